@@ -1,0 +1,1 @@
+"""The world: games, rounds, information networks, the engine, the Mesa model, theory."""

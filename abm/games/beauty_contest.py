@@ -1,0 +1,135 @@
+"""The beauty contest (Mohlin, Östling and Wang, section 2.1.2)."""
+
+from fractions import Fraction
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
+from imitari.abm.sizes import Sizes
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import Ints
+from imitari.agents.native.calls import Call, Control, Method, bind
+from imitari.agents.native.jit import inline
+from imitari.agents.native.random import below, bits
+from imitari.agents.native.struct import Struct
+from imitari.agents.spec import Invalid, Real
+
+# Distances that differ by less than this, relative to the numbers behind them, are an exact tie
+# that rounding has disturbed.
+ROUNDING = 4e-15
+MOST_EQUILIBRIA = 100
+
+
+def _fraction(value: Any) -> Any:
+    if not (isinstance(value, str) and "/" in value):
+        return value
+    try:
+        return float(Fraction(value.replace(" ", "")))
+    except (ValueError, ZeroDivisionError, OverflowError):
+        raise Invalid(f"{value!r} is neither a number nor a fraction such as 2/3") from None
+
+
+Ratio = Annotated[
+    Real, Field(ge=-1e9, le=1e9), BeforeValidator(_fraction, json_schema_input_type=float | str)
+]
+
+
+@GAMES.add
+class BeautyContest(Game):
+    """One of the players closest to factor × statistic + constant earns 1."""
+
+    type: Literal["beauty_contest"] = "beauty_contest"
+    actions: ActionCount
+    factor: Ratio = Field(0.3, description="A number, or a fraction such as 2/3.")
+    constant: Ratio = Field(5.0, description="Added to factor × statistic.")
+    statistic: Literal["median", "mean"] = Field("median", description="Of the round's numbers.")
+
+    winner_takes_all: ClassVar[bool] = True
+
+    def numbers(self) -> np.ndarray:
+        return np.arange(1, self.actions + 1)
+
+    def referee(self, control: Control) -> Call:
+        counts = np.zeros(self.actions, np.int32)
+        median = self.statistic == "median"
+        return bind(
+            settle, Contest(factor=self.factor, constant=self.constant, median=median, counts=counts)
+        )
+
+    def equilibria(self, sizes: Sizes) -> Equilibria:
+        """The numbers that everyone can play without a deviator gaining."""
+        numbers, (others, chances) = self.numbers().astype(float), sizes.others
+        players, chances = (others + 1.0)[chances > 1e-9], chances[chances > 1e-9]
+        # How far one player moves the statistic, for each step away from the others.
+        pull = 1 / players if self.statistic == "mean" else np.where(players <= 2, 1 / players, 0)
+        slack = ROUNDING * (abs(self.factor) * self.actions + abs(self.constant) + self.actions)
+        stable = np.ones(self.actions, bool)
+        for deviation in (numbers - 1, numbers + 1, numbers[0], numbers[-1]):
+            deviation, gain = np.clip(deviation, 1, self.actions), np.zeros(self.actions)
+            for weight in np.unique(pull):
+                here = (pull == weight) & (players > 1)
+                target = self.factor * (numbers + weight * (deviation - numbers)) + self.constant
+                lead = abs(numbers - target) - abs(deviation - target)
+                share = chances[here] @ (1 / players[here])
+                gain += (lead > slack) * chances[here].sum() - (abs(lead) > slack) * share
+            stable &= gain <= 1e-12
+        found = np.flatnonzero(stable)
+        if not 0 < len(found) <= MOST_EQUILIBRIA:
+            count = f"{len(found)} equilibria" if len(found) else "no equilibrium"
+            return self.no_equilibrium(f"This contest has {count} in which all play one number.")
+        # The paper's equilibrium, the number nearest the fixed point, comes first.
+        found = found[np.argsort(abs((self.factor - 1) * numbers[found] + self.constant), stable=True)]
+        strategies = (np.arange(self.actions) == found[:, np.newaxis]).astype(float)
+        return Equilibria(strategies, "")
+
+
+class Contest(Struct):
+    factor: float
+    constant: float
+    median: bool
+    counts: Ints  # zero between rounds
+
+
+@inline
+def _median(actions: Ints, counts: Ints) -> float:
+    position = len(counts)
+    for action in actions:
+        counts[np.uint64(action)] += 1
+        position = min(position, action)
+    passed, middles = counts[position], 0
+    for rank in ((len(actions) + 1) // 2, len(actions) // 2 + 1):
+        while passed < rank:
+            position += 1
+            passed += counts[np.uint64(position)]
+        middles += position
+    for action in actions:
+        counts[np.uint64(action)] = 0
+    return middles / 2
+
+
+@Method
+def settle(contest: Contest, feedback: Feedback, round: int) -> int:
+    start, actions = round_actions(feedback, round)
+    if len(actions) == 0:
+        return -1
+    if contest.median:
+        statistic = _median(actions, contest.counts) + 1
+    else:
+        summed = 0
+        for action in actions:
+            summed += action + 1
+        statistic = summed / len(actions)
+    target = contest.factor * statistic + contest.constant - 1
+    slack = ROUNDING * (abs(contest.factor) * statistic + abs(contest.constant) + len(contest.counts))
+    closest, tied = np.inf, 0
+    for action in actions:
+        closest = min(closest, abs(action - target))
+    for action in actions:
+        tied += abs(action - target) <= closest + slack
+    skipped, seat = below(bits(feedback.game_key, round), tied), 0
+    for action in actions:
+        skipped -= abs(action - target) <= closest + slack
+        seat += skipped >= 0
+    return start + seat

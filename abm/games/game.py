@@ -1,0 +1,90 @@
+"""What the engine and the theory ask of a game."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from imitari.abm.sizes import Sizes
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import Floats, Ints, span
+from imitari.agents.native.calls import Call, Control
+from imitari.agents.native.jit import inline
+from imitari.agents.native.struct import Struct
+from imitari.agents.spec import Registry, Spec, Whole
+
+MOST_ACTIONS = 10**7
+
+ActionCount = Annotated[Whole, Field(ge=2, le=MOST_ACTIONS, description="Players choose 1 to this.")]
+
+
+@dataclass(frozen=True)
+class Equilibria:
+    """Symmetric equilibria, one a row, by position. `note` says what they are, or why none."""
+
+    strategies: np.ndarray
+    note: str
+
+
+class Quote(Struct):
+    """Asks for the expected payoff of each action against `strategy`.
+
+    Only the first `span` entries are given and wanted. A game whose `local` is false gets them all.
+    """
+
+    strategy: Floats
+    payoffs: Floats
+    span: int
+
+
+class Game(Spec):
+    type: str
+
+    # One player earns 1 and the rest nothing, or all earn nothing.
+    winner_takes_all: ClassVar[bool] = False
+    # An action's expected payoff depends only on the probabilities up to its own position.
+    local: ClassVar[bool] = False
+    # If the winner is the n-th lowest unique position: n.
+    unique_rank: ClassVar[int] = 0
+
+    def numbers(self) -> np.ndarray:
+        """What players call the actions, in ascending order."""
+        raise NotImplementedError
+
+    def order(self) -> np.ndarray:
+        """Indices into `numbers`, along which similarity runs. Kernels see places in this list."""
+        return np.arange(len(self.numbers()))
+
+    def lowest_payoff(self, sizes: Sizes) -> float:
+        return 0.0
+
+    def referee(self, control: Control) -> Call:
+        """A kernel of (feedback, round).
+
+        If the winner takes all it returns the winner's seat, or -1. Otherwise it sets the payoffs.
+        """
+        raise NotImplementedError
+
+    def equilibria(self, sizes: Sizes) -> Equilibria:
+        return self.no_equilibrium("No equilibrium is known for this game.")
+
+    def no_equilibrium(self, why: str) -> Equilibria:
+        return Equilibria(np.empty((0, len(self.numbers()))), why)
+
+    def valuer(self, sizes: Sizes) -> tuple[Call, str] | None:
+        """A kernel that answers a `Quote`, and a note if it is not exact. None means: simulate.
+
+        The kernel returns 1 if payoffs past the span are negligible.
+        """
+        return None
+
+
+GAMES: Registry[Game] = Registry("game", key="type")
+
+
+@inline
+def round_actions(feedback: Feedback, round: int) -> tuple[int, Ints]:
+    """A round's first seat, and its actions."""
+    start = feedback.starts[np.uint64(round)]
+    return start, span(feedback.actions, start, feedback.starts[np.uint64(round + 1)] - start)

@@ -1,0 +1,113 @@
+"""The games that a unique number wins (Mohlin, Östling and Wang, section 2.1)."""
+
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from imitari.abm.games import lupi_theory
+from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
+from imitari.abm.sizes import Sizes
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import Ints
+from imitari.agents.native.calls import Call, Control, Method, bind
+from imitari.agents.native.struct import Struct
+from imitari.agents.spec import Invalid, Whole
+
+
+class UniqueNumberGame(Game):
+    actions: ActionCount
+
+    winner_takes_all: ClassVar[bool] = True
+    local: ClassVar[bool] = True
+    unique_rank: ClassVar[int] = 1
+
+    def numbers(self) -> np.ndarray:
+        return np.arange(1, self.actions + 1)
+
+    def referee(self, control: Control) -> Call:
+        return bind(settle, Tally(rank=self.unique_rank, counts=np.zeros(self.actions, np.int32)))
+
+    def equilibria(self, sizes: Sizes) -> Equilibria:
+        return lupi_theory.equilibrium(self.actions, sizes)
+
+    def valuer(self, sizes: Sizes) -> tuple[Call, str]:
+        return lupi_theory.valuer(self.unique_rank, sizes)
+
+
+@GAMES.add
+class Lupi(UniqueNumberGame):
+    """The lowest unique number earns 1."""
+
+    type: Literal["lupi"] = "lupi"
+
+
+@GAMES.add
+class Slupi(UniqueNumberGame):
+    """The second lowest unique number earns 1."""
+
+    type: Literal["slupi"] = "slupi"
+    unique_rank: ClassVar[int] = 2
+
+    def equilibria(self, sizes: Sizes) -> Equilibria:
+        return self.no_equilibrium("SLUPI has no symmetric mixed equilibrium.")
+
+
+@GAMES.add
+class Cupi(UniqueNumberGame):
+    """The unique number closest to the center earns 1, the higher on a tie."""
+
+    type: Literal["cupi"] = "cupi"
+    center: Whole | None = Field(None, ge=1, description="By default (actions + 1) // 2.")
+
+    @model_validator(mode="after")
+    def _center_exists(self) -> Self:
+        if self.center is not None and self.center > self.actions:
+            raise Invalid(f"must be one of the actions, 1 to {self.actions}", "center")
+        return self
+
+    def order(self) -> np.ndarray:
+        offsets = self.numbers() - (self.center or (self.actions + 1) // 2)
+        return np.argsort(2 * np.abs(offsets) - (offsets > 0))
+
+
+class Tally(Struct):
+    rank: int
+    counts: Ints  # zero between rounds
+
+
+_NOBODY = 2**62
+_SEAT_BITS = 32
+_MASK_BITS = 63
+
+
+@Method
+def settle(tally: Tally, feedback: Feedback, round: int) -> int:
+    start, actions = round_actions(feedback, round)
+    if len(actions) <= 4 * _MASK_BITS:
+        # A small round is nearly always won by a low number, and those fit in one word.
+        once = twice = 0
+        for action in actions:
+            bit = (1 << min(action, _MASK_BITS)) & ~(1 << _MASK_BITS)
+            once, twice = once | bit, twice | (once & bit)
+        unique = once & ~twice
+        for _ in range(tally.rank - 1):
+            unique &= unique - 1
+        if unique:
+            winning = np.int32((np.float64(unique & -unique).view(np.int64) >> 52) - 1023)
+            seat = 0
+            for i in range(len(actions)):
+                seat += i if actions[i] == winning else 0
+            return start + seat
+    counts, best = tally.counts, -1
+    for action in actions:
+        counts[np.uint64(action)] += 1
+    for _ in range(tally.rank):
+        previous, best = best, _NOBODY
+        for i in range(len(actions)):
+            entry = (np.int64(actions[i]) << _SEAT_BITS) | i
+            eligible = (counts[np.uint64(actions[i])] == 1) & (entry > previous)
+            best = min(best, entry if eligible else _NOBODY)
+    for action in actions:
+        counts[np.uint64(action)] = 0
+    return -1 if best == _NOBODY else start + (best & (2**_SEAT_BITS - 1))

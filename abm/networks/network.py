@@ -1,0 +1,51 @@
+"""What every kind of network offers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imitari.agents.spec import Registry, Spec
+
+MOST_LINKS = 10**9
+
+
+@dataclass(frozen=True)
+class Graph:
+    """`targets[e]` sees `sources[e]`, and the reverse unless directed. No loops and no repeats."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    directed: bool
+
+    @classmethod
+    def simple(cls, sources: np.ndarray, targets: np.ndarray, directed: bool) -> "Graph":
+        """From links in any order, dropping loops and repeats."""
+        if not directed:
+            sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+        pairs = np.sort((sources.astype(np.int64) << 32 | targets)[sources != targets])
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        return cls((pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32), directed)
+
+
+class Network(Spec):
+    type: str
+
+    def check(self, nodes: int) -> None:
+        """Raises `Invalid` if the network cannot have this many nodes."""
+
+    def mean_degree(self, nodes: int) -> float:
+        """How many others a node sees, on average."""
+        raise NotImplementedError
+
+    def graph(self, nodes: int, key: int) -> Graph:
+        raise NotImplementedError
+
+    def labels(self, nodes: int) -> np.ndarray:
+        return np.arange(nodes)
+
+    @property
+    def redraws(self) -> bool:
+        return False
+
+
+NETWORKS: Registry[Network] = Registry("network", key="type")

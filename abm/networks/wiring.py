@@ -1,0 +1,115 @@
+"""Placing agents on a network's nodes, and listing each agent's links."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from imitari.abm.networks.network import Graph
+from imitari.agents.feedback import Links
+from imitari.agents.group import Group
+from imitari.agents.native.jit import entry
+from imitari.agents.native.random import below, bits, subkey
+
+
+@dataclass(frozen=True)
+class Wiring:
+    node_of: np.ndarray  # by agent
+    watchers: Links
+    sources: Links
+
+    @property
+    def degrees(self) -> np.ndarray:
+        """How many agents each one sees."""
+        return np.diff(self.sources.starts)
+
+
+def unlinked(population: int) -> Wiring:
+    links = Links(starts=np.zeros(population + 1, np.int64), agents=np.zeros(0, np.int32))
+    return Wiring(np.arange(population), links, links)
+
+
+def wire(graph: Graph, groups: Sequence[Group], key: int) -> Wiring:
+    node_of = _place(graph, groups, key)
+    agent_at = np.empty_like(node_of)
+    agent_at[node_of] = np.arange(len(node_of))
+    watchers = _links(graph.sources, graph.targets, agent_at, not graph.directed)
+    sources = _links(graph.targets, graph.sources, agent_at, False) if graph.directed else watchers
+    return Wiring(node_of, watchers, sources)
+
+
+def _place(graph: Graph, groups: Sequence[Group], key: int) -> np.ndarray:
+    """Groups with a placement choose first, in the order listed. Ties are broken at random."""
+    nodes = sum(group.size for group in groups)
+    free = shuffled = np.arange(nodes, dtype=np.int32)
+    _shuffle(shuffled, key)
+    if all(group.placement == "random" for group in groups):
+        return shuffled
+    links = _links(graph.sources, graph.targets, np.arange(nodes, dtype=np.int32), True)
+    degrees, taken, chosen = np.diff(links.starts), np.zeros(nodes, bool), {}
+    for index, group in sorted(enumerate(groups), key=lambda each: each[1].placement == "random"):
+        if group.placement == "cluster":
+            ranked = np.empty(group.size, np.int32)
+            _grow_cluster(ranked, links.starts, links.agents, free, taken)
+        else:
+            sign = {"hubs": -1, "periphery": 1, "random": 0}[group.placement]
+            ranked = free[np.argsort(sign * degrees[free], stable=True)[: group.size]]
+        taken[ranked] = True
+        # Shuffled afresh, so that neither an agent's node nor the next group's depends on this order.
+        chosen[index], free = ranked, free[~taken[free]]
+        _shuffle(ranked, subkey(key, index))
+        _shuffle(free, subkey(key, len(groups) + index))
+    return np.concatenate([chosen[index] for index in range(len(groups))])
+
+
+def _links(starts_at: np.ndarray, ends_at: np.ndarray, agent_at: np.ndarray, both: bool) -> Links:
+    starts, agents = np.zeros(len(agent_at) + 2, np.int64), np.empty(len(ends_at) << both, np.int32)
+    _sort_links(starts, agents, starts_at, ends_at, agent_at, both)
+    return Links(starts=starts[:-1], agents=agents)
+
+
+@entry
+def _shuffle(values: np.ndarray, key: int) -> None:
+    key = bits(key, -1)
+    for i in range(len(values) - 1):
+        other = i + below(bits(key, i), len(values) - i)
+        values[i], values[other] = values[other], values[i]
+
+
+@entry
+def _sort_links(
+    starts: np.ndarray,
+    agents: np.ndarray,
+    starts_at: np.ndarray,
+    ends_at: np.ndarray,
+    agent_at: np.ndarray,
+    both: bool,
+) -> None:
+    """A counting sort, which leaves `starts` shifted into place."""
+    for link in range(len(ends_at)):
+        starts[agent_at[starts_at[link]] + 2] += 1
+        starts[agent_at[ends_at[link]] + 2] += both
+    for i in range(1, len(starts)):
+        starts[i] += starts[i - 1]
+    for link in range(len(ends_at)):
+        near, far = agent_at[starts_at[link]], agent_at[ends_at[link]]
+        for _ in range(1 + both):
+            agents[starts[near + 1]] = far
+            starts[near + 1] += 1
+            near, far = far, near
+
+
+@entry
+def _grow_cluster(
+    cluster: np.ndarray, starts: np.ndarray, linked: np.ndarray, free: np.ndarray, taken: np.ndarray
+) -> None:
+    """Breadth first from a random free node, and from another when those within reach run out."""
+    count = expanded = 0
+    for seed in free:
+        if not taken[seed] and count < len(cluster):
+            cluster[count], taken[seed], count = seed, True, count + 1
+        while expanded < count:
+            for link in range(starts[cluster[expanded]], starts[cluster[expanded] + 1]):
+                if not taken[linked[link]] and count < len(cluster):
+                    cluster[count], taken[linked[link]], count = linked[link], True, count + 1
+            expanded += 1

@@ -1,0 +1,186 @@
+"""Runs replicates and reduces them to strategies and metrics, inside one kernel call."""
+
+import numpy as np
+
+from imitari.abm.engine import World
+from imitari.agents.cohort import Cohort, kinds_present, mean_strategy, strategy_of
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import (
+    FloatCube,
+    FloatRows,
+    Floats,
+    Ints,
+    Longs,
+    add_scaled,
+    dot,
+    fill,
+    pick,
+    span,
+    total_variation,
+)
+from imitari.agents.native.calls import Call, Method, invoke
+from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.random import below, bits
+from imitari.agents.native.struct import Struct
+
+METRICS = (
+    "mean_action",
+    "winning_action",
+    "mean_payoff",
+    "hit_rate",
+    "distance_equilibrium",
+    "distance_prediction",
+    "dispersion",
+)
+ACTION, WINNING, PAYOFF, HIT, EQUILIBRIUM, PREDICTION, DISPERSION = range(len(METRICS))
+_SAMPLE = -1  # the key of the agents sampled, among those of the periods
+
+
+class Recorder(Struct):
+    """Strategies have axes (recorded period, group, position); the last group may be everyone."""
+
+    begin: Call
+    advance: Call
+    periods: Longs
+    numbers: Floats  # by position
+    equilibria: FloatRows
+    predicted: FloatCube  # it may stop short of the last period
+    sample: int
+
+    mean: FloatCube  # over the replicates so far
+    squares: FloatCube  # their summed squared deviations
+    metrics: FloatRows  # (metric, row); rows run over slots, then periods, then groups
+    distances: FloatRows  # (slot, agent): final distance from equilibrium, if wanted
+
+    everyone: Floats
+    counts: Ints  # zero between uses
+    by_kind: Floats
+
+
+@inline
+def _nearest(equilibria: FloatRows, strategy: Floats) -> tuple[int, float]:
+    nearest, least = -1, np.nan
+    for i in range(len(equilibria)):
+        distance = total_variation(strategy, equilibria[i])
+        if not distance >= least:
+            nearest, least = i, distance
+    return nearest, least
+
+
+@routine
+def _note(
+    recorder: Recorder, world: World, record: int, group: int, strategy: Floats, seats: Ints
+) -> None:
+    feedback, metrics = world.feedback, recorder.metrics
+    mean, squares = recorder.mean[record, group], recorder.squares[record, group]
+    step = 1 / (world.slot + 1)
+    for k in range(len(strategy)):
+        deviation = strategy[k] - mean[k]
+        mean[k] += deviation * step
+        squares[k] += deviation * deviation * (1 - step)
+
+    row = _row(recorder, world, record) + group
+    nearest, metrics[EQUILIBRIUM, row] = _nearest(recorder.equilibria, strategy)
+    metrics[ACTION, row] = dot(strategy, recorder.numbers)
+    metrics[PREDICTION, row] = metrics[HIT, row] = metrics[PAYOFF, row] = np.nan
+    if record < len(recorder.predicted):
+        metrics[PREDICTION, row] = total_variation(strategy, recorder.predicted[record, group])
+    if len(seats):
+        earned = 0.0
+        for seat in seats:
+            earned += feedback.payoffs[np.uint64(seat)]
+        metrics[PAYOFF, row] = earned / len(seats)
+        if nearest >= 0:
+            metrics[HIT, row] = _hit_rate(recorder, feedback, seats, recorder.equilibria[nearest])
+
+
+@inline
+def _row(recorder: Recorder, world: World, record: int) -> int:
+    return (world.slot * len(recorder.periods) + record) * recorder.mean.shape[1]
+
+
+@inline
+def _hit_rate(recorder: Recorder, feedback: Feedback, seats: Ints, equilibrium: Floats) -> float:
+    """The sum over actions of the lesser of the equilibrium's share and the players' (MÖW note 2)."""
+    counts, actions, hits = recorder.counts, feedback.actions, 0.0
+    for seat in seats:
+        action = np.uint64(actions[np.uint64(seat)])
+        hits += min(1.0, max(0.0, equilibrium[action] * len(seats) - counts[action]))
+        counts[action] += 1
+    for seat in seats:
+        counts[np.uint64(actions[np.uint64(seat)])] = 0
+    return hits / len(seats)
+
+
+@routine
+def _dispersion(recorder: Recorder, world: World, cohort: Cohort) -> tuple[float, float]:
+    """Its agents' mean distance from the group's mean strategy, and from everyone's."""
+    kinds, several = kinds_present(cohort), len(world.cohorts) > 1
+    if len(kinds) == 1:
+        return 0.0, total_variation(cohort.mean, recorder.everyone) if several else 0.0
+    exact = len(kinds) <= recorder.sample
+    offset = below(bits(bits(world.key, _SAMPLE), cohort.first), cohort.size)
+    own = overall = 0.0
+    for i in range(min(len(kinds), recorder.sample)):
+        agent, share = (offset + i * cohort.size) // recorder.sample, 1 / recorder.sample
+        if exact:
+            agent, share = cohort.examples[kinds[i]], cohort.counts[kinds[i]] / cohort.size
+        strategy = strategy_of(cohort, agent)
+        own += share * total_variation(strategy, cohort.mean)
+        if several:
+            overall += share * total_variation(strategy, recorder.everyone)
+    return own, overall
+
+
+@inline
+def _snapshot(recorder: Recorder, world: World, record: int) -> None:
+    feedback, cohorts, metrics = world.feedback, world.cohorts, recorder.metrics
+    played, row, population = world.period > 0, _row(recorder, world, record), world.seating.population
+    for group in range(len(cohorts)):
+        cohort = cohorts[group]
+        seats = span(cohort.seats, 0, cohort.playing * played)
+        _note(recorder, world, record, group, mean_strategy(cohort), seats)
+    if len(cohorts) > 1:
+        fill(recorder.everyone, 0.0)
+        for cohort in cohorts:
+            add_scaled(recorder.everyone, cohort.mean, cohort.size / population)
+        seats = span(feedback.every_seat, 0, feedback.starts[feedback.rounds])
+        _note(recorder, world, record, len(cohorts), recorder.everyone, seats)
+
+    overall = 0.0
+    for group in range(len(cohorts)):
+        metrics[DISPERSION, row + group], apart = _dispersion(recorder, world, cohorts[group])
+        overall += apart * cohorts[group].size / population
+    if len(cohorts) > 1:
+        metrics[DISPERSION, row + len(cohorts)] = overall
+
+    winning, winners = 0.0, 0
+    for seat in span(feedback.winners, 0, feedback.rounds * played):
+        if seat >= 0:
+            winning, winners = winning + recorder.numbers[feedback.actions[seat]], winners + 1
+    fill(span(metrics[WINNING], row, recorder.mean.shape[1]), winning / winners)
+
+
+@routine
+def _measure_agents(recorder: Recorder, world: World) -> None:
+    for cohort in world.cohorts:
+        for kind in kinds_present(cohort):
+            strategy = strategy_of(cohort, cohort.examples[kind])
+            recorder.by_kind[kind] = _nearest(recorder.equilibria, strategy)[1]
+        kinds, distances = pick(cohort.kind, world.slot), recorder.distances[world.slot]
+        for agent in range(cohort.size):
+            distances[cohort.first + agent] = recorder.by_kind[pick(kinds, agent)]
+
+
+@Method
+def run_slots(recorder: Recorder, world: World, first: int, stop: int) -> int:
+    for slot in range(first, stop):
+        invoke(recorder.begin, slot)
+        for record in range(len(recorder.periods)):
+            invoke(recorder.advance, recorder.periods[record])
+            if world.control.stop:
+                return 0
+            _snapshot(recorder, world, record)
+        if len(recorder.distances):
+            _measure_agents(recorder, world)
+    return 0

@@ -1,0 +1,134 @@
+"""One fully specified simulation: a scenario without a sweep."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+import imitari.agents.rules  # noqa: F401 (registers the built-in rules)
+from imitari.abm.games import GAMES, Equilibria, Game
+from imitari.abm.information import Information
+from imitari.abm.networks.network import MOST_LINKS, Network
+from imitari.abm.record import MOST_RECORDS, Record
+from imitari.abm.rounds import Rounds
+from imitari.abm.sizes import Sizes
+from imitari.agents.group import MOST_AGENTS, RULES, Group
+from imitari.agents.setting import Setting
+from imitari.agents.spec import Invalid, Spec, Whole
+
+EVERYONE = "all"  # the name of the whole population among its groups
+MOST_GROUPS = 1000
+
+
+@contextmanager
+def _under(*path: str) -> Iterator[None]:
+    try:
+        yield
+    except Invalid as error:
+        raise Invalid(str(error), *path, *error.path) from None
+
+
+class Setup(Spec):
+    game: Annotated[Game, GAMES.field] = Field(description="The game and its parameters.")
+    rounds: Rounds = Field(description="How players are drawn into rounds.")
+    population: dict[str, Annotated[Group, RULES.field]] = Field(
+        min_length=1, max_length=MOST_GROUPS, description="The groups of agents, by name."
+    )
+    information: Information = Field(default_factory=Information, description="Who sees whom.")
+    periods: Whole = Field(ge=1, le=10**12, description="The length of a run.")
+    replicates: Whole = Field(1, ge=1, le=10**8, description="The number of independent runs.")
+    seed: Whole | None = Field(None, ge=0, lt=2**128, description="Drawn and recorded if absent.")
+    record: Record = Field(default_factory=Record, description="What is written down.")
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.size > MOST_AGENTS:
+            raise Invalid(f"has more agents than the limit of {MOST_AGENTS:,}", "population")
+        if EVERYONE in self.population and len(self.population) > 1:
+            raise Invalid("this name stands for the whole population. Choose another.", "population", EVERYONE)
+        with _under("rounds"):
+            self.rounds.count(self.size)
+        if self.network:
+            with _under("information", "network"):
+                self.network.check(self.size)
+                if self.network.mean_degree(self.size) * self.size > MOST_LINKS:
+                    raise Invalid(f"has more links than the limit of {MOST_LINKS:,}")
+        for name, group in self.population.items():
+            with _under("population", name):
+                group.check(self.setting)
+        with _under("record"):
+            self._check_record()
+        return self
+
+    def _check_record(self) -> None:
+        every, periods = self.record.every, self.record.periods
+        if every and periods is not None:
+            raise Invalid("give either periods or every", "every")
+        if every and self.periods // every > MOST_RECORDS:
+            raise Invalid(f"would record more periods than the limit of {MOST_RECORDS:,}", "every")
+        if isinstance(periods, list) and max(periods, default=0) > self.periods:
+            raise Invalid(f"{max(periods)} is after the last period, {self.periods}", "periods")
+
+    @cached_property
+    def size(self) -> int:
+        return sum(group.size for group in self.population.values())
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return Sizes.of(self.rounds.players, self.size)
+
+    @property
+    def network(self) -> Network | None:
+        """None where it is `complete` or `none`."""
+        network = self.information.network
+        return None if isinstance(network, str) else network
+
+    @cached_property
+    def group_names(self) -> list[str]:
+        """As results list them."""
+        return [*self.population, *([EVERYONE] if len(self.population) > 1 else [])]
+
+    @cached_property
+    def recorded_periods(self) -> np.ndarray:
+        return self.record.schedule(self.periods, self.setting.actions)
+
+    @cached_property
+    def equilibria(self) -> Equilibria:
+        return self.game.equilibria(self.sizes)
+
+    @cached_property
+    def setting(self) -> Setting:
+        rounds, information = self.rounds.count(self.size), self.information
+        players = rounds * self.sizes.mean
+        everyone_meets = rounds == 1 and self.sizes.law == "fixed" and players == self.size
+        complete = information.network == "complete" or (everyone_meets and information.own_round)
+        seen = 1 + information.own_round * self.sizes.mean_others
+        seen += self.network.mean_degree(self.size) if self.network else 0
+        return Setting(
+            order=self.game.order(),
+            lowest_payoff=self.game.lowest_payoff(self.sizes),
+            winner_takes_all=self.game.winner_takes_all,
+            population=self.size,
+            rounds=rounds,
+            players=players,
+            periods=self.periods,
+            complete=complete,
+            broadcast=information.broadcast,
+            observed=players if complete else min(players, seen * players / self.size),
+            equilibrium=partial(_first_equilibrium, self.game, self.sizes),
+        )
+
+    @property
+    def walks(self) -> bool:
+        """Whether rounds can be settled without drawing their players."""
+        first, *others = self.population.values()
+        independent = self.sizes.law == "poisson" and self.rounds.matching == "strangers"
+        alike = not others and first.needs_only_winners(self.setting)
+        return bool(self.game.unique_rank) and independent and alike
+
+
+def _first_equilibrium(game: Game, sizes: Sizes) -> np.ndarray | None:
+    return next(iter(game.equilibria(sizes).strategies), None)

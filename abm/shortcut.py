@@ -1,0 +1,120 @@
+"""Settling a round without drawing its players.
+
+When Poisson players all share one strategy, the counts of the actions are independent. The lowest
+unique number can then be found by walking up from the first action, which takes far fewer steps
+than there are players. Where the choices are wanted they are drawn afterwards, given what the walk
+found and from other keys, so recording them does not change the run.
+"""
+
+import numpy as np
+
+from imitari.agents.cohort import Cohort
+from imitari.agents.feedback import Feedback
+from imitari.agents.native import elementary
+from imitari.agents.native.arrays import Floats, IntRows, fill, span
+from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.random import bits, uniform
+from imitari.agents.native.struct import Struct
+
+_LARGEST_PIECE = 200.0  # of a Poisson mean, so that exp(-mean) is far from underflow
+_PLAYERS = -2  # the key of the choices drawn afterwards
+
+
+class Walk(Struct):
+    rank: int  # 0 where the shortcut does not apply
+    mean: float
+    uniques: IntRows  # by round: the lowest unique positions, or the number of actions
+    chances: Floats
+
+    def __init__(self, rank: int, mean: float, rounds: int) -> None:
+        uniques, stride = np.zeros((rounds * bool(rank), rank), np.int32), 8 if mean < 200 else 64
+        super().__init__(rank=rank, mean=mean, uniques=uniques, chances=np.empty(stride))
+
+
+@inline
+def _count_scale(walk: Walk, cohort: Cohort) -> tuple[float, float]:
+    """An action's expected count is its common weight times the first, plus the second."""
+    trembling = (1 - cohort.steadiness) / cohort.actions if cohort.trembles else 0.0
+    return walk.mean * cohort.common_factor * cohort.steadiness, walk.mean * trembling
+
+
+@inline
+def _next_unique(walk: Walk, cohort: Cohort, position: int, random: int) -> int:
+    (factor, offset), actions = _count_scale(walk, cohort), cohort.actions
+    threshold, none = uniform(random), 1.0
+    while position < actions:
+        chances = span(walk.chances, 0, min(len(walk.chances), actions - position))
+        weights = span(cohort.common, position, len(chances))
+        for i in range(len(chances)):
+            expected = weights[i] * factor + offset
+            chances[i] = 1 - expected * elementary.exp(-expected)
+        passed = 0
+        for chance in chances:
+            none *= chance
+            passed += none > threshold
+        position += passed
+        if passed < len(chances):
+            break
+    return position
+
+
+@inline
+def find_winners(walk: Walk, cohort: Cohort, feedback: Feedback) -> None:
+    """Fills `feedback` with the winners alone, one to a seat."""
+    count = 0
+    for round in range(feedback.rounds):
+        position = -1
+        for found in range(walk.rank):
+            random = bits(feedback.choice_key, round * walk.rank + found)
+            position = _next_unique(walk, cohort, min(position + 1, cohort.actions), random)
+            walk.uniques[round, found] = position
+        feedback.actions[round] = position
+        won = position < cohort.actions
+        feedback.winners[round], feedback.news[count] = round if won else -1, round
+        feedback.payoffs[round] = won
+        count += won
+    feedback.news_count = count
+
+
+@inline
+def _poisson(mean: float, random: int) -> int:
+    count = 0
+    while mean > 0:
+        piece = min(mean, _LARGEST_PIECE)
+        left, chance, more = uniform(random), elementary.exp(-piece), 0
+        while left >= chance > 0:
+            left, more = left - chance, more + 1
+            chance *= piece / more
+        count, mean, random = count + more, mean - piece, bits(random, 0)
+    return count
+
+
+@routine
+def draw_choices(walk: Walk, cohort: Cohort, feedback: Feedback) -> None:
+    """Replaces the winners in `feedback` with whole rounds that they would have won."""
+    (factor, offset), weights = _count_scale(walk, cohort), cohort.common
+    actions, room = feedback.actions, len(feedback.players)
+    fill(span(feedback.payoffs, 0, feedback.rounds), 0.0)
+    key, seat = bits(feedback.choice_key, _PLAYERS), room + 1
+    while seat > room:  # more players than agents, which has a chance under one in a million
+        key, seat, feedback.news_count = bits(key, -1), 0, 0
+        for round in range(feedback.rounds):
+            uniques, found, round_key = walk.uniques[round], 0, bits(key, round)
+            feedback.winners[round] = -1
+            for position in range(cohort.actions):
+                random = bits(round_key, position)
+                if found < walk.rank and position == uniques[found]:
+                    count, found = 1, found + 1
+                    if found == walk.rank:
+                        feedback.winners[round] = feedback.news[feedback.news_count] = seat
+                        feedback.news_count += 1
+                else:
+                    count = _poisson(weights[position] * factor + offset, random)
+                    while count == 1 and found < walk.rank:
+                        random = bits(random, 1)
+                        count = _poisson(weights[position] * factor + offset, random)
+                fill(span(actions, seat, min(count, room - seat)), position)
+                seat += count
+            feedback.starts[round + 1] = seat
+    for winner in span(feedback.news, 0, feedback.news_count):
+        feedback.payoffs[winner] = 1.0

@@ -1,0 +1,113 @@
+"""Builds the engine's state for some replicates of a setup, and steps it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from imitari.abm import engine
+from imitari.abm.ledger import Ledger
+from imitari.abm.networks import Graph
+from imitari.abm.networks.wiring import Wiring, unlinked, wire
+from imitari.abm.rounds import Seating
+from imitari.abm.settling import blank_feedback
+from imitari.abm.setup import Setup
+from imitari.abm.shortcut import Walk
+from imitari.agents.group import Members
+from imitari.agents.native.calls import Control, bind
+from imitari.agents.native.random import root_key, subkey
+from imitari.agents.traits import Draws
+
+
+class Wirings:
+    """Each replicate's network, with the agents placed on it."""
+
+    def __init__(self, setup: Setup) -> None:
+        assert setup.seed is not None
+        self.setup = setup
+        self._keys = [root_key(setup.seed, purpose) for purpose in ("network", "placement")]
+
+    def _graph(self, replicate: int) -> Graph:
+        assert self.setup.network
+        return self.setup.network.graph(self.setup.size, subkey(self._keys[0], replicate))
+
+    @cached_property
+    def _fixed_graph(self) -> Graph:
+        return self._graph(0)
+
+    def __getitem__(self, replicate: int) -> Wiring:
+        network = self.setup.network
+        if network is None:
+            return unlinked(self.setup.size)
+        graph = self._graph(replicate) if network.redraws else self._fixed_graph
+        return wire(graph, list(self.setup.population.values()), subkey(self._keys[1], replicate))
+
+
+class Simulation:
+    """Plays `replicates` one after another; the one being played is at `slot` among them.
+
+    `accounts` keeps each agent's rounds, wins and earnings, and `choices` every choice.
+    Neither changes what happens.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        replicates: range,
+        control: Control | None = None,
+        accounts: bool = False,
+        choices: bool = False,
+    ) -> None:
+        assert setup.seed is not None
+        self.setup, self.replicates, self.control = setup, replicates, control or Control()
+        setting, information = setup.setting, setup.information
+        self.feedback = blank_feedback(setup.size, setting.rounds, setting.lowest_payoff)
+        self.feedback.update(
+            complete=setting.complete, own_round=information.own_round, broadcast=information.broadcast
+        )
+        self.members: dict[str, Members] = {}
+        first = 0
+        for name, group in setup.population.items():
+            draws = Draws(setup.seed, name, group.size, replicates)
+            self.members[name] = members = group.members(setting, first, draws, self.control)
+            members.cohort.seats = np.arange(group.size + 1, dtype=np.int32)
+            first += group.size
+
+        self.ledger = Ledger()
+        if accounts:
+            self.ledger.keep_counts(len(replicates), setup.size)
+        if choices:
+            self.ledger.keep_choices(setup.size + 2**16, self.control)
+        self.world = engine.World(
+            feedback=self.feedback,
+            cohorts=[members.cohort for members in self.members.values()],
+            seating=self._seating(identified=accounts or choices),
+            referee=setup.game.referee(self.control),
+            winner_takes_all=setup.game.winner_takes_all,
+            walk=Walk(setup.game.unique_rank * setup.walks, setup.sizes.mean, setting.rounds),
+            ledger=self.ledger,
+            control=self.control,
+            root_key=root_key(setup.seed, "play"),
+            first_replicate=replicates.start,
+        )
+        self.begin = bind(engine.begin, self.world)
+        self.advance = bind(engine.advance, self.world)
+        self._wirings = Wirings(setup)
+        if not setting.complete:
+            self.connect(0)
+
+    def _seating(self, identified: bool) -> Seating:
+        setup, setting = self.setup, self.setup.setting
+        groups = list(setup.population.values())
+        seating = Seating(setup.sizes, setting.rounds, setup.size, setup.rounds.matching == "partners")
+        anonymous = len(groups) == 1 and groups[0].size > groups[0].kinds(setting) == 1
+        seating.shuffles = seating.fixed != setup.size and (identified or not anonymous)
+        seating.tracks = identified or any(group.needs_seats(setting) for group in groups)
+        self.feedback.seat_of = np.full(setup.size * seating.tracks, -1, np.int32)
+        return seating
+
+    def connect(self, slot: int) -> Wiring:
+        """Lays out the network of the replicate at `slot`."""
+        if getattr(self, "_connected", None) != slot:
+            self._connected, self.wiring = slot, self._wirings[self.replicates[slot]]
+            self.feedback.update(watchers=self.wiring.watchers, sources=self.wiring.sources)
+        return self.wiring

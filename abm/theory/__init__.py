@@ -1,0 +1,1 @@
+"""What theory says of a game and of a learning population."""

@@ -1,0 +1,79 @@
+"""Sorts a population into classes that observe alike: by group, degree and whether they play."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imitari.abm.setup import Setup
+from imitari.abm.simulation import Wirings
+from imitari.agents.observation import Exposure
+
+DEGREE_BINS = 8
+SAMPLED_NODES = 5000  # small networks are drawn several times, up to this many nodes in all
+MOST_SAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Classes:
+    group: np.ndarray
+    sizes: np.ndarray
+    chances: np.ndarray  # of playing in a period
+    exposures: list[Exposure]
+
+
+def classes_of(setup: Setup) -> Classes:
+    setting, (others, other_chances) = setup.setting, setup.sizes.others
+    group, sizes, links = _by_degree(setup)
+    plays = min(1.0, setting.players / setup.size)
+    chances, in_round = np.full(len(sizes), plays), setup.sizes.mean_others / max(setup.size - 1, 1)
+    if setup.rounds.matching == "partners" and plays < 1:
+        split = np.array([plays, 1 - plays])
+        group, chances = np.tile(group, 2), np.repeat([1.0, 0.0], len(sizes))
+        sizes, links = np.kron(split, sizes), np.kron(np.tile(split, (2, 1)), links)
+        in_round = min(1.0, setup.sizes.mean_others / max(setting.players - 1, 1e-9))
+
+    own_round, (counts, count_chances) = setup.information.own_round, setup.sizes.table
+    empty, alone = count_chances[counts == 0].sum(), other_chances[others == 0].sum()
+    exposures = []
+    for index, chance in enumerate(chances):
+        rest = np.maximum(sizes - (np.arange(len(sizes)) == index), 0)
+        nobody = (chance * alone + (1 - chance) * empty) * empty ** (setting.rounds - 1)
+        exposures.append(
+            Exposure(
+                plays=chance,
+                chances=chances,
+                links=rest if setting.complete else np.minimum(links[index], rest),
+                others=rest,
+                in_round=in_round * own_round * (chance > 0),
+                company=(others, other_chances) if own_round else (np.zeros(1), np.ones(1)),
+                anyone_plays=1 - nobody,
+                broadcast=setting.broadcast,
+                rounds=setting.rounds,
+                complete=setting.complete,
+            )
+        )
+    return Classes(group, sizes, chances, exposures)
+
+
+def _by_degree(setup: Setup) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each class's group and size, and how many of each class one of its agents sees."""
+    sizes = np.array([group.size for group in setup.population.values()])
+    if setup.setting.complete or setup.network is None:
+        return np.arange(len(sizes)), sizes.astype(float), np.zeros((len(sizes), len(sizes)))
+    wirings = Wirings(setup)
+    drawn = [wirings[i] for i in range(max(1, min(MOST_SAMPLES, SAMPLED_NODES // setup.size)))]
+    degrees = np.array([wiring.degrees for wiring in drawn])
+    lowest, highest = max(1, degrees.min()), degrees.max()
+    bins = np.digitize(degrees, np.geomspace(lowest, max(lowest, highest) + 1, DEGREE_BINS + 1)[1:])
+    labels = np.repeat(np.arange(len(sizes)), sizes) * (DEGREE_BINS + 1) + bins + (degrees > 0)
+    counts = np.bincount(labels.ravel())
+    present, member_of = np.flatnonzero(counts), (np.cumsum(counts > 0) - 1)[labels]
+    pairs = sum(
+        np.bincount(
+            np.repeat(member * len(present), wiring.degrees) + member[wiring.sources.agents],
+            minlength=len(present) ** 2,
+        )
+        for member, wiring in zip(member_of, drawn, strict=True)
+    )
+    links = np.reshape(pairs, (len(present), -1)) / counts[present, np.newaxis]
+    return present // (DEGREE_BINS + 1), counts[present] / len(drawn), links

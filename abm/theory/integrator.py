@@ -1,0 +1,136 @@
+"""Solves the prediction's equations with an explicit Runge–Kutta method.
+
+It is compiled, and works only on the actions that payoffs reach, because SciPy's solvers would
+take longer than the simulation that the prediction stands beside.
+"""
+
+import numpy as np
+
+from imitari.abm.theory.dynamics import Dynamics, derivative, set_strategies
+from imitari.agents.native.arrays import (
+    FloatCube,
+    FloatRows,
+    Floats,
+    Longs,
+    add_scaled,
+    fill,
+    scale_into,
+    span,
+    total_variation,
+)
+from imitari.agents.native.calls import Control, Method
+from imitari.agents.native.jit import inline
+from imitari.agents.native.struct import Struct
+
+TOLERANCE = 1e-6  # of a step, in total variation
+NOISY_STEP = 0.02  # with simulated payoffs: how far a step may move the attractions
+
+# Each row gives a stage from the slopes so far. The last is the step, and its slope starts the next.
+DORMAND_PRINCE = np.array([
+    [1 / 5, 0, 0, 0, 0, 0],
+    [3 / 40, 9 / 40, 0, 0, 0, 0],
+    [44 / 45, -56 / 15, 32 / 9, 0, 0, 0],
+    [19372 / 6561, -25360 / 2187, 64448 / 6561, -212 / 729, 0, 0],
+    [9017 / 3168, -355 / 33, 46732 / 5247, 49 / 176, -5103 / 18656, 0],
+    [35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84],
+])  # fmt: skip
+_FOURTH_ORDER = np.array([5179 / 57600, 0, 7571 / 16695, 393 / 640, -92097 / 339200, 187 / 2100, 1 / 40])
+HEUN = np.array([[1, 0], [1 / 2, 1 / 2]])
+
+
+class Solver(Struct):
+    dynamics: Dynamics
+    control: Control
+    tableau: FloatRows
+    check: Floats  # weights of a lower order; without them steps are never rejected
+    periods: Longs
+    most_steps: int
+    flows: FloatRows
+    trial: FloatRows
+    slopes: FloatCube
+    predicted: FloatCube  # (period, group, position)
+
+    def __init__(self, dynamics: Dynamics, noisy: bool, periods: np.ndarray, groups: int) -> None:
+        shape, tableau = (len(dynamics.scales), dynamics.actions), HEUN if noisy else DORMAND_PRINCE
+        super().__init__(
+            dynamics=dynamics,
+            tableau=tableau,
+            check=np.zeros(0) if noisy else _FOURTH_ORDER,
+            periods=periods,
+            flows=np.zeros(shape),
+            trial=np.zeros(shape),
+            slopes=np.zeros((len(tableau) + 1, *shape)),
+            predicted=np.zeros((len(periods), groups, dynamics.actions)),
+        )
+
+
+@inline
+def _combine(out: Floats, solver: Solver, flow: int, weights: Floats, step: float) -> None:
+    scale_into(out, solver.flows[flow], 1.0)
+    for stage in range(len(weights)):
+        if weights[stage]:
+            add_scaled(out, solver.slopes[stage, flow], weights[stage] * step)
+
+
+@inline
+def _try_step(solver: Solver, time: float, step: float) -> float:
+    """Leaves the step's end in `trial`, and returns its error as a share of the tolerance."""
+    dynamics, error = solver.dynamics, 0.0
+    for stage in range(len(solver.tableau)):
+        weights = solver.tableau[stage]
+        for flow in range(len(solver.flows)):
+            _combine(span(solver.trial[flow], 0, dynamics.quote.span), solver, flow, weights, step)
+        derivative(dynamics, time + step * weights.sum(), solver.trial, solver.slopes[stage + 1])
+    rough = span(dynamics.row, 0, dynamics.quote.span)
+    for flow in range(len(solver.flows) if len(solver.check) else 0):
+        _combine(rough, solver, flow, solver.check, step)
+        apart = total_variation(rough, solver.trial[flow]) / dynamics.scales[flow]
+        error = max(error, apart / TOLERANCE) if apart == apart else np.inf
+    return error
+
+
+@inline
+def _short_step(solver: Solver) -> float:
+    """The time in which the fastest flow moves by `NOISY_STEP`."""
+    dynamics, step = solver.dynamics, np.inf
+    for flow in range(len(solver.flows)):
+        speed = 0.0
+        for slope in span(solver.slopes[0, flow], 0, dynamics.quote.span):
+            speed += abs(slope)
+        step = min(step, NOISY_STEP * dynamics.scales[flow] / speed)
+    return step
+
+
+@Method
+def solve(solver: Solver) -> int:
+    """Returns how many of the periods it reached."""
+    dynamics, slopes, last = solver.dynamics, solver.slopes, len(solver.tableau)
+    time, steps = 0.0, 0
+    derivative(dynamics, time, solver.flows, slopes[0])
+    proposed = _short_step(solver)
+    for record in range(len(solver.periods)):
+        while time < solver.periods[record]:
+            steps += 1
+            if steps > solver.most_steps + record or solver.control.stop:
+                return record
+            left = solver.periods[record] - time
+            step = min(proposed, left)
+            error = _try_step(solver, time, step)
+            if error <= 1:
+                time = time + step if step < left else float(solver.periods[record])
+                for flow in range(len(solver.flows)):
+                    reach = dynamics.quote.span
+                    scale_into(span(solver.flows[flow], 0, reach), solver.trial[flow], 1.0)
+                    scale_into(span(slopes[0, flow], 0, reach), slopes[last, flow], 1.0)
+            if not len(solver.check):
+                proposed = _short_step(solver)
+            elif error > 1 or step == proposed:
+                proposed = step * min(5.0, max(0.2, 0.9 * error**-0.2))
+        set_strategies(dynamics, time, solver.flows, dynamics.actions, slopes[last])
+        for group in range(solver.predicted.shape[1]):
+            fill(solver.predicted[record, group], 0.0)
+        for index in range(len(dynamics.blocks)):
+            block = dynamics.blocks[index]
+            mean = solver.predicted[record, block.group]
+            add_scaled(mean, dynamics.strategies[index], block.group_share)
+    return len(solver.periods)

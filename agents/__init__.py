@@ -1,0 +1,1 @@
+"""One learner: traits, similarity, attractions, choice, learning rules, the Mesa agent."""

@@ -1,0 +1,49 @@
+"""Choice rules: from attractions to probabilities (MÖW eq. 4, or logit)."""
+
+from imitari.agents.native import elementary
+from imitari.agents.native.arrays import Floats, fill, scale, scale_into, total
+from imitari.agents.native.jit import inline, routine
+
+
+@inline
+def weigh(out: Floats, attractions: Floats, precision: float, logit: bool, level: float) -> None:
+    """Choice weights, relative to the weight of an attraction whose `level_of` is `level`."""
+    if logit:
+        for k in range(len(out)):
+            out[k] = elementary.exp(precision * (attractions[k] - level))
+    elif precision == 0:
+        fill(out, 1.0)
+    else:
+        for k in range(len(out)):
+            weight = elementary.exp(precision * (elementary.log(attractions[k]) - level))
+            out[k] = weight if attractions[k] >= elementary.SMALLEST_NORMAL else 0.0
+
+
+@inline
+def level_of(attractions: Floats, logit: bool) -> float:
+    """The level that gives the best action a weight of one, so that no weight overflows."""
+    # Four running maxima, since one would make each comparison wait for the last.
+    a = b = c = d = attractions[len(attractions) - 1]
+    for k in range(0, len(attractions) - 3, 4):
+        a, b = max(a, attractions[k]), max(b, attractions[k + 1])
+        c, d = max(c, attractions[k + 2]), max(d, attractions[k + 3])
+    for k in range(len(attractions) & ~3, len(attractions)):
+        a = max(a, attractions[k])
+    best = max(max(a, b), max(c, d))
+    return best if logit else elementary.log(best)
+
+
+@routine
+def to_strategy(out: Floats, attractions: Floats, precision: float, logit: bool) -> None:
+    if precision == 1 and not logit:
+        scale_into(out, attractions, 1 / total(attractions))
+    else:
+        weigh(out, attractions, precision, logit, level_of(attractions, logit))
+        scale(out, 1 / total(out), 0.0)
+
+
+@routine
+def from_strategy(out: Floats, strategy: Floats, precision: float, weight: float) -> None:
+    """Attractions that sum to `weight`, and for which the power rule gives `strategy`."""
+    to_strategy(out, strategy, 1 / precision if precision > 0 else 1.0, False)
+    scale(out, weight, 0.0)

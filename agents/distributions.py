@@ -1,0 +1,282 @@
+"""The distributions that a trait can follow. Each turns uniform quantiles into values."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
+
+from imitari.agents.files import files_of
+from imitari.agents.spec import Invalid, Real, Spec, Whole
+
+QUANTILES = 4096  # how many points stand for a continuous distribution
+
+Positive = Annotated[Real, Field(gt=0)]
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The values that a trait may take, ends included."""
+
+    low: float
+    high: float
+    wording: str
+    whole: bool = False
+
+    def holds(self, values: Any) -> Any:
+        inside = (self.low <= values) & (values <= self.high)
+        return inside & (values == np.floor(values)) if self.whole else inside
+
+
+class Distribution(Spec):
+    _domain: Domain = PrivateAttr(Domain(-math.inf, math.inf, "a number"))
+
+    def restrict(self, domain: Domain) -> None:
+        """Ties the distribution to a trait, refusing values that the trait cannot take."""
+        self._domain = domain
+        for value in self._stated():
+            if not domain.holds(value):
+                raise Invalid(f"{value:g} is not {domain.wording}")
+
+    def _stated(self) -> Any:
+        return self.points()[0]
+
+    def at(self, quantiles: np.ndarray) -> np.ndarray:
+        values, shares = self.points()
+        return values[np.searchsorted(np.cumsum(shares)[:-1], quantiles, side="right")]
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        """Ascending values and their probabilities: exact if `finite`, else a fine grid."""
+        raise NotImplementedError
+
+    @property
+    def finite(self) -> bool:
+        return True
+
+    def mean(self) -> float:
+        values, shares = self.points()
+        return float(values @ shares)
+
+
+class Integers(Distribution):
+    integers: tuple[Whole, Whole] = Field(description="Lowest and highest, both included.")
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        _check_order(*self.integers)
+        return self
+
+    def _stated(self) -> Any:
+        return self.integers
+
+    def at(self, quantiles: np.ndarray) -> np.ndarray:
+        low, high = self.integers
+        return np.floor(quantiles * (high - low + 1)) + low
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.finite:
+            return _tally(np.arange(self.integers[0], self.integers[1] + 1.0))
+        return _grid(self)
+
+    @property
+    def finite(self) -> bool:
+        return self.integers[1] - self.integers[0] <= 10**6
+
+    def mean(self) -> float:
+        return sum(self.integers) / 2
+
+
+class Choice(Distribution):
+    choice: list[Real] = Field(min_length=1, description="The possible values.")
+    weights: list[Positive] | None = Field(None, description="Relative chances; equal by default.")
+
+    @model_validator(mode="after")
+    def _matching(self) -> Self:
+        if self.weights is not None and len(self.weights) != len(self.choice):
+            raise Invalid(f"needs one weight for each of the {len(self.choice)} values", "weights")
+        return self
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        return _tally(np.array(self.choice), self.weights)
+
+
+class Continuous(Distribution):
+    """Truncated to the trait's values and to `min` and `max`. Rounded if the trait is whole."""
+
+    min: Real | None = Field(None, description="Draws below this are redrawn.")
+    max: Real | None = Field(None, description="Draws above this are redrawn.")
+
+    def _law(self, stats: Any) -> Any:
+        raise NotImplementedError
+
+    @cached_property
+    def _truncated(self) -> tuple[Any, float, float]:
+        from scipy import stats  # slow to import, and most scenarios never need it
+
+        law, slack = self._law(stats), 0.5 if self._domain.whole else 0.0
+        low = self._domain.low if self.min is None else max(self._domain.low, self.min)
+        high = self._domain.high if self.max is None else min(self._domain.high, self.max)
+        return law, float(law.cdf(low - slack - 1e-9 * slack)), float(law.cdf(high + slack * 0.999999))
+
+    def _stated(self) -> Any:
+        _, low, high = self._truncated
+        if not high - low >= 0.01:
+            raise Invalid(f"under 1% of its draws are {self._domain.wording}, within min and max")
+        return ()
+
+    def at(self, quantiles: np.ndarray) -> np.ndarray:
+        law, low, high = self._truncated
+        return self._fitted(law.ppf(low + quantiles * (high - low)))
+
+    def _fitted(self, values: np.ndarray) -> np.ndarray:
+        values = np.floor(values + 0.5) if self._domain.whole else values
+        return np.clip(values, self._domain.low, self._domain.high)
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        return _grid(self)
+
+    @property
+    def finite(self) -> bool:
+        return False
+
+    def mean(self) -> float:
+        law, low, high = self._truncated
+        if self._domain.whole:
+            return super().mean()
+        if high - low > 1 - 1e-12:
+            return float(law.mean())
+        return float(law.expect(lb=law.ppf(low), ub=law.ppf(high), conditional=True))
+
+
+class Uniform(Distribution):
+    uniform: tuple[Real, Real] = Field(description="Lowest and highest.")
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        _check_order(*self.uniform)
+        return self
+
+    def _stated(self) -> Any:
+        return self.uniform
+
+    def at(self, quantiles: np.ndarray) -> np.ndarray:
+        low, high = self.uniform
+        values = low + quantiles * (high - low)
+        return np.floor(values + 0.5) if self._domain.whole else values
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        return _grid(self)
+
+    @property
+    def finite(self) -> bool:
+        return False
+
+    def mean(self) -> float:
+        return sum(self.uniform) / 2
+
+
+class Normal(Continuous):
+    normal: tuple[Real, Positive] = Field(description="Mean and standard deviation.")
+
+    def _law(self, stats: Any) -> Any:
+        return stats.norm(*self.normal)
+
+
+class LogNormal(Continuous):
+    lognormal: tuple[Annotated[Real, Field(ge=-100, le=100)], Positive] = Field(
+        description="Mean and standard deviation of the logarithm."
+    )
+
+    def _law(self, stats: Any) -> Any:
+        return stats.lognorm(self.lognormal[1], scale=math.exp(self.lognormal[0]))
+
+
+class Gamma(Continuous):
+    gamma: tuple[Positive, Positive] = Field(description="Shape and scale.")
+
+    def _law(self, stats: Any) -> Any:
+        return stats.gamma(self.gamma[0], scale=self.gamma[1])
+
+
+class Beta(Continuous):
+    beta: tuple[Positive, Positive] = Field(description="The two shape parameters.")
+
+    def _law(self, stats: Any) -> Any:
+        return stats.beta(*self.beta)
+
+
+class Exponential(Continuous):
+    exponential: Positive = Field(description="The mean.")
+
+    def _law(self, stats: Any) -> Any:
+        return stats.expon(scale=self.exponential)
+
+
+class FromFile(Spec):
+    """Row i of the file belongs to agent i, so that traits from one file stay together."""
+
+    file: str = Field(description="A CSV file with a header, relative to the scenario.")
+    resample: bool = Field(False, description="Give each agent a row drawn with replacement.")
+    _rows: Any = PrivateAttr()
+
+    def _load(self, info: ValidationInfo, columns: tuple[str, ...]) -> None:
+        from imitari.agents.tables import read_columns  # pandas is slow to import
+
+        self._rows = files_of(info.context).parsed(self.file, read_columns, columns)
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self._rows.to_numpy()
+
+    def refuse(self, bad: np.ndarray, complaint: str) -> None:
+        """Names the first row that is flagged."""
+        if bad.any():
+            raise Invalid(f"{self.file}: line {self._rows.index[bad.argmax()]}: {complaint}")
+
+
+class Column(Distribution, FromFile):
+    column: str = Field(description="The heading of the column.")
+
+    @model_validator(mode="after")
+    def _read(self, info: ValidationInfo) -> Self:
+        self._load(info, (self.column,))
+        return self
+
+    def _stated(self) -> Any:
+        values = self.rows[:, 0]
+        bad = ~self._domain.holds(values)
+        self.refuse(bad, f"{values[bad.argmax()]:g} is not {self._domain.wording}")
+        return ()
+
+    def points(self) -> tuple[np.ndarray, np.ndarray]:
+        return _tally(self.rows[:, 0])
+
+
+def _check_order(low: float, high: float) -> None:
+    if low > high:
+        raise Invalid(f"the lowest value comes first: write [{high:g}, {low:g}]")
+
+
+def _tally(values: np.ndarray, weights: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    distinct, index = np.unique(values, return_inverse=True)
+    counts = np.bincount(index, weights)
+    return distinct, counts / counts.sum()
+
+
+def _grid(distribution: Distribution) -> tuple[np.ndarray, np.ndarray]:
+    return _tally(distribution.at((np.arange(QUANTILES) + 0.5) / QUANTILES))
+
+
+DISTRIBUTIONS: dict[str, type[Spec]] = {
+    "integers": Integers,
+    "uniform": Uniform,
+    "choice": Choice,
+    "normal": Normal,
+    "lognormal": LogNormal,
+    "gamma": Gamma,
+    "beta": Beta,
+    "exponential": Exponential,
+    "file": Column,
+}

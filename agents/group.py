@@ -1,0 +1,130 @@
+"""A group of the population: how many agents, and by which rule they learn."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from imitari.agents.cohort import Cohort
+from imitari.agents.distributions import Distribution, FromFile
+from imitari.agents.native.calls import Control
+from imitari.agents.setting import Setting
+from imitari.agents.spec import Invalid, Registry, Spec, Whole
+from imitari.agents.stores.store import Cost
+from imitari.agents.traits import Draws, Trait, TraitField, largest, mean_of, support
+
+MOST_AGENTS = 10**8
+
+
+@dataclass
+class Members:
+    """A group's agents in some replicates. Each trait has axes (replicate or 1, agent or 1)."""
+
+    cohort: Cohort
+    traits: dict[str, np.ndarray]
+
+
+class Group(Spec):
+    rule: str
+    size: Whole = Field(ge=1, le=MOST_AGENTS, description="The number of agents.")
+    placement: Literal["random", "hubs", "periphery", "cluster"] = Field(
+        "random", description="Where on the network the group sits."
+    )
+    tremble: Annotated[Trait, TraitField(0, 1, "a probability from 0 to 1")] = Field(
+        0.0, description="The chance of playing a uniformly drawn action instead."
+    )
+
+    def traits(self) -> dict[str, Trait]:
+        """Every trait, by the last key of its path."""
+        return {path[-1]: value for path, value, field in _parts(self) if field}
+
+    def check(self, setting: Setting) -> None:
+        """Raises `Invalid` if the group cannot learn in this world."""
+        for path, value, _ in _parts(self):
+            if isinstance(value, FromFile) and not value.resample and len(value.rows) != self.size:
+                raise Invalid(
+                    f"{value.file} has {len(value.rows)} rows, and the group has {self.size} "
+                    "agents. Give each agent a row, or add resample: true to draw rows at random.",
+                    *path,
+                )
+
+    def at_means(self) -> dict[str, Any]:
+        """The parameters of the homogeneous twin: every trait at its mean, rounded if whole."""
+        twin = self.model_dump(exclude_none=True)
+        for path, value, field in _parts(self):
+            if field and isinstance(value, Distribution):
+                parent = twin
+                for key in path[:-1]:
+                    parent = parent[key]
+                mean = mean_of(value)
+                parent[path[-1]] = int(mean + 0.5 + 1e-9) if field.domain.whole else mean
+        return twin
+
+    def members(self, setting: Setting, first: int, draws: Draws, control: Control) -> Members:
+        traits = {name: draws.trait(name, trait) for name, trait in self.traits().items()}
+        cohort = Cohort(first, self.size, setting.actions, self.kinds(setting))
+        cohort.kind = self._kind_of(traits, setting)
+        cohort.update(tremble=traits["tremble"], trembles=largest(self.tremble) > 0)
+        members = Members(cohort, traits)
+        self.equip(members, setting, draws, control)
+        return members
+
+    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
+        """Binds the cohort's calls."""
+        raise NotImplementedError
+
+    def cost(self, setting: Setting) -> Cost:
+        raise NotImplementedError
+
+    def alike_if_equal(self, setting: Setting) -> bool:
+        """Whether agents with equal traits always have one strategy."""
+        return False
+
+    def needs_seats(self, setting: Setting) -> bool:
+        """Whether its kernels look up where an agent sits."""
+        return True
+
+    def needs_only_winners(self, setting: Setting) -> bool:
+        """Whether it has one strategy, which it can publish, and learns from winners alone."""
+        return False
+
+    def kinds(self, setting: Setting) -> int:
+        """How many different strategies its agents can have at once."""
+        supports = self._supports(setting)
+        return math.prod(map(len, supports.values())) if supports else self.size
+
+    def _supports(self, setting: Setting) -> dict[str, np.ndarray] | None:
+        if not self.alike_if_equal(setting):
+            return None
+        supports: dict[str, Any] = {name: support(trait) for name, trait in self.traits().items()}
+        if any(values is None for values in supports.values()):
+            return None
+        return supports if math.prod(map(len, supports.values())) <= self.size else None
+
+    def _kind_of(self, drawn: dict[str, np.ndarray], setting: Setting) -> np.ndarray:
+        supports = self._supports(setting)
+        if supports is None:
+            return np.arange(self.size, dtype=np.int32)[np.newaxis]
+        kind = np.zeros((1, 1), np.int32)
+        for name, values in supports.items():
+            if len(values) > 1:
+                steps = (np.diff(values) == 1).all() and values[0].is_integer()
+                index = drawn[name] - values[0] if steps else np.searchsorted(values, drawn[name])
+                kind = kind * len(values) + index.astype(np.int32)
+        return kind
+
+
+def _parts(spec: BaseModel, *above: str) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
+    """The path and value of every parameter, with its `TraitField` if it is a trait."""
+    for name, info in type(spec).__pydantic_fields__.items():
+        value = getattr(spec, name)
+        field = next((note for note in info.metadata if isinstance(note, TraitField)), None)
+        yield (*above, name), value, field
+        if isinstance(value, BaseModel) and not field:
+            yield from _parts(value, *above, name)
+
+
+RULES: Registry[Group] = Registry("rule", key="rule", default="gci")

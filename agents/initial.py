@@ -1,0 +1,100 @@
+"""Initial attractions: a weight times a shape that sums to one."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, ValidationInfo, model_validator
+
+from imitari.agents.distributions import FromFile
+from imitari.agents.setting import Setting
+from imitari.agents.spec import Invalid, OneOf, Real, Spec, checked, keyed_form, suggestion
+from imitari.agents.traits import Draws, Trait, TraitField
+
+NAMED_SHAPES = ("uniform", "nash")
+Listed = list[Annotated[Real, Field(ge=0, le=1e100)]]
+
+
+class Dirichlet(Spec):
+    dirichlet: Real = Field(ge=1e-3, le=1e12, description="Concentration; 1 is flat on the simplex.")
+
+
+class ShapeColumns(FromFile):
+    columns: list[str] = Field(min_length=1, description="One heading for each action, in order.")
+
+    @model_validator(mode="after")
+    def _read(self, info: ValidationInfo) -> Self:
+        self._load(info, tuple(self.columns))
+        self.refuse((self.rows < 0).any(axis=1), "an attraction is negative")
+        self.refuse(self.rows.sum(axis=1) == 0, "every attraction is zero")
+        return self
+
+
+def _read_shape(value: Any, context: Any) -> Any:
+    if isinstance(value, Mapping | Spec):
+        return keyed_form(value, {"dirichlet": Dirichlet, "file": ShapeColumns}, "shape", context)
+    if isinstance(value, list | tuple | np.ndarray):
+        listed = checked(Listed, list(value))
+        if not any(listed):
+            raise Invalid("needs at least one attraction above zero")
+        return listed
+    if value == "dirichlet":
+        raise Invalid("needs a concentration: write {dirichlet: 1}")
+    if value not in NAMED_SHAPES:
+        raise Invalid(f"unknown shape {value!r}. {suggestion(value, [*NAMED_SHAPES, 'dirichlet'])}")
+    return value
+
+
+_SHAPE = OneOf(_read_shape, lambda: [Literal["uniform", "nash"], Dirichlet, Listed, ShapeColumns])
+
+
+class Initial(Spec):
+    shape: Annotated[str | list[float] | Dirichlet | ShapeColumns, _SHAPE] = Field(
+        "uniform", description="uniform, nash, {dirichlet: a}, or one number for each action."
+    )
+    weight: Annotated[Trait, TraitField(1e-100, 1e100, "a positive weight")] = Field(
+        1.0, description="The sum of the initial attractions."
+    )
+    shared: bool = Field(False, description="Draw one Dirichlet shape for the whole group.")
+
+    @property
+    def individual(self) -> bool:
+        """Whether agents start with different shapes."""
+        drawn = isinstance(self.shape, Dirichlet) and not self.shared
+        return drawn or isinstance(self.shape, ShapeColumns)
+
+    def check(self, setting: Setting) -> None:
+        given = self.shape.columns if isinstance(self.shape, ShapeColumns) else self.shape
+        if isinstance(given, list) and len(given) != setting.actions:
+            raise Invalid(
+                f"has {len(given)} entries, and the game has {setting.actions} actions",
+                *("initial", "shape"),
+            )
+        if self.shape == "nash" and setting.equilibrium() is None:
+            raise Invalid("this game has no equilibrium to start from", "initial", "shape")
+
+    def mean_shape(self, setting: Setting) -> np.ndarray:
+        """By position."""
+        if self.shape == "nash":
+            return np.asarray(setting.equilibrium())
+        if isinstance(self.shape, list):
+            return _normalised(np.array(self.shape))[setting.order]
+        if isinstance(self.shape, ShapeColumns):
+            return _normalised(self.shape.rows).mean(axis=0)[setting.order]
+        return np.full(setting.actions, 1 / setting.actions)
+
+    def shapes(self, setting: Setting, draws: Draws) -> np.ndarray:
+        """Shape (replicates, agents, positions); an axis along which nothing varies has length 1."""
+        if isinstance(self.shape, ShapeColumns):
+            return _normalised(draws.rows(self.shape))[:, :, setting.order]
+        if not isinstance(self.shape, Dirichlet):
+            return self.mean_shape(setting).reshape(1, 1, -1)
+        agents = 1 if self.shared else draws.size
+        alpha = np.full(setting.actions, self.shape.dirichlet)
+        return draws.each(
+            "shape", agents * setting.actions, lambda rng, rows: rng.dirichlet(alpha, (rows, agents))
+        )
+
+
+def _normalised(rows: np.ndarray) -> np.ndarray:
+    return rows / rows.sum(axis=-1, keepdims=True)

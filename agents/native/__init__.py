@@ -1,0 +1,1 @@
+"""What the compiled kernels stand on: compilation, shared memory, random bits, arithmetic."""

@@ -1,0 +1,117 @@
+"""Array types that kernels and Python share, and the few operations that every kernel needs."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+from numpy.typing import NDArray
+
+from imitari.agents.native.jit import inline, reduction, view
+
+Floats = Annotated[NDArray[np.float64], types.float64[::1]]
+FloatRows = Annotated[NDArray[np.float64], types.float64[:, ::1]]
+FloatCube = Annotated[NDArray[np.float64], types.float64[:, :, ::1]]
+Ints = Annotated[NDArray[np.int32], types.int32[::1]]
+IntRows = Annotated[NDArray[np.int32], types.int32[:, ::1]]
+Longs = Annotated[NDArray[np.int64], types.int64[::1]]
+LongRows = Annotated[NDArray[np.int64], types.int64[:, ::1]]
+
+
+def vector(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
+    """Emits a C-ordered array over memory that something else owns."""
+    array = context.make_array(kind)(context, builder)
+    itemsize = context.get_constant(
+        types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype))
+    )
+    strides = [itemsize]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    data = builder.bitcast(data, array.data.type)
+    populate_array(array, data, shape, strides, itemsize, meminfo=None)
+    return array._getvalue()
+
+
+@intrinsic
+def span(typing: Any, array: Any, start: Any, length: Any) -> Any:
+    """`array[start : start + length]` without the clipping, which costs more than a short loop."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        return vector(context, builder, array, builder.gep(data, [args[1]]), [args[2]])
+
+    return array(array, types.intp, types.intp), emit
+
+
+@view
+def pick(values: Any, index: int) -> Any:
+    """`values[index]`, where a single value stands for all."""
+    return values[np.uint64(min(index, len(values) - 1))]
+
+
+@inline
+def fill(values: Any, value: float) -> None:
+    for i in range(len(values)):
+        values[i] = value
+
+
+@inline
+def scale_into(out: Floats, values: Floats, factor: float) -> None:
+    for i in range(len(out)):
+        out[i] = values[i] * factor
+
+
+@inline
+def scale(values: Floats, factor: float, offset: float) -> None:
+    for i in range(len(values)):
+        values[i] = values[i] * factor + offset
+
+
+@inline
+def add_scaled(out: Floats, values: Floats, factor: float) -> None:
+    for i in range(len(out)):
+        out[i] += values[i] * factor
+
+
+@inline
+def accumulate(out: Floats, values: Floats) -> None:
+    running = 0.0
+    for i in range(len(out)):
+        running += values[i]
+        out[i] = running
+
+
+@reduction
+def total(values: Floats) -> float:
+    result = 0.0
+    for i in range(len(values)):
+        result += values[i]
+    return result
+
+
+@reduction
+def dot(left: Floats, right: Floats) -> float:
+    result = 0.0
+    for i in range(len(left)):
+        result += left[i] * right[i]
+    return result
+
+
+@reduction
+def total_variation(left: Floats, right: Floats) -> float:
+    result = 0.0
+    for i in range(len(left)):
+        result += abs(left[i] - right[i])
+    return result / 2
+
+
+@inline
+def search(cumulative: Floats, target: float) -> int:
+    """The first index whose entry exceeds `target`, or the last. It has no branch to mispredict."""
+    low, length = 0, len(cumulative)
+    while length > 1:
+        half = length >> 1
+        low += half * (cumulative[np.uint64(low + half - 1)] <= target)
+        length -= half
+    return low

@@ -1,0 +1,152 @@
+"""Records that Python and kernels read and write in place.
+
+A kernel receives a `Struct` as one pointer. Numba's own containers count references on every
+field access, or pass every array separately, and either costs more than a period of a small game.
+"""
+
+from typing import Annotated, Any, ClassVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import imputils
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import NativeValue, infer_getattr, models, register_model, unbox
+
+from imitari.agents.native.arrays import vector
+
+WORD = ir.IntType(64)
+
+
+class StructType(types.Type):
+    """`fields` maps a name to its offset in 64-bit words and its type."""
+
+    def __init__(self, name: str, fields: dict[str, tuple[int, Any]]) -> None:
+        self.fields = fields
+        super().__init__(name)
+
+
+class Struct:
+    """Annotate fields as `int`, `float`, `bool`, an array alias, a Struct or a list of Structs.
+
+    Fields start as zero or empty. Kernels may assign numbers; only Python assigns the rest.
+    """
+
+    _numba_type_: ClassVar[StructType]
+    _length: ClassVar[int]
+
+    def __init_subclass__(cls) -> None:
+        fields, cls._length = {}, 0
+        for name, hint in get_type_hints(cls, include_extras=True).items():
+            if get_origin(hint) is not ClassVar:
+                kind = native_type(hint)
+                fields[name] = (cls._length, kind)
+                setattr(cls, name, _field(name, cls._length, kind))
+                cls._length += 1 + getattr(kind, "ndim", 0)
+        cls._numba_type_ = StructType(f"{cls.__module__}.{cls.__name__}", fields)
+
+    def __init__(self, **values: Any) -> None:
+        words = np.zeros(self._length, np.int64)
+        self._words, self._reals = words.data, words.view(np.float64).data
+        self._held: dict[str, Any] = {}
+        self.address = words.ctypes.data
+        self.update(**values)
+
+    def update(self, **values: Any) -> None:
+        for name, value in values.items():
+            getattr(type(self), name).fset(self, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a Struct holds addresses, which a copy would leave pointing at the original")
+
+
+_NUMBERS = {int: types.int64, float: types.float64, bool: types.boolean}
+
+
+def native_type(hint: Any) -> Any:
+    """The Numba type for an annotation."""
+    if get_origin(hint) is Annotated:
+        return get_args(hint)[1]
+    if get_origin(hint) is list:
+        return types.Array(native_type(get_args(hint)[0]), 1, "C")
+    return _NUMBERS.get(hint) or hint._numba_type_
+
+
+def _field(name: str, offset: int, kind: Any) -> property:
+    def set_real(struct: Any, value: float) -> None:
+        struct._reals[offset] = float(value)
+
+    def set_whole(struct: Any, value: int) -> None:
+        struct._words[offset] = int(value)
+
+    def set_struct(struct: Any, value: Struct) -> None:
+        struct._held[name] = value
+        struct._words[offset] = value.address
+
+    def set_array(struct: Any, value: Any) -> None:
+        if isinstance(kind.dtype, StructType):
+            array = np.array([each.address for each in value], np.int64)
+            struct.__dict__[f"_{name}_addresses"] = array
+        else:
+            array = value = np.ascontiguousarray(value, kind.dtype.name)
+        if array.ndim != kind.ndim:
+            raise TypeError(f"{name} needs {kind.ndim} dimensions, not {array.ndim}")
+        struct._held[name] = value
+        for word, number in enumerate((array.ctypes.data, *array.shape), offset):
+            struct._words[word] = number
+
+    if kind == types.float64:
+        return property(lambda struct: struct._reals[offset], set_real)
+    if kind == types.int64:
+        return property(lambda struct: struct._words[offset], set_whole)
+    if kind == types.boolean:
+        return property(lambda struct: bool(struct._words[offset]), set_whole)
+    setter = set_array if isinstance(kind, types.Array) else set_struct
+    return property(lambda struct: struct._held[name], setter)
+
+
+@register_model(StructType)
+class _StructModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: StructType) -> None:
+        super().__init__(manager, kind, WORD.as_pointer())
+
+
+@unbox(StructType)
+def _unbox(kind: StructType, instance: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(instance, "address")
+    pointer = c.builder.bitcast(c.pyapi.long_as_voidptr(address), WORD.as_pointer())
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _FieldTypes(AttributeTemplate):
+    key = StructType
+
+    def generic_resolve(self, struct: StructType, name: str) -> Any:
+        return struct.fields[name][1] if name in struct.fields else None
+
+
+def word_at(builder: Any, struct: Any, offset: int, kind: Any = WORD) -> Any:
+    """Emits a pointer to one word of a struct."""
+    return builder.bitcast(builder.gep(struct, [WORD(offset)]), kind.as_pointer())
+
+
+@imputils.lower_getattr_generic(StructType)
+def _load(context: Any, builder: Any, struct: StructType, value: Any, name: str) -> Any:
+    offset, kind = struct.fields[name]
+    if isinstance(kind, types.Array):
+        data = builder.load(word_at(builder, value, offset, WORD.as_pointer()))
+        shape = [builder.load(word_at(builder, value, offset + 1 + d)) for d in range(kind.ndim)]
+        return vector(context, builder, kind, data, shape)
+    if kind == types.boolean:
+        return builder.icmp_signed("!=", builder.load(word_at(builder, value, offset)), WORD(0))
+    return builder.load(word_at(builder, value, offset, context.get_value_type(kind)))
+
+
+@imputils.lower_setattr_generic(StructType)
+def _store(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    offset, kind = signature.args[0].fields[name]
+    stored = types.int64 if kind == types.boolean else kind
+    value = context.cast(builder, args[1], signature.args[1], stored)
+    builder.store(value, word_at(builder, args[0], offset, value.type))

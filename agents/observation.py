@@ -1,0 +1,29 @@
+"""How much an agent can expect to observe, which is all that the prediction knows of a network."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """For a class of agents who are placed alike. Arrays are over all such classes."""
+
+    plays: float  # its own chance of playing in a period
+    chances: np.ndarray  # each class's chance of playing
+    links: np.ndarray  # how many agents of each class it sees through the network
+    others: np.ndarray  # how many other agents of each class there are
+    in_round: float  # its chance of seeing a given player by being in the same round
+    company: tuple[np.ndarray, np.ndarray]  # numbers of others seen in its round, and their chances
+    anyone_plays: float  # the chance that someone else plays in a period
+    broadcast: float
+    rounds: int
+    complete: bool
+
+
+class Rates(NamedTuple):
+    """Expected reinforcement is payoff × (own × own strategy + others @ the classes' strategies)."""
+
+    own: float
+    others: np.ndarray

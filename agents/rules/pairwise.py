@@ -1,0 +1,149 @@
+"""Pairwise cumulative imitation (Mohlin, Östling and Wang, footnote 1).
+
+A role model who earned nothing teaches nothing, so the kernels start from the players who earned
+something and find the agents who picked them. Everyone else costs no time.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from imitari.agents.cohort import Cohort
+from imitari.agents.cumulative import Cumulative
+from imitari.agents.feedback import (
+    Audience,
+    Feedback,
+    audience_of,
+    company,
+    linked,
+    player_count,
+    rewarded,
+)
+from imitari.agents.group import RULES
+from imitari.agents.lessons import Lessons, deliver, teach
+from imitari.agents.native.arrays import Ints, span
+from imitari.agents.native.calls import Call, Method, bind
+from imitari.agents.native.jit import inline
+from imitari.agents.native.random import below, bits, gap, gap_scale, uniform
+from imitari.agents.native.struct import Struct
+from imitari.agents.observation import Exposure, Rates
+from imitari.agents.setting import Setting
+
+# Nodes and weights for integrals over 0..1, crowded at the ends, where the integrands change fastest.
+_Z = 1 / (1 + np.exp(-np.arange(-25, 40, 0.5)))
+_DZ = 0.5 * _Z * (1 - _Z)
+
+
+@RULES.add
+class Pairwise(Cumulative):
+    """Reinforces the action of one role model, drawn from the other players observed."""
+
+    rule: Literal["pairwise"] = "pairwise"
+
+    def lesson_count(self, setting: Setting) -> float:
+        heard = setting.broadcast * setting.rounds
+        return min(1.0, min(1.0, setting.observed) * self.rewarded_share(setting) + heard)
+
+    def teacher(self, lessons: Lessons, first: int, setting: Setting) -> Call:
+        if setting.complete:
+            return bind(learn_from_anyone, lessons)
+        seen, model, touched = np.zeros((3, self.size + 1), np.int32)
+        audience = Audience(first, self.size)
+        state = Picks(lessons=lessons, audience=audience, seen=seen, model=model, touched=touched)
+        return bind(learn_from_observed, state)
+
+    def rates(self, exposure: Exposure) -> Rates:
+        """An observed player is picked with chance E[1 / (1 + X)], X being the others observed.
+
+        That is the integral of X's generating function over 0..1.
+        """
+        e = exposure
+        playing = e.others * e.chances
+        if not playing.any():
+            return Rates(0.0, playing)
+        if e.complete:
+            return Rates(0.0, e.anyone_plays * playing / playing.sum())
+        (counts, chances), z, dz, degree = e.company, _Z, _DZ, e.links.sum()
+        link_seen = (e.links @ e.chances) / max(degree, 1e-300) * (1 - e.in_round)
+        heard = (1 - e.broadcast * (1 - z)) ** (e.rounds - 1)
+        link = 1 - link_seen * (1 - z)
+        mates = chances @ z ** counts[:, np.newaxis]
+        other_mates = (chances * counts) @ z ** np.maximum(counts - 1, 0)[:, np.newaxis]
+        elsewhere = e.plays * (e.rounds - 1) / (e.rounds - e.plays) if e.rounds > 1 else 0.0
+        apart = dz * heard * (1 - elsewhere + elsewhere * mates)
+        as_mate = dz @ (heard * other_mates * link**degree) / max(chances @ counts, 1e-300)
+        as_link, as_heard = apart @ link ** max(degree - 1, 0), apart @ link**degree
+        unseated = e.links * as_link + (e.others - e.links) * e.broadcast * as_heard
+        return Rates(0.0, (e.in_round * e.others * as_mate + (1 - e.in_round) * unseated) * e.chances)
+
+
+@inline
+def _copy(lessons: Lessons, cohort: Cohort, feedback: Feedback, agent: int, seat: int) -> None:
+    teach(lessons, cohort, agent, feedback.actions[seat], feedback.payoffs[seat] + lessons.shift)
+
+
+@Method
+def learn_from_anyone(lessons: Lessons, cohort: Cohort, feedback: Feedback) -> int:
+    models, players = rewarded(feedback, lessons.shift), player_count(feedback)
+    if len(models) == 0:
+        return 0
+    # No agent's chance of picking a rewarded player exceeds len(models) / slots. Agents are met at
+    # that rate, and each is then thinned to its own chance.
+    slots = max(players - 1, len(models))
+    scale, key = gap_scale(len(models) / slots), bits(feedback.learning_key, cohort.first)
+    agent = gap(bits(key, -1), scale) - 1
+    while agent < cohort.size:
+        random, own = bits(key, agent), feedback.seat_of[cohort.first + agent]
+        others = players - (own >= 0)
+        seat = models[below(bits(random, 0), len(models))]
+        if others < slots:  # everyone was rewarded, and this agent played
+            seat = (own + 1 + below(bits(random, 0), others)) % players
+        if seat != own and (others <= slots or below(bits(random, 1), others) < slots):
+            _copy(lessons, cohort, feedback, agent, seat)
+        agent += gap(random, scale) if scale else 1
+    return deliver(lessons, cohort)
+
+
+class Picks(Struct):
+    lessons: Lessons
+    audience: Audience
+    seen: Ints  # by agent: how many rewarded players it observed; zero between periods
+    model: Ints  # by agent: the seat of one of them, drawn uniformly
+    touched: Ints
+
+
+@inline
+def _unrewarded_seen(feedback: Feedback, agent: int, shift: float) -> int:
+    own, payoffs, count = feedback.seat_of[agent], feedback.payoffs, 0
+    low, high = company(feedback, own) if own >= 0 else (0, 0)
+    for seat in range(low, high):
+        count += (seat != own) & (payoffs[np.uint64(seat)] + shift <= 0)
+    for source in linked(feedback.sources, agent):
+        seat = feedback.seat_of[np.uint64(source)]
+        count += seat >= 0 and not low <= seat < high and payoffs[seat] + shift <= 0
+    return count
+
+
+@Method
+def learn_from_observed(picks: Picks, cohort: Cohort, feedback: Feedback) -> int:
+    lessons, seen, model, touched = picks.lessons, picks.seen, picks.model, picks.touched
+    key, first, count = bits(feedback.learning_key, cohort.first), cohort.first, 0
+    for seat in rewarded(feedback, lessons.shift):
+        seat_key, player = bits(key, -1 - seat), feedback.players[seat] - first
+        for agent in audience_of(feedback, seat, picks.audience):
+            if agent != player:
+                at = np.uint64(agent)
+                touched[np.uint64(count)] = agent
+                count += seen[at] == 0
+                seen[at] += 1
+                model[at] = seat if below(bits(seat_key, agent), seen[at]) == 0 else model[at]
+    for agent in span(touched, 0, count):
+        rewarded_seen, seen[agent] = seen[agent], 0
+        chance, own = uniform(bits(key, agent)), feedback.seat_of[first + agent]
+        low, high = company(feedback, own) if own >= 0 else (0, 0)
+        # Its own round alone usually shows that the pick fell elsewhere, which saves the count.
+        if chance * (high - low - 1) < rewarded_seen:
+            observed = rewarded_seen + _unrewarded_seen(feedback, first + agent, lessons.shift)
+            if chance * observed < rewarded_seen:
+                _copy(lessons, cohort, feedback, agent, model[agent])
+    return deliver(lessons, cohort)

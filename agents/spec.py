@@ -1,0 +1,127 @@
+"""What every part of a scenario is made from: checked, frozen parameter sets."""
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any, Generic, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, model_validator
+from pydantic_core import core_schema
+
+
+class Invalid(ValueError):
+    """A bad value. `path` leads to it from the part of the scenario being checked."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """The likely mend for a word that is not among the known ones."""
+    options = list(known)
+    close = difflib.get_close_matches(str(word).lower(), options, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(options)}."
+
+
+def _as_number(value: Any) -> Any:
+    if isinstance(value, bool | np.bool_):
+        raise Invalid(f"needs a number, not {str(value).lower()}")
+    return value.item() if isinstance(value, np.generic) else value
+
+
+Whole = Annotated[int, BeforeValidator(_as_number)]
+Real = Annotated[float, BeforeValidator(_as_number)]
+
+
+class Spec(BaseModel):
+    """A set of parameters that refuses unknown keys."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        fields = cls.__pydantic_fields__
+        for key in data if isinstance(data, Mapping) else ():
+            if key not in fields:
+                raise Invalid(f"unknown key {key!r}. {suggestion(key, fields)}", str(key))
+        return data
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def checked(kind: Any, value: Any, context: Any = None) -> Any:
+    """`value` validated as `kind`."""
+    return _adapter(kind).validate_python(value, context=context)
+
+
+class OneOf:
+    """Annotates a field that takes several forms, so that an error speaks of the intended one only.
+
+    `read(value, context)` validates a value; `forms()` lists the types for the JSON Schema.
+    """
+
+    def __init__(self, read: Callable[[Any, Any], Any], forms: Callable[[], Iterable[Any]]) -> None:
+        self.read, self.forms = read, forms
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema.with_info_plain_validator_function(
+            lambda value, info: self.read(value, info.context),
+            serialization=core_schema.simple_ser_schema("any"),
+        )
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return {"anyOf": [handler(_adapter(form).core_schema) for form in self.forms()]}
+
+
+def keyed_form(value: Any, forms: Mapping[str, type[Spec]], what: str, context: Any) -> Any:
+    """Reads a mapping such as `{uniform: [0, 1]}`, one of whose keys names its form."""
+    if isinstance(value, tuple(forms.values())):
+        return value
+    named = [key for key in value if key in forms]
+    if not named:
+        key = next(iter(value), "")
+        raise Invalid(f"unknown {what} {key!r}. {suggestion(key, forms)}", *map(str, list(value)[:1]))
+    return checked(forms[named[0]], value, context)
+
+
+Member = TypeVar("Member", bound=Spec)
+
+
+class Registry(Generic[Member]):
+    """The kinds of something, such as games, told apart by the default of their field `key`."""
+
+    def __init__(self, what: str, key: str, default: str | None = None) -> None:
+        self.what, self.key, self.default = what, key, default
+        self.members: dict[str, type[Member]] = {}
+        self.field = OneOf(self.read, self.members.values)
+
+    Added = TypeVar("Added", bound=type)
+
+    def add(self, member: Added) -> Added:
+        """A class decorator."""
+        spec: Any = member
+        self.members[spec.model_fields[self.key].default] = spec
+        return member
+
+    def read(self, value: Any, context: Any = None) -> Member:
+        if isinstance(value, tuple(self.members.values())):
+            return value
+        if not isinstance(value, Mapping):
+            example = f"{{{self.key}: {self.default or next(iter(self.members))}, ...}}"
+            raise Invalid(f"needs keys and values, such as {example}")
+        name = value.get(self.key, self.default)
+        if name is None:
+            for near in difflib.get_close_matches(self.key, list(map(str, value)), n=1):
+                raise Invalid(f"unknown key {near!r}. Did you mean {self.key!r}?", near)
+            raise Invalid(f"needs a {self.key!r}. Choose from: {', '.join(self.members)}.")
+        if not isinstance(name, str) or name not in self.members:
+            raise Invalid(
+                f"unknown {self.what} {name!r}. {suggestion(name, self.members)}", self.key
+            )
+        return checked(self.members[name], value, context)

@@ -1,0 +1,227 @@
+"""A row of attractions for each kind of agent, with choice weights that are kept up to date.
+
+Weights are summed in blocks. A lesson marks the blocks that it touches, and only those are
+recomputed, when someone of that kind next plays. Noise and forgetting wait until then too.
+"""
+
+import numpy as np
+
+from imitari.agents.choice import level_of, to_strategy, weigh
+from imitari.agents.cohort import Cohort, kinds_present, steadiness_of
+from imitari.agents.feedback import Feedback
+from imitari.agents.lessons import Lessons
+from imitari.agents.native.arrays import (
+    FloatRows,
+    Floats,
+    LongRows,
+    add_scaled,
+    fill,
+    pick,
+    scale,
+    scale_into,
+    search,
+    span,
+    total,
+)
+from imitari.agents.native.calls import Method, bind
+from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.random import bits, uniform
+from imitari.agents.native.struct import Struct
+from imitari.agents.similarity import add_window
+from imitari.agents.stores.store import Traits, set_initial, trait
+
+BLOCK = 8
+LARGEST_TOTAL = 1e250
+# Columns of `Rows.marks`: the stale entries, and the periods of noise and forgetting applied so far.
+LOW, HIGH, AGE = range(3)
+
+
+class Rows(Struct):
+    traits: Traits
+    drifts: bool  # attractions change without lessons
+    attractions: FloatRows  # padded to whole blocks
+    weights: FloatRows
+    block_sums: FloatRows
+    cumulative: FloatRows
+    marks: LongRows
+    levels: Floats
+
+    def __init__(self, traits: Traits, kinds: int, actions: int, drifts: bool) -> None:
+        blocks = -(-actions // BLOCK)
+        attractions = np.zeros((kinds, blocks * BLOCK))
+        super().__init__(
+            traits=traits,
+            drifts=drifts,
+            attractions=attractions,
+            weights=attractions if traits.linear else np.zeros_like(attractions),
+            block_sums=np.zeros((kinds, blocks)),
+            cumulative=np.zeros((kinds, blocks)),
+            marks=np.zeros((kinds, 3), np.int64),
+            levels=np.zeros(kinds),
+        )
+
+    def serve(self, cohort: Cohort, lessons: Lessons) -> None:
+        for method in (begin, choose, inspect, average, publish):
+            setattr(cohort, method.function.__name__, bind(method, self))
+        cohort.common = self.weights[0, : cohort.actions]
+        lessons.absorb = bind(absorb, self)
+
+
+@Method
+def begin(rows: Rows, cohort: Cohort) -> int:
+    for row in kinds_present(cohort):
+        rows.marks[row, LOW], rows.marks[row, HIGH], rows.marks[row, AGE] = 0, cohort.actions, 0
+        attractions = span(rows.attractions[row], 0, cohort.actions)
+        set_initial(attractions, rows.traits, cohort, cohort.examples[row])
+    return 0
+
+
+@inline
+def _drift(rows: Rows, cohort: Cohort, row: int, age: int) -> tuple[float, float]:
+    """What the periods since the row's age multiply its attractions by, and add to them."""
+    periods, agent = age - rows.marks[row, AGE], cohort.examples[row]
+    noise = trait(rows.traits.noise, cohort, agent)
+    forgetting = trait(rows.traits.forgetting, cohort, agent)
+    if forgetting == 0:
+        return 1.0, noise * periods
+    if periods == 1:
+        return 1 - forgetting, noise
+    exponent = periods * np.log1p(-forgetting)
+    return np.exp(exponent), -noise * np.expm1(exponent) / forgetting
+
+
+@inline
+def _age_to(rows: Rows, cohort: Cohort, row: int, age: int, for_choice: bool) -> None:
+    if rows.drifts and rows.marks[row, AGE] < age:
+        kept, added = _drift(rows, cohort, row, age)
+        # Forgetting alone leaves a power rule's strategy as it is, and would end in underflow.
+        if added > 0 or not for_choice or (rows.traits.logit and kept < 1):
+            scale(span(rows.attractions[row], 0, cohort.actions), kept, added)
+            rows.marks[row, LOW], rows.marks[row, HIGH] = 0, cohort.actions
+            rows.marks[row, AGE] = age
+
+
+@routine
+def _refresh(rows: Rows, cohort: Cohort, row: int) -> None:
+    actions, marks, traits = cohort.actions, rows.marks[row], rows.traits
+    attractions, weights = rows.attractions[row], rows.weights[row]
+    sums, cumulative = rows.block_sums[row], rows.cumulative[row]
+    first, last = marks[LOW] // BLOCK, (marks[HIGH] + BLOCK - 1) // BLOCK
+    while True:
+        whole = last - first == len(sums)
+        if not traits.linear:
+            if whole:
+                rows.levels[row] = level_of(span(attractions, 0, actions), traits.logit)
+            start, length = first * BLOCK, (last - first) * BLOCK
+            precision = trait(traits.precision, cohort, cohort.examples[row])
+            stale = span(attractions, start, length)
+            weigh(span(weights, start, length), stale, precision, traits.logit, rows.levels[row])
+            if last == len(sums):
+                fill(span(weights, actions, len(weights) - actions), 0.0)
+        for block in range(first, last):
+            w = span(weights, block * BLOCK, BLOCK)
+            sums[np.uint64(block)] = ((w[0] + w[1]) + (w[2] + w[3])) + ((w[4] + w[5]) + (w[6] + w[7]))
+        running = cumulative[first - 1] if first else 0.0
+        for block in range(first, len(sums)):
+            running += sums[np.uint64(block)]
+            cumulative[np.uint64(block)] = running
+        if whole or running < LARGEST_TOTAL:
+            break
+        first, last = 0, len(sums)
+    marks[LOW], marks[HIGH] = actions, 0
+
+
+@inline
+def _prepare(rows: Rows, cohort: Cohort, row: int) -> None:
+    _age_to(rows, cohort, row, cohort.period, True)
+    if rows.marks[row, HIGH]:
+        _refresh(rows, cohort, row)
+
+
+@inline
+def _draw(weights: Floats, cumulative: Floats, actions: int, random: int) -> int:
+    target = uniform(random) * cumulative[np.uint64(len(cumulative) - 1)]
+    block = search(cumulative, target)
+    running = cumulative[np.uint64(max(block - 1, 0))] * (block > 0)
+    inside, action = span(weights, block * BLOCK, BLOCK), block * BLOCK
+    for k in range(BLOCK - 1):
+        running += inside[k]
+        action += running <= target
+    return min(action, actions - 1)
+
+
+@Method
+def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
+    kinds, key, actions = pick(cohort.kind, cohort.slot), feedback.choice_key, cohort.actions
+    players, chosen, first = feedback.players, feedback.actions, cohort.first
+    seats, weights, cumulative = span(cohort.seats, 0, cohort.playing), rows.weights, rows.cumulative
+    if len(kinds) == 1:
+        _prepare(rows, cohort, 0)
+        for seat in seats:
+            chosen[np.uint64(seat)] = _draw(weights[0], cumulative[0], actions, bits(key, seat))
+        return 0
+    # Apart, the draws overlap in the processor instead of waiting on each refresh.
+    for seat in seats:
+        _prepare(rows, cohort, kinds[np.uint64(players[np.uint64(seat)] - first)])
+    for seat in seats:
+        row = np.uint64(kinds[np.uint64(players[np.uint64(seat)] - first)])
+        chosen[np.uint64(seat)] = _draw(weights[row], cumulative[row], actions, bits(key, seat))
+    return 0
+
+
+@Method
+def publish(rows: Rows, cohort: Cohort) -> int:
+    _prepare(rows, cohort, 0)
+    cohort.common_factor = 1 / rows.cumulative[0, -1]
+    return 0
+
+
+@inline
+def _reinforce(rows: Rows, cohort: Cohort, row: int, action: int, amount: float) -> None:
+    _age_to(rows, cohort, row, cohort.period + 1, False)
+    marks = rows.marks[row]
+    window = trait(rows.traits.window, cohort, cohort.examples[row])
+    low, high = add_window(span(rows.attractions[row], 0, cohort.actions), action, window, amount)
+    marks[LOW], marks[HIGH] = min(marks[LOW], low), max(marks[HIGH], high)
+
+
+@Method
+def absorb(rows: Rows, cohort: Cohort, lessons: Lessons) -> int:
+    agents, actions, amounts = lessons.agents, lessons.actions, lessons.amounts
+    for i in range(lessons.count):
+        for row in kinds_present(cohort) if lessons.common else span(agents, i, 1):
+            _reinforce(rows, cohort, row, actions[i], amounts[i])
+    return 0
+
+
+@routine
+def _read(rows: Rows, cohort: Cohort, row: int) -> None:
+    """Changes nothing in the store, so that looking cannot alter a run even by rounding."""
+    stored, traits = span(rows.attractions[row], 0, cohort.actions), rows.traits
+    kept, added = _drift(rows, cohort, row, cohort.period)
+    scale_into(cohort.attractions, stored, kept)
+    if added > 0:
+        scale(cohort.attractions, 1.0, added)
+    source = cohort.attractions if added > 0 or traits.logit else stored
+    precision = trait(traits.precision, cohort, cohort.examples[row])
+    to_strategy(cohort.strategy, source, precision, traits.logit)
+
+
+@Method
+def inspect(rows: Rows, cohort: Cohort, agent: int) -> int:
+    _read(rows, cohort, trait(cohort.kind, cohort, agent))
+    return 0
+
+
+@Method
+def average(rows: Rows, cohort: Cohort) -> int:
+    fill(cohort.mean, 0.0)
+    for row in kinds_present(cohort):
+        share = steadiness_of(cohort, cohort.examples[row]) * cohort.counts[row] / cohort.size
+        if not rows.drifts and (rows.traits.linear or not rows.marks[row, HIGH]):
+            weights = rows.weights[row]
+            add_scaled(cohort.mean, weights, share / total(weights))
+        else:
+            _read(rows, cohort, row)
+            add_scaled(cohort.mean, cohort.strategy, share)
+    return 0

@@ -1,0 +1,45 @@
+"""What every store knows about its agents, and what it must offer."""
+
+from typing import NamedTuple
+
+from imitari.agents.choice import from_strategy
+from imitari.agents.cohort import Cohort
+from imitari.agents.native.arrays import FloatCube, FloatRows, Floats, IntRows, pick, scale_into
+from imitari.agents.native.jit import inline
+from imitari.agents.native.struct import Struct
+
+
+class Traits(Struct):
+    """Axes are (replicate, agent), and one along which nothing varies has length 1."""
+
+    window: IntRows
+    precision: FloatRows
+    noise: FloatRows
+    forgetting: FloatRows
+    weight: FloatRows
+    shapes: FloatCube
+    logit: bool
+    linear: bool  # probabilities are proportional to attractions
+    target: bool  # the shape is a strategy to start with, rather than attractions
+
+
+class Cost(NamedTuple):
+    """Rough needs of one replicate, for choosing a store and for warning of a long job."""
+
+    period_seconds: float
+    record_seconds: float
+    bytes: float
+
+
+@inline
+def trait(values: FloatRows, cohort: Cohort, agent: int) -> float:
+    return pick(pick(values, cohort.slot), agent)
+
+
+@inline
+def set_initial(out: Floats, traits: Traits, cohort: Cohort, agent: int) -> None:
+    shape, weight = pick(pick(traits.shapes, cohort.slot), agent), trait(traits.weight, cohort, agent)
+    if traits.target:
+        from_strategy(out, shape, trait(traits.precision, cohort, agent), weight)
+    else:
+        scale_into(out, shape, weight)

@@ -1,0 +1,94 @@
+"""A trait is a number, a distribution or a column of a file; here it becomes one value an agent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from imitari.agents.distributions import DISTRIBUTIONS, Column, Distribution, Domain, FromFile
+from imitari.agents.native.random import draw_by_replicate
+from imitari.agents.spec import Invalid, OneOf, Real, Whole, checked, keyed_form
+
+Trait = float | Distribution
+
+
+class TraitField(OneOf):
+    """Annotates a `Trait` with the values that it may take."""
+
+    def __init__(self, low: float, high: float, wording: str, whole: bool = False) -> None:
+        self.domain = Domain(low, high, wording, whole)
+        super().__init__(self._read, lambda: [Whole if whole else Real, *DISTRIBUTIONS.values()])
+
+    def _read(self, value: Any, context: Any) -> Trait:
+        if isinstance(value, Distribution):
+            value = value.model_dump(exclude_none=True)
+        if isinstance(value, Mapping):
+            distribution = keyed_form(value, DISTRIBUTIONS, "distribution", context)
+            distribution.restrict(self.domain)
+            return distribution
+        if isinstance(value, list | tuple):
+            raise Invalid(
+                "needs a number or a distribution, not a list. For a mix among agents write "
+                "{choice: [...]}; to compare values, put the list under sweep.grid."
+            )
+        number = checked(Real, value)
+        if not self.domain.holds(number):
+            raise Invalid(f"{number:g} is not {self.domain.wording}")
+        return int(number) if self.domain.whole else number
+
+
+def support(trait: Trait) -> np.ndarray | None:
+    """Every value that the trait can take, in order, or None if they cannot be listed."""
+    if not isinstance(trait, Distribution):
+        return np.array([float(trait)])
+    return trait.points()[0] if trait.finite else None
+
+
+def varies(trait: Trait) -> bool:
+    values = support(trait)
+    return values is None or len(values) > 1
+
+
+def mean_of(trait: Trait) -> float:
+    return trait.mean() if isinstance(trait, Distribution) else float(trait)
+
+
+def largest(trait: Trait) -> float:
+    if isinstance(trait, Column):
+        return float(trait.rows.max())
+    return float(trait.at(np.array([1 - 2.0**-53]))[0] if isinstance(trait, Distribution) else trait)
+
+
+@dataclass(frozen=True)
+class Draws:
+    """The random streams of one group in some replicates, keyed by what is drawn."""
+
+    seed: int
+    group: str
+    size: int
+    replicates: range
+
+    def quantiles(self, purpose: str) -> np.ndarray:
+        return self.each(purpose, self.size, lambda rng, rows: rng.random((rows, self.size)))
+
+    def each(self, purpose: str, cells: int, draw: Any) -> np.ndarray:
+        return draw_by_replicate(self.seed, f"{self.group}/{purpose}", self.replicates, cells, draw)
+
+    def rows(self, source: FromFile) -> np.ndarray:
+        """Each agent's row of a file: (replicates or 1, agents, columns)."""
+        if not source.resample:
+            return source.rows[np.newaxis]
+        return source.rows[(self.quantiles("rows") * len(source.rows)).astype(np.int64)]
+
+    def trait(self, name: str, trait: Trait) -> np.ndarray:
+        """Shape (replicates, agents); an axis along which nothing varies has length 1.
+
+        An agent keeps its quantile when the distribution changes, which pairs treatments.
+        """
+        if not varies(trait):
+            return np.full((1, 1), largest(trait))
+        if isinstance(trait, Column):
+            return self.rows(trait)[:, :, 0]
+        assert isinstance(trait, Distribution)
+        return trait.at(self.quantiles(name))

@@ -1,0 +1,1 @@
+"""Reading choice data and fitting rules to it."""
