@@ -14,7 +14,7 @@ Columns = dict[str, np.ndarray]
 
 @dataclass
 class Moments:
-    """The mean strategy over some replicates, with axes (recorded period, group, position)."""
+    """Of an array over some replicates."""
 
     count: int
     mean: np.ndarray
@@ -26,10 +26,14 @@ class Moments:
         self.squares = self.squares + other.squares + apart**2 * (self.count * share)
         self.count += other.count
 
+    def sd(self) -> np.ndarray:
+        """NaN from a single replicate."""
+        return np.sqrt(self.squares / (self.count - 1)) if self.count > 1 else self.squares * np.nan
+
 
 @dataclass
 class Batch:
-    moments: Moments
+    moments: Moments  # of the strategies, with axes (recorded period, group, position)
     metrics: Columns  # rows run over replicates, then recorded periods, then groups
     agents: Columns | None  # rows run over replicates, then agents
     choices: Columns | None
@@ -56,16 +60,17 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         by_kind=np.empty(setup.size * record.agents),
     )
     run, places = bind(run_slots, recorder), []
-    if setup.network and (record.agents or not setup.setting.complete):
-        for slot in range(len(replicates)):
-            wiring = simulation.connect(slot)
-            run(simulation.world, slot, slot + 1)
-            if record.agents:
-                places.append((wiring.node_of, wiring.degrees))
-            if control.stop:
-                break
-    else:
-        run(simulation.world, 0, len(replicates))
+    stride = (
+        1 if setup.network and (record.agents or not setup.setting.complete) else len(replicates)
+    )
+    for slot in range(0, len(replicates), stride):
+        if record.agents:
+            places += [simulation.places(slot)] * stride
+        if not setup.setting.complete:
+            simulation.connect(slot)
+        run(simulation.world, slot, slot + stride)
+        if control.stop:
+            break
     control.check()
     return Batch(
         Moments(len(replicates), recorder.mean, recorder.squares),
@@ -78,16 +83,10 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
 def _agents(
     simulation: Simulation, places: list[tuple[np.ndarray, np.ndarray]], distances: np.ndarray
 ) -> Columns:
-    setup, ledger, slots = simulation.setup, simulation.ledger, len(simulation.replicates)
-    if places:
-        columns = dict(zip(("node", "degree"), map(np.concatenate, zip(*places)), strict=True))  # noqa: B905
-    else:
-        degree = (setup.size - 1) * (setup.information.network == "complete")
-        columns = {"node": np.tile(np.arange(setup.size), slots), "degree": np.full(distances.size, degree)}
-    members = list(simulation.members.values())
-    for name in dict.fromkeys(name for each in members for name in each.traits):
-        parts = [np.broadcast_to(m.traits.get(name, np.nan), (slots, m.cohort.size)) for m in members]
-        columns[name] = np.hstack(parts).ravel()
+    ledger, (nodes, degrees) = simulation.ledger, zip(*places, strict=True)
+    columns = {"node": simulation.setup.node_labels[np.concatenate(nodes)]}
+    columns["degree"] = np.concatenate(degrees)
+    columns |= {name: simulation.trait(name).ravel() for name in simulation.setup.trait_names}
     outcomes = {"rounds_played": ledger.played, "wins": ledger.wins, "earnings": ledger.earnings}
     outcomes["distance_equilibrium"] = distances
     return columns | {name: values.ravel() for name, values in outcomes.items()}

@@ -1,14 +1,12 @@
 """One period: draw, choose, settle, observe, learn. Every interface steps this kernel."""
 
-import numpy as np
-
 from imitari.abm.ledger import Ledger, enter_period
 from imitari.abm.rounds import Seating, clear_seats, seat_players, size_rounds, vacate
 from imitari.abm.settling import forget_news, settle_rounds
 from imitari.abm.shortcut import Walk, draw_choices, find_winners
-
 from imitari.agents.cohort import Cohort, begin_cohort, choose_actions
 from imitari.agents.feedback import Feedback, player_count
+from imitari.agents.native.arrays import unsigned
 from imitari.agents.native.calls import Call, Control, Method, invoke
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import bits
@@ -48,12 +46,12 @@ def begin(world: World, slot: int) -> int:
 def _find_seats(world: World) -> None:
     count, players = player_count(world.feedback), world.feedback.players
     for cohort in world.cohorts:
-        playing, seats, first, size = count, cohort.seats, cohort.first, np.uint64(cohort.size)
+        playing, seats, first, size = count, cohort.seats, cohort.first, unsigned(cohort.size)
         if len(world.cohorts) > 1:
             playing = 0
             for seat in range(count):
-                seats[np.uint64(playing)] = seat
-                playing += np.uint64(players[seat] - first) < size
+                seats[unsigned(playing)] = seat
+                playing += unsigned(players[seat] - first) < size
         cohort.playing = playing
 
 

@@ -2,8 +2,16 @@
 
 import numpy as np
 
-from imitari.agents.feedback import Feedback, player_count
-from imitari.agents.native.arrays import FloatRows, Floats, LongRows, span
+from imitari.agents.feedback import Audience, Feedback, audience_of, player_count
+from imitari.agents.native.arrays import (
+    FloatRows,
+    Floats,
+    Ints,
+    LongRows,
+    Longs,
+    span,
+    unsigned,
+)
 from imitari.agents.native.calls import Call, Control, invoke
 from imitari.agents.native.jit import routine
 from imitari.agents.native.struct import Struct
@@ -17,6 +25,12 @@ class Ledger(Struct):
     wins: LongRows
     earnings: FloatRows
 
+    # The last winning position that each agent saw, and in which period; one entry if all see all.
+    follows: bool
+    audiences: list[Audience]
+    seen: Ints
+    seen_in: Longs
+
     logs: bool
     logged: int
     choices: LongRows  # one row for each of `CHOICE_COLUMNS`
@@ -26,6 +40,14 @@ class Ledger(Struct):
     def keep_counts(self, slots: int, population: int) -> None:
         played, wins = np.zeros((2, slots, population), np.int64)
         self.update(counts=True, played=played, wins=wins, earnings=np.zeros((slots, population)))
+
+    def follow_winners(self, groups: list[tuple[int, int]], complete: bool) -> None:
+        """`groups` holds each group's first agent and size."""
+        count = 1 if complete else sum(size for _, size in groups)
+        audiences = [] if complete else [Audience(*group) for group in groups]
+        self.update(
+            follows=True, audiences=audiences, seen=np.zeros(count), seen_in=np.zeros(count)
+        )
 
     def keep_choices(self, room: int, control: Control) -> None:
         choices, payoffs = np.empty((len(CHOICE_COLUMNS), room), np.int64), np.empty(room)
@@ -52,11 +74,20 @@ def enter_period(ledger: Ledger, feedback: Feedback, slot: int) -> None:
     if ledger.counts:
         played, earnings = ledger.played[slot], ledger.earnings[slot]
         for seat in range(len(players)):
-            played[np.uint64(players[seat])] += 1
-            earnings[np.uint64(players[seat])] += feedback.payoffs[seat]
+            played[unsigned(players[seat])] += 1
+            earnings[unsigned(players[seat])] += feedback.payoffs[seat]
         for winner in feedback.winners:
             if winner >= 0:
                 ledger.wins[slot, players[winner]] += 1
+    for winner in span(feedback.winners, 0, feedback.rounds * ledger.follows):
+        if winner >= 0:
+            action, period = feedback.actions[winner], feedback.period + 1
+            if feedback.complete:
+                ledger.seen[0], ledger.seen_in[0] = action, period
+            for audience in ledger.audiences:
+                for agent in audience_of(feedback, winner, audience):
+                    ledger.seen[audience.first + agent] = action
+                    ledger.seen_in[audience.first + agent] = period
     if ledger.logs:
         if ledger.logged + len(players) > len(ledger.payoffs):
             invoke(ledger.drain, ledger.logged)

@@ -10,7 +10,7 @@ from imitari.agents.spec import OneOf, Spec, Whole, checked
 USUAL_RECORDS = 50
 FEWEST_RECORDS = 5
 USUAL_CELLS = 10**6  # recorded periods × actions
-MOST_RECORDS = 10**7
+MOST_RECORDS = 10**6
 
 Count = Annotated[Whole, Field(ge=2, le=MOST_RECORDS)]
 Listed = list[Annotated[Whole, Field(ge=0)]]
@@ -22,8 +22,10 @@ def _read_periods(value: Any, context: Any) -> Any:
 
 
 class Record(Spec):
-    periods: Annotated[int | list[int] | None, OneOf(_read_periods, lambda: [Count, Listed])] = Field(
-        None, description="How many periods to record, dense early and sparse late; or which."
+    periods: Annotated[int | list[int] | None, OneOf(_read_periods, lambda: [Count, Listed])] = (
+        Field(
+            None, description="How many periods to record, dense early and sparse late; or which."
+        )
     )
     every: Whole | None = Field(None, ge=1, description="Or record at this fixed interval.")
     agents: bool = Field(False, description="Write the agents table.")
@@ -41,13 +43,19 @@ class Record(Spec):
             return np.append(np.arange(0, last, self.every), last)
         if isinstance(self.periods, list):
             return np.unique([0, *self.periods, last])
-        count = self.periods or max(FEWEST_RECORDS, min(USUAL_RECORDS, USUAL_CELLS // actions))
+        count = self.periods or self.usual_count(actions)
         if count > last:
             return np.arange(last + 1)
         periods = [0, 1] if count > 2 else [0]
         for left in range(count - len(periods), 1, -1):
-            periods.append(max(periods[-1] + 1, round(periods[-1] * (last / periods[-1]) ** (1 / left))))
+            periods.append(
+                max(periods[-1] + 1, round(periods[-1] * (last / periods[-1]) ** (1 / left)))
+            )
         return np.array([*periods, last])
+
+    @staticmethod
+    def usual_count(actions: int) -> int:
+        return max(FEWEST_RECORDS, min(USUAL_RECORDS, USUAL_CELLS // actions))
 
     def sample(self, actions: int) -> int:
         return self.dispersion_sample or (32 if actions <= 10**4 else 8)

@@ -17,6 +17,7 @@ from imitari.agents.native.arrays import (
     pick,
     span,
     total_variation,
+    unsigned,
 )
 from imitari.agents.native.calls import Call, Method, invoke
 from imitari.agents.native.jit import inline, routine
@@ -88,7 +89,7 @@ def _note(
     if len(seats):
         earned = 0.0
         for seat in seats:
-            earned += feedback.payoffs[np.uint64(seat)]
+            earned += feedback.payoffs[unsigned(seat)]
         metrics[PAYOFF, row] = earned / len(seats)
         if nearest >= 0:
             metrics[HIT, row] = _hit_rate(recorder, feedback, seats, recorder.equilibria[nearest])
@@ -104,11 +105,11 @@ def _hit_rate(recorder: Recorder, feedback: Feedback, seats: Ints, equilibrium: 
     """The sum over actions of the lesser of the equilibrium's share and the players' (MÖW note 2)."""
     counts, actions, hits = recorder.counts, feedback.actions, 0.0
     for seat in seats:
-        action = np.uint64(actions[np.uint64(seat)])
+        action = unsigned(actions[unsigned(seat)])
         hits += min(1.0, max(0.0, equilibrium[action] * len(seats) - counts[action]))
         counts[action] += 1
     for seat in seats:
-        counts[np.uint64(actions[np.uint64(seat)])] = 0
+        counts[unsigned(actions[unsigned(seat)])] = 0
     return hits / len(seats)
 
 
@@ -135,7 +136,11 @@ def _dispersion(recorder: Recorder, world: World, cohort: Cohort) -> tuple[float
 @inline
 def _snapshot(recorder: Recorder, world: World, record: int) -> None:
     feedback, cohorts, metrics = world.feedback, world.cohorts, recorder.metrics
-    played, row, population = world.period > 0, _row(recorder, world, record), world.seating.population
+    played, row, population = (
+        world.period > 0,
+        _row(recorder, world, record),
+        world.seating.population,
+    )
     for group in range(len(cohorts)):
         cohort = cohorts[group]
         seats = span(cohort.seats, 0, cohort.playing * played)

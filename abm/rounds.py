@@ -9,7 +9,7 @@ from scipy import special
 
 from imitari.abm.sizes import FixedNumber, Players, Sizes
 from imitari.agents.feedback import Feedback, player_count
-from imitari.agents.native.arrays import Floats, fill, search, span
+from imitari.agents.native.arrays import Floats, fill, search, span, unsigned
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, uniform
 from imitari.agents.native.struct import Struct
@@ -41,13 +41,17 @@ class Rounds(Spec):
         most = int(population / sizes.mean * (1 + 1e-12))
         if sizes.law == "poisson":
             most = bisect.bisect(
-                range(1, most + 1), MOST_OVERFLOW, key=lambda n: special.pdtrc(population, n * sizes.mean)
+                range(1, most + 1),
+                MOST_OVERFLOW,
+                key=lambda n: special.pdtrc(population, n * sizes.mean),
             )
         if wanted > most:
             needed = int(np.ceil(wanted * sizes.mean))
             if sizes.law == "poisson":
                 needed = int(np.ceil(special.pdtrik(1 - MOST_OVERFLOW, wanted * sizes.mean)))
-            asked = f"{wanted} rounds of {sizes} need" if wanted > 1 else f"a round of {sizes} needs"
+            asked = (
+                f"{wanted} rounds of {sizes} need" if wanted > 1 else f"a round of {sizes} needs"
+            )
             mend = f"play at most {most} a period" if most else "use smaller rounds"
             if sizes.law == "binomial":
                 raise Invalid(f"nobody plays twice in a period, so {mend}", "per_period")
@@ -114,7 +118,7 @@ def size_rounds(seating: Seating, feedback: Feedback, key: int) -> None:
 def vacate(seating: Seating, feedback: Feedback) -> None:
     if seating.tracks and seating.fixed * feedback.rounds < seating.population:
         for player in span(feedback.players, 0, player_count(feedback)):
-            feedback.seat_of[np.uint64(player)] = -1
+            feedback.seat_of[unsigned(player)] = -1
 
 
 @inline
@@ -122,12 +126,12 @@ def seat_players(seating: Seating, feedback: Feedback, key: int) -> None:
     players, count, starts = feedback.players, player_count(feedback), feedback.starts
     if seating.shuffles:
         for seat in range(count):
-            other = np.uint64(seat + below(bits(key, seat), len(players) - seat))
+            other = unsigned(seat + below(bits(key, seat), len(players) - seat))
             players[seat], players[other] = players[other], players[seat]
     if seating.tracks:
         seat_of = feedback.seat_of
         for seat in range(count):
-            seat_of[np.uint64(players[seat])] = seat
+            seat_of[unsigned(players[seat])] = seat
     if feedback.rounds > 1 and (feedback.period == 0 or not seating.fixed):
         for round in range(feedback.rounds):
             fill(span(feedback.round_of, starts[round], starts[round + 1] - starts[round]), round)

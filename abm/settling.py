@@ -3,7 +3,7 @@
 import numpy as np
 
 from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import span
+from imitari.agents.native.arrays import span, unsigned
 from imitari.agents.native.calls import Call, invoke
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits
@@ -31,7 +31,7 @@ def blank_feedback(population: int, rounds: int, lowest_payoff: float) -> Feedba
 @inline
 def forget_news(feedback: Feedback) -> None:
     for seat in span(feedback.news, 0, feedback.news_count):
-        feedback.payoffs[np.uint64(seat)] = 0.0
+        feedback.payoffs[unsigned(seat)] = 0.0
     feedback.news_count = 0
 
 
@@ -47,8 +47,8 @@ def settle_rounds(referee: Call, winner_takes_all: bool, feedback: Feedback) -> 
         else:
             winner, best, tied = -1, feedback.lowest_payoff, 0
             for seat in range(feedback.starts[round], feedback.starts[round + 1]):
-                payoff = payoffs[np.uint64(seat)]
-                news[np.uint64(count)] = seat
+                payoff = payoffs[unsigned(seat)]
+                news[unsigned(count)] = seat
                 count += payoff > feedback.lowest_payoff
                 tied = 1 if payoff > best else tied + (payoff == best)
                 winner, best = seat if payoff > best else winner, max(best, payoff)

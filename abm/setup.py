@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Annotated, Self
 
@@ -20,7 +21,9 @@ from imitari.agents.setting import Setting
 from imitari.agents.spec import Invalid, Spec, Whole
 
 EVERYONE = "all"  # the name of the whole population among its groups
-MOST_GROUPS = 1000
+MOST_GROUPS = 100
+
+Seed = Annotated[Whole, Field(ge=0, lt=2**128)]
 
 
 @contextmanager
@@ -40,7 +43,7 @@ class Setup(Spec):
     information: Information = Field(default_factory=Information, description="Who sees whom.")
     periods: Whole = Field(ge=1, le=10**12, description="The length of a run.")
     replicates: Whole = Field(1, ge=1, le=10**8, description="The number of independent runs.")
-    seed: Whole | None = Field(None, ge=0, lt=2**128, description="Drawn and recorded if absent.")
+    seed: Seed | None = Field(None, description="Drawn and recorded if absent.")
     record: Record = Field(default_factory=Record, description="What is written down.")
 
     @model_validator(mode="after")
@@ -48,7 +51,9 @@ class Setup(Spec):
         if self.size > MOST_AGENTS:
             raise Invalid(f"has more agents than the limit of {MOST_AGENTS:,}", "population")
         if EVERYONE in self.population and len(self.population) > 1:
-            raise Invalid("this name stands for the whole population. Choose another.", "population", EVERYONE)
+            raise Invalid(
+                "this name stands for the whole population. Choose another.", "population", EVERYONE
+            )
         with _under("rounds"):
             self.rounds.count(self.size)
         if self.network:
@@ -87,6 +92,16 @@ class Setup(Spec):
         return None if isinstance(network, str) else network
 
     @cached_property
+    def node_labels(self) -> np.ndarray:
+        return self.network.labels(self.size) if self.network else np.arange(self.size)
+
+    @property
+    def trait_names(self) -> list[str]:
+        return list(
+            dict.fromkeys(name for each in self.population.values() for name in each.traits())
+        )
+
+    @cached_property
     def group_names(self) -> list[str]:
         """As results list them."""
         return [*self.population, *([EVERYONE] if len(self.population) > 1 else [])]
@@ -107,7 +122,7 @@ class Setup(Spec):
         complete = information.network == "complete" or (everyone_meets and information.own_round)
         seen = 1 + information.own_round * self.sizes.mean_others
         seen += self.network.mean_degree(self.size) if self.network else 0
-        return Setting(
+        setting = Setting(
             order=self.game.order(),
             lowest_payoff=self.game.lowest_payoff(self.sizes),
             winner_takes_all=self.game.winner_takes_all,
@@ -120,14 +135,10 @@ class Setup(Spec):
             observed=players if complete else min(players, seen * players / self.size),
             equilibrium=partial(_first_equilibrium, self.game, self.sizes),
         )
-
-    @property
-    def walks(self) -> bool:
-        """Whether rounds can be settled without drawing their players."""
         first, *others = self.population.values()
         independent = self.sizes.law == "poisson" and self.rounds.matching == "strangers"
-        alike = not others and first.needs_only_winners(self.setting)
-        return bool(self.game.unique_rank) and independent and alike
+        walks = self.game.unique_rank and independent and not others
+        return replace(setting, walks=bool(walks and first.needs_only_winners(setting)))
 
 
 def _first_equilibrium(game: Game, sizes: Sizes) -> np.ndarray | None:

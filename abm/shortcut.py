@@ -34,8 +34,9 @@ class Walk(Struct):
 @inline
 def _count_scale(walk: Walk, cohort: Cohort) -> tuple[float, float]:
     """An action's expected count is its common weight times the first, plus the second."""
-    trembling = (1 - cohort.steadiness) / cohort.actions if cohort.trembles else 0.0
-    return walk.mean * cohort.common_factor * cohort.steadiness, walk.mean * trembling
+    steady, trembling = walk.mean * cohort.steadiness, walk.mean * (1 - cohort.steadiness)
+    offset = steady * cohort.common_offset + (trembling / cohort.actions if cohort.trembles else 0)
+    return steady * cohort.common_factor, offset
 
 
 @inline

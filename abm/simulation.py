@@ -62,7 +62,9 @@ class Simulation:
         setting, information = setup.setting, setup.information
         self.feedback = blank_feedback(setup.size, setting.rounds, setting.lowest_payoff)
         self.feedback.update(
-            complete=setting.complete, own_round=information.own_round, broadcast=information.broadcast
+            complete=setting.complete,
+            own_round=information.own_round,
+            broadcast=information.broadcast,
         )
         self.members: dict[str, Members] = {}
         first = 0
@@ -83,7 +85,7 @@ class Simulation:
             seating=self._seating(identified=accounts or choices),
             referee=setup.game.referee(self.control),
             winner_takes_all=setup.game.winner_takes_all,
-            walk=Walk(setup.game.unique_rank * setup.walks, setup.sizes.mean, setting.rounds),
+            walk=Walk(setup.game.unique_rank * setting.walks, setup.sizes.mean, setting.rounds),
             ledger=self.ledger,
             control=self.control,
             root_key=root_key(setup.seed, "play"),
@@ -91,14 +93,16 @@ class Simulation:
         )
         self.begin = bind(engine.begin, self.world)
         self.advance = bind(engine.advance, self.world)
-        self._wirings = Wirings(setup)
+        self._wirings, self._connected = Wirings(setup), -1
         if not setting.complete:
             self.connect(0)
 
     def _seating(self, identified: bool) -> Seating:
         setup, setting = self.setup, self.setup.setting
         groups = list(setup.population.values())
-        seating = Seating(setup.sizes, setting.rounds, setup.size, setup.rounds.matching == "partners")
+        seating = Seating(
+            setup.sizes, setting.rounds, setup.size, setup.rounds.matching == "partners"
+        )
         anonymous = len(groups) == 1 and groups[0].size > groups[0].kinds(setting) == 1
         seating.shuffles = seating.fixed != setup.size and (identified or not anonymous)
         seating.tracks = identified or any(group.needs_seats(setting) for group in groups)
@@ -107,7 +111,19 @@ class Simulation:
 
     def connect(self, slot: int) -> Wiring:
         """Lays out the network of the replicate at `slot`."""
-        if getattr(self, "_connected", None) != slot:
+        if self._connected != slot:
             self._connected, self.wiring = slot, self._wirings[self.replicates[slot]]
             self.feedback.update(watchers=self.wiring.watchers, sources=self.wiring.sources)
         return self.wiring
+
+    def places(self, slot: int) -> tuple[np.ndarray, np.ndarray]:
+        """By agent: its node, and how many others it sees through the network."""
+        wiring, complete = self.connect(slot), self.setup.information.network == "complete"
+        return wiring.node_of, wiring.degrees + complete * (self.setup.size - 1)
+
+    def trait(self, name: str) -> np.ndarray:
+        """Axes (slot, agent); NaN for agents whose rule has no such trait."""
+        return np.hstack([
+            np.broadcast_to(each.traits.get(name, np.nan), (len(self.replicates), each.cohort.size))
+            for each in self.members.values()
+        ])  # fmt: skip

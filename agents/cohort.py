@@ -3,8 +3,19 @@
 import numpy as np
 
 from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import FloatRows, Floats, IntRows, Ints, fill, pick, scale, span, total
-from imitari.agents.native.calls import Call, invoke
+from imitari.agents.native.arrays import (
+    FloatRows,
+    Floats,
+    IntRows,
+    Ints,
+    fill,
+    pick,
+    scale,
+    span,
+    total,
+    unsigned,
+)
+from imitari.agents.native.calls import Call, Method, invoke
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.random import below, bits, uniform
 from imitari.agents.native.struct import Struct
@@ -41,13 +52,14 @@ class Cohort(Struct):
     learn: Call  # (cohort, feedback)
     inspect: Call  # (cohort, agent): set `attractions`, and `strategy` before trembles
     average: Call  # (cohort): set `mean` to the mean of steadiness × strategy
-    publish: Call  # (cohort), with one kind: make the strategy `common * common_factor`
+    publish: Call  # (cohort), with one kind: make the strategy `common` × factor + offset
 
     attractions: Floats
     strategy: Floats
     mean: Floats
     common: Floats
     common_factor: float
+    common_offset: float
     steadiness: float  # the mean chance of not trembling
 
     def __init__(self, first: int, size: int, actions: int, kinds: int) -> None:
@@ -74,7 +86,7 @@ def begin_cohort(cohort: Cohort, slot: int) -> None:
     fill(counts, 0)
     found, each = 0, cohort.size // len(kinds)
     for agent in range(len(kinds)):
-        kind = np.uint64(kinds[agent])
+        kind = unsigned(kinds[agent])
         if counts[kind] == 0:
             cohort.examples[kind], cohort.present[found] = agent, kind
             found += 1
@@ -109,3 +121,9 @@ def mean_strategy(cohort: Cohort) -> Floats:
     if cohort.trembles:
         scale(cohort.mean, 1.0, (1 - cohort.steadiness) / cohort.actions)
     return cohort.mean
+
+
+@Method
+def look(cohort: Cohort, agent: int) -> int:
+    """For Python: sets one agent's `attractions` and `strategy`, or `mean` if the agent is -1."""
+    return len(strategy_of(cohort, agent) if agent >= 0 else mean_strategy(cohort))

@@ -118,7 +118,11 @@ class Continuous(Distribution):
         law, slack = self._law(stats), 0.5 if self._domain.whole else 0.0
         low = self._domain.low if self.min is None else max(self._domain.low, self.min)
         high = self._domain.high if self.max is None else min(self._domain.high, self.max)
-        return law, float(law.cdf(low - slack - 1e-9 * slack)), float(law.cdf(high + slack * 0.999999))
+        return (
+            law,
+            float(law.cdf(low - slack - 1e-9 * slack)),
+            float(law.cdf(high + slack * 0.999999)),
+        )
 
     def _stated(self) -> Any:
         _, low, high = self._truncated
@@ -230,7 +234,7 @@ class FromFile(Spec):
     def rows(self) -> np.ndarray:
         return self._rows.to_numpy()
 
-    def refuse(self, bad: np.ndarray, complaint: str) -> None:
+    def refuse(self, bad: Any, complaint: str) -> None:
         """Names the first row that is flagged."""
         if bad.any():
             raise Invalid(f"{self.file}: line {self._rows.index[bad.argmax()]}: {complaint}")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imitari.agents.native.arrays import Floats, Ints, Longs, span
+from imitari.agents.native.arrays import Floats, Ints, Longs, signed, span, unsigned
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.random import bits, gap, gap_scale
 from imitari.agents.native.struct import Struct
@@ -47,8 +47,8 @@ class Feedback(Struct):
 
 @view
 def linked(links: Links, agent: int) -> Ints:
-    start = links.starts[np.uint64(agent)]
-    return span(links.agents, start, links.starts[np.uint64(agent + 1)] - start)
+    start = links.starts[unsigned(agent)]
+    return span(links.agents, start, links.starts[unsigned(agent + 1)] - start)
 
 
 @inline
@@ -68,9 +68,9 @@ def rewarded(feedback: Feedback, shift: float) -> Ints:
 def company(feedback: Feedback, seat: int) -> tuple[int, int]:
     """The seats that see `seat`, and that it sees, by being there: its round, or itself alone."""
     if feedback.own_round:
-        round = np.uint64(feedback.round_of[np.uint64(seat)])
-        return np.int64(feedback.starts[round]), np.int64(feedback.starts[round + np.uint64(1)])
-    return np.int64(seat), np.int64(seat + 1)
+        round = unsigned(feedback.round_of[unsigned(seat)])
+        return signed(feedback.starts[round]), signed(feedback.starts[round + unsigned(1)])
+    return signed(seat), signed(seat + 1)
 
 
 class Audience(Struct):
@@ -89,17 +89,17 @@ class Audience(Struct):
 @view
 def audience_of(feedback: Feedback, seat: int, audience: Audience) -> Ints:
     """Each agent of the group who observes `seat`, once, on a network that is not complete."""
-    first, size, agents = audience.first, np.uint64(audience.size), audience.agents
+    first, size, agents = audience.first, unsigned(audience.size), audience.agents
     players, seat_of = feedback.players, feedback.seat_of
     low, high = company(feedback, seat)
     count = 0
     for player in span(players, low, high - low):
-        agents[np.uint64(count)] = player - first
-        count += np.uint64(player - first) < size
+        agents[unsigned(count)] = player - first
+        count += unsigned(player - first) < size
     for watcher in linked(feedback.watchers, players[seat]):
-        agents[np.uint64(count)] = watcher - first
-        elsewhere = np.uint64(seat_of[np.uint64(watcher)] - low) >= np.uint64(high - low)
-        count += (np.uint64(watcher - first) < size) & elsewhere
+        agents[unsigned(count)] = watcher - first
+        elsewhere = unsigned(seat_of[unsigned(watcher)] - low) >= unsigned(high - low)
+        count += (unsigned(watcher - first) < size) & elsewhere
     if feedback.broadcast > 0 and feedback.winners[feedback.round_of[seat]] == seat:
         count = _add_listeners(feedback, seat, audience, count)
     return span(agents, 0, count)

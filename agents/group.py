@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from imitari.agents.cohort import Cohort
+from imitari.agents.cohort import Cohort, look
 from imitari.agents.distributions import Distribution, FromFile
-from imitari.agents.native.calls import Control
+from imitari.agents.native.calls import Call, Control, bind
 from imitari.agents.setting import Setting
 from imitari.agents.spec import Invalid, Registry, Spec, Whole
 from imitari.agents.stores.store import Cost
@@ -25,6 +26,19 @@ class Members:
 
     cohort: Cohort
     traits: dict[str, np.ndarray]
+
+    @cached_property
+    def _look(self) -> Call:
+        return bind(look, self.cohort)
+
+    def state_of(self, agent: int) -> tuple[np.ndarray, np.ndarray]:
+        """An agent's attractions and strategy by position, until the next look."""
+        self._look(agent)
+        return self.cohort.attractions, self.cohort.strategy
+
+    def mean_strategy(self) -> np.ndarray:
+        self._look(-1)
+        return self.cohort.mean
 
 
 class Group(Spec):
@@ -78,6 +92,10 @@ class Group(Spec):
 
     def cost(self, setting: Setting) -> Cost:
         raise NotImplementedError
+
+    def drawn_cells(self, setting: Setting) -> int:
+        """How many numbers it draws for each replicate, beside its traits."""
+        return 0
 
     def alike_if_equal(self, setting: Setting) -> bool:
         """Whether agents with equal traits always have one strategy."""

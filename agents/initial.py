@@ -16,7 +16,9 @@ Listed = list[Annotated[Real, Field(ge=0, le=1e100)]]
 
 
 class Dirichlet(Spec):
-    dirichlet: Real = Field(ge=1e-3, le=1e12, description="Concentration; 1 is flat on the simplex.")
+    dirichlet: Real = Field(
+        ge=1e-3, le=1e12, description="Concentration; 1 is flat on the simplex."
+    )
 
 
 class ShapeColumns(FromFile):
@@ -92,7 +94,9 @@ class Initial(Spec):
         agents = 1 if self.shared else draws.size
         alpha = np.full(setting.actions, self.shape.dirichlet)
         return draws.each(
-            "shape", agents * setting.actions, lambda rng, rows: rng.dirichlet(alpha, (rows, agents))
+            "shape",
+            agents * setting.actions,
+            lambda rng, rows: rng.dirichlet(alpha, (rows, agents)),
         )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from imitari.agents.cohort import Cohort
-from imitari.agents.native.arrays import Floats, Ints
+from imitari.agents.native.arrays import Floats, Ints, unsigned
 from imitari.agents.native.calls import Call, invoke
 from imitari.agents.native.jit import inline
 from imitari.agents.native.struct import Struct
@@ -29,7 +29,7 @@ class Lessons(Struct):
 
 @inline
 def teach(lessons: Lessons, cohort: Cohort, agent: int, action: int, amount: float) -> None:
-    at = np.uint64(lessons.count)
+    at = unsigned(lessons.count)
     lessons.agents[at], lessons.actions[at], lessons.amounts[at] = agent, action, amount
     lessons.count += 1
     if lessons.count == CAPACITY:

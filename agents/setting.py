@@ -24,6 +24,7 @@ class Setting:
     broadcast: float
     observed: float  # about how many players an agent observes in a period
     equilibrium: Callable[[], np.ndarray | None]  # by position
+    walks: bool = False  # rounds are settled from a published strategy, and nobody chooses
 
     @property
     def actions(self) -> int:

@@ -1,8 +1,14 @@
 """The Bartlett window (MÖW eq. 5): how reinforcing one action spreads to its neighbours."""
 
-import numpy as np
-
-from imitari.agents.native.arrays import FloatRows, Floats, accumulate, add_scaled, fill, span
+from imitari.agents.native.arrays import (
+    FloatRows,
+    Floats,
+    accumulate,
+    add_scaled,
+    fill,
+    span,
+    unsigned,
+)
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, split
 
@@ -18,7 +24,7 @@ def window_mass(action: int, window: int, actions: int) -> float:
 def add_window(row: Floats, action: int, window: int, amount: float) -> tuple[int, int]:
     """Reinforces `action` by `amount`. Returns the range of entries that changed."""
     if window == 1:
-        row[np.uint64(action)] += amount
+        row[unsigned(action)] += amount
         return action, action + 1
     low, high = max(0, action - window + 1), min(len(row), action + window)
     unit = amount / window_mass(action, window, len(row))
@@ -36,7 +42,7 @@ def draw_near(action: int, window: int, actions: int, random: int) -> int:
             # The difference of two uniform integers is triangular.
             up, rest = split(random, window)
             drawn = action + up - below(rest, window)
-            if np.uint64(drawn) < np.uint64(actions):
+            if unsigned(drawn) < unsigned(actions):
                 return drawn
         else:
             drawn, rest = split(random, actions)

@@ -3,14 +3,18 @@
 import difflib
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, cast
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, model_validator
 from pydantic_core import core_schema
 
 
-class Invalid(ValueError):
+class UserError(Exception):
+    """An error whose message tells a user all that they need, without a traceback."""
+
+
+class Invalid(UserError, ValueError):
     """A bad value. `path` leads to it from the part of the scenario being checked."""
 
     def __init__(self, message: str, *path: str | int) -> None:
@@ -86,7 +90,9 @@ def keyed_form(value: Any, forms: Mapping[str, type[Spec]], what: str, context: 
     named = [key for key in value if key in forms]
     if not named:
         key = next(iter(value), "")
-        raise Invalid(f"unknown {what} {key!r}. {suggestion(key, forms)}", *map(str, list(value)[:1]))
+        raise Invalid(
+            f"unknown {what} {key!r}. {suggestion(key, forms)}", *map(str, list(value)[:1])
+        )
     return checked(forms[named[0]], value, context)
 
 
@@ -111,7 +117,7 @@ class Registry(Generic[Member]):
 
     def read(self, value: Any, context: Any = None) -> Member:
         if isinstance(value, tuple(self.members.values())):
-            return value
+            return cast(Member, value)
         if not isinstance(value, Mapping):
             example = f"{{{self.key}: {self.default or next(iter(self.members))}, ...}}"
             raise Invalid(f"needs keys and values, such as {example}")

@@ -37,11 +37,13 @@ def read_cells(content: bytes, spaces: bool = False) -> pd.DataFrame:
         lines = [line.strip() for line in text.replace("\t", " ").split("\n")]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        rows = {reader.line_num: row for row in reader if row}
+        rows = {reader.line_num: row for row in reader if row}  # noqa: B035 (it advances)
     except csv.Error as error:
         raise Invalid(f"line {reader.line_num} has a stray or unclosed quote ({error})") from None
     if len(rows) * max(map(len, rows.values()), default=0) > 10 * len(text) + 10**6:
-        raise Invalid(f"line {max(rows, key=lambda n: len(rows[n]))} has far more cells than the rest")
+        raise Invalid(
+            f"line {max(rows, key=lambda n: len(rows[n]))} has far more cells than the rest"
+        )
     cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype="string").fillna("")
     cells = cells.apply(lambda column: column.str.strip())
     filled = cells != ""
@@ -75,7 +77,7 @@ def read_columns(content: bytes, names: tuple[str, ...]) -> pd.DataFrame:
     body = cells.loc[header + 1 :]
     if body.empty:
         raise Invalid("has no rows under its header")
-    overlong = (body.loc[:, top.loc[header] == ""].loc[:, top.loc[header].ne("").idxmax() :] != "")
+    overlong = body.loc[:, top.loc[header] == ""].loc[:, top.loc[header].ne("").idxmax() :] != ""
     if overlong.any(axis=None) and cells.attrs["separator"] == ",":
         raise Invalid(
             f"line {overlong.any(axis=1).idxmax()} has more cells than the header. "

@@ -57,7 +57,9 @@ def mean_of(trait: Trait) -> float:
 def largest(trait: Trait) -> float:
     if isinstance(trait, Column):
         return float(trait.rows.max())
-    return float(trait.at(np.array([1 - 2.0**-53]))[0] if isinstance(trait, Distribution) else trait)
+    return float(
+        trait.at(np.array([1 - 2.0**-53]))[0] if isinstance(trait, Distribution) else trait
+    )
 
 
 @dataclass(frozen=True)

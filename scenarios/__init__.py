@@ -1,0 +1,15 @@
+"""The YAML schema, loading, sweep designs and the bundled scenarios."""
+
+from imitari.scenarios.bundle import bundled_scenarios
+from imitari.scenarios.errors import ScenarioError
+from imitari.scenarios.loading import load_scenario, parse_scenario
+from imitari.scenarios.scenario import Scenario, json_schema
+
+__all__ = [
+    "Scenario",
+    "ScenarioError",
+    "bundled_scenarios",
+    "json_schema",
+    "load_scenario",
+    "parse_scenario",
+]

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
 from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Ints
+from imitari.agents.native.arrays import Ints, unsigned
 from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits
@@ -55,7 +55,8 @@ class BeautyContest(Game):
         counts = np.zeros(self.actions, np.int32)
         median = self.statistic == "median"
         return bind(
-            settle, Contest(factor=self.factor, constant=self.constant, median=median, counts=counts)
+            settle,
+            Contest(factor=self.factor, constant=self.constant, median=median, counts=counts),
         )
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
@@ -80,7 +81,9 @@ class BeautyContest(Game):
             count = f"{len(found)} equilibria" if len(found) else "no equilibrium"
             return self.no_equilibrium(f"This contest has {count} in which all play one number.")
         # The paper's equilibrium, the number nearest the fixed point, comes first.
-        found = found[np.argsort(abs((self.factor - 1) * numbers[found] + self.constant), stable=True)]
+        found = found[
+            np.argsort(abs((self.factor - 1) * numbers[found] + self.constant), stable=True)
+        ]
         strategies = (np.arange(self.actions) == found[:, np.newaxis]).astype(float)
         return Equilibria(strategies, "")
 
@@ -96,16 +99,16 @@ class Contest(Struct):
 def _median(actions: Ints, counts: Ints) -> float:
     position = len(counts)
     for action in actions:
-        counts[np.uint64(action)] += 1
+        counts[unsigned(action)] += 1
         position = min(position, action)
     passed, middles = counts[position], 0
     for rank in ((len(actions) + 1) // 2, len(actions) // 2 + 1):
         while passed < rank:
             position += 1
-            passed += counts[np.uint64(position)]
+            passed += counts[unsigned(position)]
         middles += position
     for action in actions:
-        counts[np.uint64(action)] = 0
+        counts[unsigned(action)] = 0
     return middles / 2
 
 
@@ -122,7 +125,9 @@ def settle(contest: Contest, feedback: Feedback, round: int) -> int:
             summed += action + 1
         statistic = summed / len(actions)
     target = contest.factor * statistic + contest.constant - 1
-    slack = ROUNDING * (abs(contest.factor) * statistic + abs(contest.constant) + len(contest.counts))
+    slack = ROUNDING * (
+        abs(contest.factor) * statistic + abs(contest.constant) + len(contest.counts)
+    )
     closest, tied = np.inf, 0
     for action in actions:
         closest = min(closest, abs(action - target))

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from imitari.abm.sizes import Sizes
 from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Floats, Ints, span
+from imitari.agents.native.arrays import Floats, Ints, span, unsigned
 from imitari.agents.native.calls import Call, Control
 from imitari.agents.native.jit import inline
 from imitari.agents.native.struct import Struct
@@ -16,7 +16,9 @@ from imitari.agents.spec import Registry, Spec, Whole
 
 MOST_ACTIONS = 10**7
 
-ActionCount = Annotated[Whole, Field(ge=2, le=MOST_ACTIONS, description="Players choose 1 to this.")]
+ActionCount = Annotated[
+    Whole, Field(ge=2, le=MOST_ACTIONS, description="Players choose 1 to this.")
+]
 
 
 @dataclass(frozen=True)
@@ -86,5 +88,5 @@ GAMES: Registry[Game] = Registry("game", key="type")
 @inline
 def round_actions(feedback: Feedback, round: int) -> tuple[int, Ints]:
     """A round's first seat, and its actions."""
-    start = feedback.starts[np.uint64(round)]
-    return start, span(feedback.actions, start, feedback.starts[np.uint64(round + 1)] - start)
+    start = feedback.starts[unsigned(round)]
+    return start, span(feedback.actions, start, feedback.starts[unsigned(round + 1)] - start)

@@ -9,7 +9,7 @@ from imitari.abm.games import lupi_theory
 from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
 from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Ints
+from imitari.agents.native.arrays import Ints, signed, unsigned
 from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.struct import Struct
 from imitari.agents.spec import Invalid, Whole
@@ -101,13 +101,13 @@ def settle(tally: Tally, feedback: Feedback, round: int) -> int:
             return start + seat
     counts, best = tally.counts, -1
     for action in actions:
-        counts[np.uint64(action)] += 1
+        counts[unsigned(action)] += 1
     for _ in range(tally.rank):
         previous, best = best, _NOBODY
         for i in range(len(actions)):
-            entry = (np.int64(actions[i]) << _SEAT_BITS) | i
-            eligible = (counts[np.uint64(actions[i])] == 1) & (entry > previous)
+            entry = (signed(actions[i]) << _SEAT_BITS) | i
+            eligible = (counts[unsigned(actions[i])] == 1) & (entry > previous)
             best = min(best, entry if eligible else _NOBODY)
     for action in actions:
-        counts[np.uint64(action)] = 0
+        counts[unsigned(action)] = 0
     return -1 if best == _NOBODY else start + (best & (2**_SEAT_BITS - 1))

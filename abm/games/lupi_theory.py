@@ -63,7 +63,9 @@ def valuer(rank: int, sizes: Sizes) -> tuple[Call, str]:
         return bind(poisson_payoffs, Valuation(rank=rank, mean=sizes.mean)), note
     means, weights = _contour(sizes)
     contour = np.array([means.real, means.imag, weights.real, weights.imag])
-    state = Valuation(rank=rank, mean=means[0].real, contour=contour, work=np.empty((6, len(means))))
+    state = Valuation(
+        rank=rank, mean=means[0].real, contour=contour, work=np.empty((6, len(means)))
+    )
     return bind(contour_payoffs, state), ""
 
 
@@ -115,7 +117,12 @@ def contour_payoffs(valuation: Valuation, quote: Quote) -> int:
             work[0, j] = (nobody * (one if second else none)).real
             unique = complex(probability * contour[0, j], probability * contour[1, j]) * nobody
             none, one = none - none * unique, one + (none - one) * unique
-            work[2, j], work[3, j], work[4, j], work[5, j] = none.real, none.imag, one.real, one.imag
+            work[2, j], work[3, j], work[4, j], work[5, j] = (
+                none.real,
+                none.imag,
+                one.real,
+                one.imag,
+            )
         quote.payoffs[k] = max(total(work[0]), 0.0)
     return total(work[2]) + second * total(work[4]) < 100 * NEGLIGIBLE
 

@@ -62,7 +62,9 @@ class FromFile(Network):
     def check(self, nodes: int) -> None:
         found = len(self._read.labels)
         if found != nodes:
-            lone = " List a node without links alone on a row." if found < nodes else self._read.hint
+            lone = (
+                " List a node without links alone on a row." if found < nodes else self._read.hint
+            )
             raise Invalid(
                 f"{self.path} has {found} nodes, and the population has {nodes} agents. "
                 f"They must be equal.{lone}",
@@ -143,7 +145,9 @@ def _read_edges(content: bytes, directed: bool, header: bool | None) -> Labelled
         # Words above rows that are all numbers are a header or a title.
         if header is not False and numeric.any() and numeric.loc[numeric.idxmax() :].all():
             above = cells.loc[: numeric.idxmax() - 1, columns]
-            if not above.isin(set(cells.loc[numeric, columns].to_numpy().ravel()) - {""}).any(axis=None):
+            if not above.isin(set(cells.loc[numeric, columns].to_numpy().ravel()) - {""}).any(
+                axis=None
+            ):
                 start = max(start, numeric.idxmax())
         if header is None and start == cells.index[0]:
             hint = f" If line {start} is a header, add header: true."

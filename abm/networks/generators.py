@@ -42,7 +42,9 @@ class Regular(Network):
 
     def _ring(self, nodes: int) -> np.ndarray:
         """For each node, those before it that it sees."""
-        steps = np.arange(1, 1 + (self.degree if self.directed else self.degree // 2), dtype=np.int32)
+        steps = np.arange(
+            1, 1 + (self.degree if self.directed else self.degree // 2), dtype=np.int32
+        )
         return (np.arange(nodes, dtype=np.int32)[:, np.newaxis] - steps) % np.int32(nodes)
 
     def _graph(self, seen: np.ndarray) -> Graph:
@@ -185,7 +187,9 @@ def _check_degree(degree: float, nodes: int) -> None:
         raise Invalid(f"is more than the {nodes - 1} other agents", "degree")
 
 
-def _block_graph(sizes: np.ndarray, within: float, between: float, directed: bool, key: int) -> Graph:
+def _block_graph(
+    sizes: np.ndarray, within: float, between: float, directed: bool, key: int
+) -> Graph:
     ends = np.empty((2, 0), np.int32)
     arguments = (np.cumsum(sizes), within, between, directed, key)
     ends = np.empty((2, _link_blocks(ends, *arguments)), np.int32)

@@ -92,7 +92,9 @@ def _strategy(
 
 
 @routine
-def set_strategies(dynamics: Dynamics, time: float, flows: FloatRows, length: int, out: FloatRows) -> None:
+def set_strategies(
+    dynamics: Dynamics, time: float, flows: FloatRows, length: int, out: FloatRows
+) -> None:
     """Sets each block's mean strategy, and starts `out` at the part of each flow that is its own."""
     reach = dynamics.quote.span
     fill(dynamics.scales, np.inf)
@@ -101,7 +103,9 @@ def set_strategies(dynamics: Dynamics, time: float, flows: FloatRows, length: in
         fill(mean, 0.0)
         for kind in range(len(block.shares)):
             at = block.first_flow + kind * block.separate
-            strategy, mass = _strategy(dynamics, block, kind, time, span(flows[at], 0, reach), length)
+            strategy, mass = _strategy(
+                dynamics, block, kind, time, span(flows[at], 0, reach), length
+            )
             add_scaled(mean, strategy, block.shares[kind])
             if block.separate or kind == 0:
                 scale_into(span(out[at], 0, reach), strategy, block.own)

@@ -60,7 +60,9 @@ def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -
         one, other = (solved(valuer, noisy=True) for valuer in valuers)
         one, other = one[: len(other)], other[: len(one)]
         strategies, error = (one + other) / 2, abs(one - other).sum(axis=2).max() / 4
-        notes.append(f"The prediction uses simulated payoffs; its own error is up to about {error:.1g}.")
+        notes.append(
+            f"The prediction uses simulated payoffs; its own error is up to about {error:.1g}."
+        )
 
     if len(groups) > 1:
         shares = np.array([group.size for group in groups]) / setup.size
@@ -74,12 +76,14 @@ def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -
 
 
 def _caveats(setup: Setup, groups: list[Cumulative], kinds: list[Kinds]) -> list[str]:
-    notes = []
-    for name, group, each in zip(setup.population, groups, kinds, strict=True):
-        if not each.exact:
-            notes.append(f"The prediction stands {len(each.shares)} kinds in for the traits of {name}.")
-        if isinstance(group.initial.shape, Dirichlet) or group.initial.individual:
-            notes.append(f"The prediction starts {name} at the mean of their initial shapes.")
+    named = list(zip(setup.population, groups, kinds, strict=True))
+    notes = [
+        f"The prediction stands {len(each.shares)} kinds in for the traits of {name}."
+        for name, _, each in named
+        if not each.exact
+    ]
+    if any(isinstance(g.initial.shape, Dirichlet) or g.initial.individual for g in groups):
+        notes.append("The prediction starts each group at the mean of its initial shapes.")
     return notes
 
 
@@ -127,7 +131,9 @@ def _dynamics(setup: Setup, blocks: list[Block]) -> Dynamics:
     return Dynamics(
         blocks=blocks,
         actions=actions,
-        quote=Quote(strategy=strategy, payoffs=payoffs, span=min(actions, FIRST_SPAN if local else actions)),
+        quote=Quote(
+            strategy=strategy, payoffs=payoffs, span=min(actions, FIRST_SPAN if local else actions)
+        ),
         strategies=np.zeros((len(blocks), actions)),
         scales=np.zeros(last.first_flow + (len(last.shares) if last.separate else 1)),
         row=row,

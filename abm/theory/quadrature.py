@@ -21,7 +21,9 @@ class Kinds:
 def kinds_of(traits: dict[str, Trait], most: int) -> Kinds:
     """Every combination of the traits' values, or of the means of their quantile ranges."""
     factors = sorted(_factors(traits), key=lambda factor: len(factor[2]))
-    columns = {n: np.array([float(t)]) for n, t in traits.items() if not isinstance(t, Distribution)}
+    columns = {
+        n: np.array([float(t)]) for n, t in traits.items() if not isinstance(t, Distribution)
+    }
     shares, exact = np.ones(1), True
     for done, (names, points, weights) in enumerate(factors):
         room = int((most / len(shares)) ** (1 / (len(factors) - done)) + 1e-9)
@@ -42,10 +44,14 @@ def _factors(traits: dict[str, Trait]) -> list[tuple[list[str], np.ndarray, np.n
             values, weights = trait.points()
             factors.append(([name], values[:, np.newaxis], weights))
     for resample in (False, True):
-        read = {n: t.rows for n, t in traits.items() if isinstance(t, Column) and t.resample == resample}
+        read = {
+            n: t.rows for n, t in traits.items() if isinstance(t, Column) and t.resample == resample
+        }
         if read:
             count = max(map(len, read.values()))
-            rows = np.hstack([each[np.arange(count) * len(each) // count] for each in read.values()])
+            rows = np.hstack(
+                [each[np.arange(count) * len(each) // count] for each in read.values()]
+            )
             points, repeats = np.unique(rows, axis=0, return_counts=True)
             factors.append((list(read), points, repeats / count))
     return factors

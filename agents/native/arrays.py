@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 
 from imitari.agents.native.jit import inline, reduction, view
 
+LANES = 128  # draws that a kernel takes through each step together
+
+# Numba checks a signed index for being negative, which slows the innermost loops. An unsigned
+# comparison also tests both ends of a range at once.
+unsigned: Any = np.uint64
+signed: Any = np.int64
+
 Floats = Annotated[NDArray[np.float64], types.float64[::1]]
 FloatRows = Annotated[NDArray[np.float64], types.float64[:, ::1]]
 FloatCube = Annotated[NDArray[np.float64], types.float64[:, :, ::1]]
@@ -44,10 +51,22 @@ def span(typing: Any, array: Any, start: Any, length: Any) -> Any:
     return array(array, types.intp, types.intp), emit
 
 
+@intrinsic
+def either(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """`chosen if condition else otherwise` on integers, kept from becoming a branch."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = builder.select(*args)
+        result.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return result
+
+    return types.int64(types.boolean, types.int64, types.int64), emit
+
+
 @view
 def pick(values: Any, index: int) -> Any:
     """`values[index]`, where a single value stands for all."""
-    return values[np.uint64(min(index, len(values) - 1))]
+    return values[unsigned(min(index, len(values) - 1))]
 
 
 @inline
@@ -112,6 +131,19 @@ def search(cumulative: Floats, target: float) -> int:
     low, length = 0, len(cumulative)
     while length > 1:
         half = length >> 1
-        low += half * (cumulative[np.uint64(low + half - 1)] <= target)
+        low = either(cumulative[unsigned(low + half - 1)] <= target, low + half, low)
         length -= half
     return low
+
+
+@inline
+def search_all(found: Longs, cumulative: Floats, targets: Floats) -> None:
+    """`search` for several targets, a halving at a time, so that none waits for another."""
+    fill(found, 0)
+    length = len(cumulative)
+    while length > 1:
+        half = length >> 1
+        probes = span(cumulative, half - 1, length - half)
+        for i in range(len(found)):
+            found[i] = either(probes[unsigned(found[i])] <= targets[i], found[i] + half, found[i])
+        length -= half

@@ -83,6 +83,12 @@ class Control(Struct):
         call.__dict__["kept"] = callback
         return call
 
+    def recover(self) -> None:
+        """Lets kernels run again after an error."""
+        if self.errors:
+            self.errors.clear()
+            self.stop = False
+
     def check(self) -> None:
         """Raises what went wrong in Python while the kernel ran."""
         if self.errors:

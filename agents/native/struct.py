@@ -12,6 +12,7 @@ from numba import types
 from numba.core import imputils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import NativeValue, infer_getattr, models, register_model, unbox
+from numba.np.numpy_support import as_dtype
 
 from imitari.agents.native.arrays import vector
 
@@ -57,7 +58,9 @@ class Struct:
             getattr(type(self), name).fset(self, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a Struct holds addresses, which a copy would leave pointing at the original")
+        raise TypeError(
+            "a Struct holds addresses, which a copy would leave pointing at the original"
+        )
 
 
 _NUMBERS = {int: types.int64, float: types.float64, bool: types.boolean}
@@ -73,6 +76,9 @@ def native_type(hint: Any) -> Any:
 
 
 def _field(name: str, offset: int, kind: Any) -> property:
+    numbers = isinstance(kind, types.Array) and not isinstance(kind.dtype, StructType)
+    dtype = as_dtype(kind.dtype) if numbers else None
+
     def set_real(struct: Any, value: float) -> None:
         struct._reals[offset] = float(value)
 
@@ -84,11 +90,11 @@ def _field(name: str, offset: int, kind: Any) -> property:
         struct._words[offset] = value.address
 
     def set_array(struct: Any, value: Any) -> None:
-        if isinstance(kind.dtype, StructType):
+        if dtype is None:
             array = np.array([each.address for each in value], np.int64)
             struct.__dict__[f"_{name}_addresses"] = array
         else:
-            array = value = np.ascontiguousarray(value, kind.dtype.name)
+            array = value = np.ascontiguousarray(value, dtype)
         if array.ndim != kind.ndim:
             raise TypeError(f"{name} needs {kind.ndim} dimensions, not {array.ndim}")
         struct._held[name] = value

@@ -20,7 +20,9 @@ class Gci(Cumulative):
     rule: Literal["gci"] = "gci"
 
     def common(self, setting: Setting) -> bool:
-        all_hear_all = setting.broadcast == 1 and setting.winner_takes_all and not self.shift(setting)
+        all_hear_all = (
+            setting.broadcast == 1 and setting.winner_takes_all and not self.shift(setting)
+        )
         return setting.complete or all_hear_all
 
     def lesson_count(self, setting: Setting) -> float:

@@ -21,7 +21,7 @@ from imitari.agents.feedback import (
 )
 from imitari.agents.group import RULES
 from imitari.agents.lessons import Lessons, deliver, teach
-from imitari.agents.native.arrays import Ints, span
+from imitari.agents.native.arrays import Ints, span, unsigned
 from imitari.agents.native.calls import Call, Method, bind
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, gap, gap_scale, uniform
@@ -74,7 +74,9 @@ class Pairwise(Cumulative):
         as_mate = dz @ (heard * other_mates * link**degree) / max(chances @ counts, 1e-300)
         as_link, as_heard = apart @ link ** max(degree - 1, 0), apart @ link**degree
         unseated = e.links * as_link + (e.others - e.links) * e.broadcast * as_heard
-        return Rates(0.0, (e.in_round * e.others * as_mate + (1 - e.in_round) * unseated) * e.chances)
+        return Rates(
+            0.0, (e.in_round * e.others * as_mate + (1 - e.in_round) * unseated) * e.chances
+        )
 
 
 @inline
@@ -117,9 +119,9 @@ def _unrewarded_seen(feedback: Feedback, agent: int, shift: float) -> int:
     own, payoffs, count = feedback.seat_of[agent], feedback.payoffs, 0
     low, high = company(feedback, own) if own >= 0 else (0, 0)
     for seat in range(low, high):
-        count += (seat != own) & (payoffs[np.uint64(seat)] + shift <= 0)
+        count += (seat != own) & (payoffs[unsigned(seat)] + shift <= 0)
     for source in linked(feedback.sources, agent):
-        seat = feedback.seat_of[np.uint64(source)]
+        seat = feedback.seat_of[unsigned(source)]
         count += seat >= 0 and not low <= seat < high and payoffs[seat] + shift <= 0
     return count
 
@@ -132,8 +134,8 @@ def learn_from_observed(picks: Picks, cohort: Cohort, feedback: Feedback) -> int
         seat_key, player = bits(key, -1 - seat), feedback.players[seat] - first
         for agent in audience_of(feedback, seat, picks.audience):
             if agent != player:
-                at = np.uint64(agent)
-                touched[np.uint64(count)] = agent
+                at = unsigned(agent)
+                touched[unsigned(count)] = agent
                 count += seen[at] == 0
                 seen[at] += 1
                 model[at] = seat if below(bits(seat_key, agent), seen[at]) == 0 else model[at]

@@ -35,5 +35,11 @@ def learn(lessons: Lessons, cohort: Cohort, feedback: Feedback) -> int:
     for seat in rewarded(feedback, lessons.shift):
         agent = feedback.players[seat] - cohort.first
         if 0 <= agent < cohort.size:
-            teach(lessons, cohort, agent, feedback.actions[seat], feedback.payoffs[seat] + lessons.shift)
+            teach(
+                lessons,
+                cohort,
+                agent,
+                feedback.actions[seat],
+                feedback.payoffs[seat] + lessons.shift,
+            )
     return deliver(lessons, cohort)

@@ -11,17 +11,21 @@ from imitari.agents.cohort import Cohort, kinds_present, steadiness_of
 from imitari.agents.feedback import Feedback
 from imitari.agents.lessons import Lessons
 from imitari.agents.native.arrays import (
+    LANES,
     FloatRows,
     Floats,
     LongRows,
+    Longs,
     add_scaled,
     fill,
     pick,
     scale,
     scale_into,
     search,
+    search_all,
     span,
     total,
+    unsigned,
 )
 from imitari.agents.native.calls import Method, bind
 from imitari.agents.native.jit import inline, routine
@@ -45,6 +49,12 @@ class Rows(Struct):
     cumulative: FloatRows
     marks: LongRows
     levels: Floats
+    targets: Floats
+    found: Longs
+
+    # A single row that is only published, at precision 1, needs no sums and no noise written in.
+    keeps_noise_apart: bool
+    mass: float
 
     def __init__(self, traits: Traits, kinds: int, actions: int, drifts: bool) -> None:
         blocks = -(-actions // BLOCK)
@@ -58,6 +68,8 @@ class Rows(Struct):
             cumulative=np.zeros((kinds, blocks)),
             marks=np.zeros((kinds, 3), np.int64),
             levels=np.zeros(kinds),
+            targets=np.zeros(LANES),
+            found=np.zeros(LANES, np.int64),
         )
 
     def serve(self, cohort: Cohort, lessons: Lessons) -> None:
@@ -73,6 +85,7 @@ def begin(rows: Rows, cohort: Cohort) -> int:
         rows.marks[row, LOW], rows.marks[row, HIGH], rows.marks[row, AGE] = 0, cohort.actions, 0
         attractions = span(rows.attractions[row], 0, cohort.actions)
         set_initial(attractions, rows.traits, cohort, cohort.examples[row])
+    rows.mass = trait(rows.traits.weight, cohort, 0)
     return 0
 
 
@@ -120,11 +133,13 @@ def _refresh(rows: Rows, cohort: Cohort, row: int) -> None:
                 fill(span(weights, actions, len(weights) - actions), 0.0)
         for block in range(first, last):
             w = span(weights, block * BLOCK, BLOCK)
-            sums[np.uint64(block)] = ((w[0] + w[1]) + (w[2] + w[3])) + ((w[4] + w[5]) + (w[6] + w[7]))
+            sums[unsigned(block)] = ((w[0] + w[1]) + (w[2] + w[3])) + (
+                (w[4] + w[5]) + (w[6] + w[7])
+            )
         running = cumulative[first - 1] if first else 0.0
         for block in range(first, len(sums)):
-            running += sums[np.uint64(block)]
-            cumulative[np.uint64(block)] = running
+            running += sums[unsigned(block)]
+            cumulative[unsigned(block)] = running
         if whole or running < LARGEST_TOTAL:
             break
         first, last = 0, len(sums)
@@ -139,46 +154,62 @@ def _prepare(rows: Rows, cohort: Cohort, row: int) -> None:
 
 
 @inline
-def _draw(weights: Floats, cumulative: Floats, actions: int, random: int) -> int:
-    target = uniform(random) * cumulative[np.uint64(len(cumulative) - 1)]
-    block = search(cumulative, target)
-    running = cumulative[np.uint64(max(block - 1, 0))] * (block > 0)
+def _within(weights: Floats, cumulative: Floats, block: int, target: float) -> int:
+    running = cumulative[unsigned(max(block - 1, 0))] * (block > 0)
     inside, action = span(weights, block * BLOCK, BLOCK), block * BLOCK
     for k in range(BLOCK - 1):
         running += inside[k]
         action += running <= target
-    return min(action, actions - 1)
+    return action
 
 
 @Method
 def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
-    kinds, key, actions = pick(cohort.kind, cohort.slot), feedback.choice_key, cohort.actions
+    kinds, key, last = pick(cohort.kind, cohort.slot), feedback.choice_key, cohort.actions - 1
     players, chosen, first = feedback.players, feedback.actions, cohort.first
-    seats, weights, cumulative = span(cohort.seats, 0, cohort.playing), rows.weights, rows.cumulative
-    if len(kinds) == 1:
-        _prepare(rows, cohort, 0)
-        for seat in seats:
-            chosen[np.uint64(seat)] = _draw(weights[0], cumulative[0], actions, bits(key, seat))
-        return 0
-    # Apart, the draws overlap in the processor instead of waiting on each refresh.
-    for seat in seats:
-        _prepare(rows, cohort, kinds[np.uint64(players[np.uint64(seat)] - first)])
-    for seat in seats:
-        row = np.uint64(kinds[np.uint64(players[np.uint64(seat)] - first)])
-        chosen[np.uint64(seat)] = _draw(weights[row], cumulative[row], actions, bits(key, seat))
+    weights, cumulative, targets, found = rows.weights, rows.cumulative, rows.targets, rows.found
+    for start in range(0, cohort.playing, LANES):
+        seats = span(cohort.seats, start, min(LANES, cohort.playing - start))
+        for i in range(len(seats)):
+            targets[i] = uniform(bits(key, seats[i]))
+        if len(kinds) == 1:
+            _prepare(rows, cohort, 0)
+            scale(span(targets, 0, len(seats)), cumulative[0, -1], 0.0)
+            search_all(span(found, 0, len(seats)), cumulative[0], targets)
+            for i in range(len(seats)):
+                action = _within(weights[0], cumulative[0], found[i], targets[i])
+                chosen[unsigned(seats[i])] = min(action, last)
+            continue
+        for i in range(len(seats)):
+            found[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
+        for i in range(len(seats)):
+            _prepare(rows, cohort, found[i])
+        for i in range(len(seats)):
+            sums = cumulative[unsigned(found[i])]
+            target = targets[i] * sums[unsigned(len(sums) - 1)]
+            action = _within(weights[unsigned(found[i])], sums, search(sums, target), target)
+            chosen[unsigned(seats[i])] = min(action, last)
     return 0
 
 
 @Method
 def publish(rows: Rows, cohort: Cohort) -> int:
-    _prepare(rows, cohort, 0)
-    cohort.common_factor = 1 / rows.cumulative[0, -1]
+    if rows.keeps_noise_apart:
+        noise = trait(rows.traits.noise, cohort, 0) * cohort.period
+        cohort.common_factor = 1 / (rows.mass + noise * cohort.actions)
+        cohort.common_offset = noise * cohort.common_factor
+    else:
+        _prepare(rows, cohort, 0)
+        cohort.common_factor = 1 / rows.cumulative[0, -1]
     return 0
 
 
 @inline
 def _reinforce(rows: Rows, cohort: Cohort, row: int, action: int, amount: float) -> None:
-    _age_to(rows, cohort, row, cohort.period + 1, False)
+    if rows.keeps_noise_apart:
+        rows.mass += amount
+    else:
+        _age_to(rows, cohort, row, cohort.period + 1, False)
     marks = rows.marks[row]
     window = trait(rows.traits.window, cohort, cohort.examples[row])
     low, high = add_window(span(rows.attractions[row], 0, cohort.actions), action, window, amount)

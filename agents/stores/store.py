@@ -1,6 +1,8 @@
 """What every store knows about its agents, and what it must offer."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from imitari.agents.choice import from_strategy
 from imitari.agents.cohort import Cohort
@@ -32,13 +34,16 @@ class Cost(NamedTuple):
 
 
 @inline
-def trait(values: FloatRows, cohort: Cohort, agent: int) -> float:
+def trait(values: np.ndarray, cohort: Cohort, agent: int) -> Any:
     return pick(pick(values, cohort.slot), agent)
 
 
 @inline
 def set_initial(out: Floats, traits: Traits, cohort: Cohort, agent: int) -> None:
-    shape, weight = pick(pick(traits.shapes, cohort.slot), agent), trait(traits.weight, cohort, agent)
+    shape, weight = (
+        pick(pick(traits.shapes, cohort.slot), agent),
+        trait(traits.weight, cohort, agent),
+    )
     if traits.target:
         from_strategy(out, shape, trait(traits.precision, cohort, agent), weight)
     else:

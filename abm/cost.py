@@ -1,0 +1,57 @@
+"""Rough time and memory for a setup, from its sizes alone."""
+
+from dataclasses import dataclass
+
+from imitari.abm.recorder import METRICS
+from imitari.abm.setup import Setup
+from imitari.agents.traits import varies
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Times are for one core, from timings of a recent one."""
+
+    replicate_seconds: float  # with the usual recording
+    extra_seconds: float  # for each replicate, of recording more than usual
+    python_seconds: float  # for each replicate, of the above, holding the interpreter lock
+    state_bytes: float  # while any number of replicates is played
+    drawn_bytes: float  # for each replicate played in one batch
+    output_bytes: float  # for each replicate
+    strategy_bytes: float  # of the strategies table
+
+
+def needs_of(setup: Setup) -> Needs:
+    setting, record, groups = setup.setting, setup.record, list(setup.population.values())
+    costs, actions, size = [group.cost(setting) for group in groups], setting.actions, setup.size
+    links = size * setup.network.mean_degree(size) if setup.network else 0
+    # Each doubling of the population past the caches slows every player.
+    far = 1 + min(3, size / 50_000) * (not setting.complete) + min(1, size / 10**6)
+    period = 40e-9 + far * (sum(cost.period_seconds for cost in costs) + 3e-9 * setting.players)
+    drawing = 4e-9 * (actions + 3 * setting.players)
+    if setting.walks:
+        period = (50e-9 + 1e-9 * min(actions, setting.players / 10)) * setting.rounds
+        period += costs[0].period_seconds
+
+    drawn = 0
+    for group in groups:
+        drawn += group.size * sum(map(varies, group.traits().values())) + group.drawn_cells(setting)
+    sampled = sum(min(group.kinds(setting), record.sample(actions)) for group in groups)
+    snapshot = sum(cost.record_seconds for cost in costs) + (sampled + 2) * (30 + actions) * 1e-9
+    snapshot += setting.walks * drawing
+    records, names = len(setup.recorded_periods), len(setup.group_names)
+    usual = min(setup.periods + 1, record.usual_count(actions))
+    choices = setting.players * setup.periods
+    extra = (records - usual) * snapshot + record.choices * choices * 1e-7
+    extra += (record.agents or record.choices) * setting.walks * drawing * setup.periods
+    extra += record.agents * (size * 2e-7 + sum(g.kinds(setting) for g in groups) * actions * 1e-9)
+    return Needs(
+        replicate_seconds=period * setup.periods + usual * snapshot + 8e-9 * (drawn + 4 * links),
+        extra_seconds=extra,
+        python_seconds=1e-4 * bool(setup.network),
+        state_bytes=sum(cost.bytes for cost in costs) + 60 * size + 24 * links + 1000 * actions,
+        drawn_bytes=24 * drawn,
+        output_bytes=records * names * 8 * (len(METRICS) + 5)
+        + record.agents * size * 250
+        + record.choices * choices * 200,
+        strategy_bytes=records * names * actions * 64,
+    )

@@ -1,0 +1,166 @@
+"""The Mesa model: one replicate, stepped by the same kernel as a batch run."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import mesa
+import networkx as nx
+import numpy as np
+
+from imitari.abm.kernels import prepare
+from imitari.abm.setup import EVERYONE, Setup
+from imitari.abm.simulation import Simulation
+from imitari.abm.theory.prediction import Prediction, predict
+from imitari.agents.learner import Learner
+from imitari.agents.native.random import root_key
+
+CHOICES_PER_CALL = 10**7  # between chances for Ctrl-C
+
+
+class Play(NamedTuple):
+    """The last period, with one entry for each player."""
+
+    agents: np.ndarray
+    rounds: np.ndarray
+    actions: np.ndarray
+    payoffs: np.ndarray
+    won: np.ndarray
+
+
+class _Live:
+    """A simulation that is copied or pickled by playing it again."""
+
+    def __init__(self, setup: Setup, replicate: int, period: int = 0) -> None:
+        prepare()
+        self.simulation = simulation = Simulation(
+            setup, range(replicate, replicate + 1), accounts=True
+        )
+        groups = [(cohort.first, cohort.size) for cohort in simulation.world.cohorts]
+        simulation.ledger.follow_winners(groups, setup.setting.complete)
+        simulation.begin(0)
+        simulation.advance(period)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        simulation = self.simulation
+        return _Live, (simulation.setup, simulation.replicates.start, simulation.world.period)
+
+
+class LearningModel(mesa.Model):
+    """`running` turns false after the scenario's periods; stepping further is allowed."""
+
+    def __init__(self, setup: Setup, replicate: int = 0) -> None:
+        if replicate < 0:
+            raise ValueError(f"replicates count from 0, so {replicate} is none")
+        assert setup.seed is not None
+        super().__init__(rng=root_key(setup.seed, f"mesa {replicate}") % 2**63)
+        self.setup, self.replicate = setup, replicate
+        self.running: bool = True
+        self.actions = setup.game.numbers()
+        self._positions = np.argsort(setup.setting.order)
+        self._live = _Live(setup, int(replicate))
+        self.learners = [
+            Learner(self, members.cohort.first + index, name)
+            for name, members in self.simulation.members.items()
+            for index in range(members.cohort.size)
+        ]
+        # Mesa 3 keeps every model alive in this table of counters.
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+
+    @property
+    def simulation(self) -> Simulation:
+        return self._live.simulation
+
+    @property
+    def period(self) -> int:
+        """The number of completed periods."""
+        return self.simulation.world.period
+
+    def step(self) -> None:
+        self.advance(1)
+
+    def advance(self, periods: int) -> None:
+        """Plays many periods at once, with the same result as stepping. Mesa counts no steps."""
+        simulation, setting = self.simulation, self.setup.setting
+        until, stride = self.period + periods, 1 + int(CHOICES_PER_CALL / (setting.players + 10))
+        while self.period < until:
+            simulation.advance(min(until, self.period + stride))
+            simulation.control.check()
+        self.running = self.running and until < self.setup.periods
+
+    def by_action(self, by_position: np.ndarray) -> np.ndarray:
+        """A read-only copy, with its last axis in the order of `actions`."""
+        values = by_position[..., self._positions]
+        values.flags.writeable = False
+        return values
+
+    def action_at(self, position: int) -> int:
+        return int(self.actions[self.setup.setting.order[position]])
+
+    def strategy(self, group: str = EVERYONE) -> np.ndarray:
+        """The mean strategy of a group, or of everyone."""
+        members = self.simulation.members
+        if group != EVERYONE:
+            return self.by_action(members[group].mean_strategy())
+        shares = [
+            each.mean_strategy() * (each.cohort.size / self.setup.size) for each in members.values()
+        ]
+        return self.by_action(np.sum(shares, axis=0))
+
+    @property
+    def equilibria(self) -> np.ndarray:
+        """One a row; there may be none."""
+        return self.by_action(self.setup.equilibria.strategies)
+
+    def prediction(self, periods: Any) -> Prediction:
+        """At ascending periods, with axes (period, group as in `setup.group_names`, action)."""
+        found = predict(self.setup, np.asarray(periods))
+        return Prediction(self.by_action(found.strategies), found.notes)
+
+    @property
+    def last_play(self) -> Play:
+        feedback = self.simulation.feedback
+        count = feedback.starts[-1]
+        won = np.zeros(count, bool)
+        won[feedback.winners[feedback.winners >= 0]] = True
+        actions = self.actions[self.setup.setting.order[feedback.actions[:count]]]
+        rounds, payoffs = feedback.round_of[:count] + 1, feedback.payoffs[:count].copy()
+        return Play(feedback.players[:count].copy(), rounds, actions, payoffs, won)
+
+    @property
+    def winning_actions(self) -> list[int]:
+        """One for each round of the last period that had a winner."""
+        feedback = self.simulation.feedback
+        return [self.action_at(feedback.actions[seat]) for seat in feedback.winners if seat >= 0]
+
+    @property
+    def saw_winner(self) -> np.ndarray:
+        """By agent: whether it observed a winner in the last period."""
+        seen_in = self.simulation.ledger.seen_in
+        return np.broadcast_to((seen_in == self.period) & (seen_in > 0), self.setup.size)
+
+    def trait(self, name: str) -> np.ndarray:
+        """Every agent's value of a trait, in the order of `learners`; NaN where it has none."""
+        return self.simulation.trait(name)[0]
+
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        """By agent: the label of its node."""
+        return self.setup.node_labels[self.simulation.places(0)[0]]
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return self.simulation.places(0)[1]
+
+    @property
+    def links(self) -> tuple[np.ndarray, np.ndarray]:
+        """Agent indices: each of the second sees the first. A complete network lists none."""
+        wiring = self.simulation.connect(0)
+        return wiring.sources.agents, np.repeat(np.arange(self.setup.size), wiring.degrees)
+
+    def graph(self) -> nx.DiGraph:
+        """`links` by node label, as u → v where v sees u. Each node has its `agent`."""
+        graph = nx.DiGraph()
+        nodes = zip(self.nodes.tolist(), self.learners, strict=True)
+        graph.add_nodes_from((node, {"agent": agent}) for node, agent in nodes)
+        graph.add_edges_from(zip(*(self.nodes[ends].tolist() for ends in self.links), strict=True))
+        return graph

@@ -1,0 +1,140 @@
+"""Urns as stretches of one pool: each lists the actions reinforced so far, and by how much.
+
+An urn's first `weighted` entries have their amounts in `cumulative`, and the rest are worth 1 each.
+A full urn merges its repeats, and moves to a stretch twice as long if it is still crowded, so
+memory does not grow with time.
+"""
+
+import weakref
+from typing import Annotated, Any
+
+import numba
+import numpy as np
+
+from imitari.agents.native.arrays import Floats, Ints, accumulate, pick, span, unsigned
+from imitari.agents.native.calls import Call, Control, invoke
+from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.struct import Struct
+
+# Everything about an urn lies in one cache line, which is most of the cost in a large population.
+PLACE = np.dtype(
+    [("start", "i8"), ("mass", "f8"), ("count", "i4"), ("capacity", "i4"), ("weighted", "i8")]
+)
+Places = Annotated[np.ndarray, numba.from_dtype(PLACE)[::1]]
+
+
+class Pool(Struct):
+    places: Places
+    entries: Ints
+    cumulative: Floats
+    used: int
+    first_capacity: int
+    merges_from: int  # shorter urns grow without merging
+    unit: bool  # every amount is 1, and is not written down
+    grow: Call  # (entries needed)
+    merged_at: Ints  # by action, -1 between uses
+
+    def __init__(
+        self, urns: int, actions: int, lessons: float, unit: bool, control: Control
+    ) -> None:
+        """`lessons` is about how many an urn will get."""
+        merges_from, owner = 2 * actions + 64 if unit else 0, weakref.proxy(self)
+        capacity = int(min(max(merges_from, 16), 4 + lessons + 2 * lessons**0.5))
+        room = urns * capacity * 5 // 4 + 256
+        super().__init__(
+            places=np.zeros(urns, PLACE),
+            entries=np.empty(room, np.int32),
+            cumulative=np.empty(room),
+            first_capacity=capacity,
+            merges_from=merges_from,
+            unit=unit,
+            grow=control.python_call(lambda needed: owner._grow(needed)),
+            merged_at=np.full(actions, -1, np.int32),
+        )
+
+    def _grow(self, needed: int) -> int:
+        for name in ("entries", "cumulative"):
+            old = getattr(self, name)
+            new = np.empty(2 * needed, old.dtype)
+            if name == "entries" or self.places["weighted"].any():
+                new[: self.used] = old[: self.used]
+            setattr(self, name, new)
+        return 0
+
+
+@inline
+def empty_urns(pool: Pool) -> None:
+    for urn in range(len(pool.places)):
+        place = pool.places[urn]
+        place["start"], place["capacity"] = urn * pool.first_capacity, pool.first_capacity
+        place["mass"], place["count"], place["weighted"] = 0.0, 0, 0
+    pool.used = len(pool.places) * pool.first_capacity
+
+
+@inline
+def contents(pool: Pool, agent: int) -> tuple[Ints, Floats]:
+    """An agent's entries, and the cumulative amounts of the weighted ones."""
+    place = pick(pool.places, agent)
+    start = place["start"]
+    return span(pool.entries, start, place["count"]), span(
+        pool.cumulative, start, place["weighted"]
+    )
+
+
+@inline
+def amount_at(cumulative: Floats, entry: int) -> float:
+    if entry >= len(cumulative):
+        return 1.0
+    return cumulative[entry] - cumulative[entry - 1] if entry else cumulative[0]
+
+
+@inline
+def _merge(pool: Pool, urn: int) -> None:
+    place, merged_at = pool.places[urn], pool.merged_at
+    entries = span(pool.entries, place["start"], place["count"])
+    amounts, count, before = span(pool.cumulative, place["start"], len(entries)), 0, 0.0
+    for i in range(len(entries)):
+        action, amount = unsigned(entries[i]), 1.0
+        if i < place["weighted"]:
+            amount, before = amounts[i] - before, amounts[i]
+        if merged_at[action] < 0:
+            merged_at[action], entries[count], amounts[count] = count, action, 0.0
+            count += 1
+        amounts[unsigned(merged_at[action])] += amount
+    for i in range(count):
+        merged_at[entries[i]] = -1
+    accumulate(span(amounts, 0, count), amounts)
+    place["count"], place["weighted"], place["mass"] = count, count, amounts[count - 1]
+
+
+@routine
+def _make_room(pool: Pool, urn: int) -> bool:
+    place = pool.places[urn]
+    if place["count"] >= pool.merges_from:
+        _merge(pool, urn)
+        if 3 * place["count"] < 2 * place["capacity"]:
+            return True
+    capacity = 2 * place["capacity"]
+    if pool.used + capacity > len(pool.entries) and invoke(pool.grow, pool.used + capacity) < 0:
+        return False
+    entries, cumulative = contents(pool, urn)
+    for i in range(len(entries)):
+        pool.entries[pool.used + i] = entries[i]
+    for i in range(len(cumulative)):
+        pool.cumulative[pool.used + i] = cumulative[i]
+    place["start"], place["capacity"] = pool.used, capacity
+    pool.used += capacity
+    return True
+
+
+@inline
+def add_entry(pool: Pool, urn: int, action: int, amount: float) -> None:
+    place: Any = pool.places[unsigned(urn)]
+    if place["count"] < place["capacity"] or _make_room(pool, urn):
+        end = unsigned(place["start"] + place["count"])
+        pool.entries[end] = action
+        place["count"] += 1
+        place["mass"] += amount
+        if not pool.unit:
+            pool.cumulative[end] = place["mass"]
+            place["weighted"] += 1

@@ -1,0 +1,74 @@
+"""The `imitari` command. Each subcommand imports what it needs, so that help is instant."""
+
+import errno
+import gc
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from imitari.cli import results, running, scenarios
+from imitari.cli.terminal import Notices, complain
+
+app = typer.Typer(
+    help="Simulate how people learn in games. Try: imitari run three_rules",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    running.run,
+    running.check,
+    scenarios.scenarios,
+    scenarios.schema,
+    results.report,
+    results.export,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"imitari {version('imitari')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    show: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    # Importing makes a great many objects that never die, and collecting among them is slow.
+    gc.set_threshold(50_000)
+    logging.getLogger("imitari").addHandler(Notices())
+    try:
+        app()
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        mend = " Free some space; the same command then carries on." if full else ""
+        complain(f"{place}{error.strerror or error}.{mend}")
+        sys.exit(1)
+    except MemoryError:
+        complain("The machine ran out of memory.")
+        sys.exit(1)
+    except Exception as error:
+        from imitari.agents.spec import UserError
+
+        if not isinstance(error, UserError):
+            raise
+        complain(str(error))
+        sys.exit(1)
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    main()

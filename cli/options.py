@@ -1,0 +1,31 @@
+"""Arguments that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from imitari.scenarios import Scenario
+
+ScenarioName = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A YAML file, or the name of a bundled scenario.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="PATH=VALUE", help="Change a value, such as periods=500."),
+]
+Twin = Annotated[bool, typer.Option("--twin", help="Also run the homogeneous twin.")]
+Workers = Annotated[int | None, typer.Option(min=1, help="Cores to use; all by default.")]
+
+
+def scenario_from(name: str, settings: list[str] | None, twin: bool = False) -> "Scenario":
+    from imitari.scenarios import ScenarioError, load_scenario
+    from imitari.scenarios.yaml_text import read_yaml
+
+    overrides: dict[str, Any] = {"twin": True} if twin else {}
+    for setting in settings or ():
+        path, equals, value = setting.partition("=")
+        if not (path.strip() and equals):
+            raise ScenarioError("write PATH=VALUE, such as periods=500", source=f"--set {setting}")
+        overrides[path.strip()] = read_yaml(value, f"--set {setting}")[0]
+    return load_scenario(name, overrides)

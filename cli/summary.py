@@ -1,0 +1,74 @@
+"""The table that ends a run."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+from imitari.cli.terminal import EMPTY, number, say, show_table
+
+if TYPE_CHECKING:
+    from imitari.runs import Results
+
+MOST_POINTS = 24
+
+
+def show_summary(results: "Results") -> None:
+    points = {row.pop("point"): row for row in results.arrow("points")[:MOST_POINTS].to_pylist()}
+    rows = results.arrow("summary", point=list(points)).to_pylist()
+    if not rows:
+        return
+    swept = list(points[0])
+    say("\nDistances at the last period (total variation, ± a 95% interval)", "bold")
+    headings = [
+        "from\nequilibrium",
+        "from\nprediction",
+        "mean run from\nprediction",
+        "sampling\nerror",
+    ]
+    show_table(
+        [*map(_short, swept), "group", *headings, "approximation"],
+        (
+            [
+                *map(_value, points[row["point"]].values()),
+                row["group"],
+                number(row["distance_equilibrium"], row["distance_equilibrium_ci"]),
+                number(row["distance_prediction"], row["distance_prediction_ci"]),
+                number(row["mean_from_prediction"]),
+                number(row["sampling_error"]),
+                row["verdict"] or EMPTY,
+            ]
+            for row in rows
+        ),
+    )
+    if results.manifest["points"] > MOST_POINTS:
+        say(f"These are the first {MOST_POINTS} points; summary.parquet has them all.")
+    if "twin" in swept and results.complete:
+        _show_twin(results, points)
+    explanations = [rows[-1]["explanation"]] if len(points) == 1 else []
+    notes = dict.fromkeys(note for row in rows for note in row["notes"].splitlines())
+    for paragraph in filter(None, [*explanations, " ".join(list(notes)[:8])]):
+        say("\n" + textwrap.fill(paragraph, 96))
+
+
+def _show_twin(results: "Results", points: dict[int, dict[str, Any]]) -> None:
+    rows = results.difference(points=list(points)).to_dict("records")
+    others, measures = list(points[0])[:-1], ("distance_equilibrium", "mean_action", "dispersion")
+    say("\nThe population less its homogeneous twin (paired, ± a 95% interval)", "bold")
+    show_table(
+        [*map(_short, others), "group", "from equilibrium", "mean action", "dispersion"],
+        (
+            [
+                *(_value(points[row["point"]][path]) for path in others),
+                row["group"],
+                *(number(row[name], row[f"{name}_ci"], "+.4f") for name in measures),
+            ]
+            for row in rows
+        ),
+    )
+
+
+def _short(path: str) -> str:
+    return path.removeprefix("population.").removeprefix("information.")
+
+
+def _value(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else EMPTY if value is None else str(value)

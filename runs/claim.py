@@ -1,0 +1,113 @@
+"""Decides whether a run may write to a folder, and keeps other runs out while it does."""
+
+import itertools
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from imitari.runs.errors import ResultsError
+from imitari.runs.manifest import MANIFEST, Manifest, read_manifest
+from imitari.runs.tables import NAMES
+from imitari.runs.versions import version_difference
+from imitari.scenarios import Scenario
+
+PARTS = ".parts"
+_LOCK = ".lock"
+_HARMLESS = {_LOCK, f".{MANIFEST}.draft", ".DS_Store", "Thumbs.db", "desktop.ini"}
+_TABLES = [f"{name}.parquet" for name in ("points", *NAMES)]
+_DRAWN = ("report.html", "figure.png")
+
+
+def _same_job(manifest: Manifest | None, scenario: Scenario) -> bool:
+    if manifest is None or manifest["fingerprint"] != scenario.fingerprint():
+        return False
+    return scenario.seed_drawn or manifest["seed"] == scenario.seed
+
+
+def _is_empty(folder: Path) -> bool:
+    return not folder.exists() or (
+        folder.is_dir() and {p.name for p in folder.iterdir()} <= _HARMLESS
+    )
+
+
+def resumed(scenario: Scenario, folder: Path) -> Scenario:
+    """A scenario that gave no seed takes the one that its results in `folder` were started with."""
+    manifest = read_manifest(folder)
+    same = scenario.seed_drawn and manifest and _same_job(manifest, scenario)
+    return scenario.with_seed(manifest["seed"]) if manifest and same else scenario
+
+
+def default_folder(scenario: Scenario) -> Path:
+    """results/NAME, or the first of NAME-2, NAME-3, ... that is free or holds this very job."""
+    name = re.sub(r"[^\w-]+", "-", scenario.name).strip("-")[:80] or "scenario"
+    for count in itertools.count(1):
+        folder = Path("results", name if count == 1 else f"{name}-{count}")
+        manifest = read_manifest(folder)
+        if (
+            manifest
+            and _same_job(manifest, scenario)
+            and not version_difference(manifest["versions"])
+        ):
+            if not (manifest["complete"] and (scenario.seed_drawn or manifest["failures"])):
+                break
+        elif _is_empty(folder):
+            break
+    return folder
+
+
+def _refuse_if_taken(folder: Path, scenario: Scenario) -> Manifest | None:
+    manifest, mend = (
+        read_manifest(folder),
+        "Choose another folder, or pass --overwrite (overwrite=True).",
+    )
+    if manifest is None:
+        if not _is_empty(folder):
+            raise ResultsError(f"{folder} is not empty, and holds no imitari results. {mend}")
+    elif not _same_job(manifest, scenario):
+        raise ResultsError(f"{folder} holds the results of a different scenario or seed. {mend}")
+    elif difference := version_difference(manifest["versions"]):
+        raise ResultsError(f"{folder} was written with other versions ({difference}). {mend}")
+    elif manifest["complete"] and not all(
+        (folder / f"{t}.parquet").exists() for t in manifest["tables"]
+    ):
+        raise ResultsError(f"{folder} has lost some of its tables. {mend}")
+    return manifest
+
+
+@contextmanager
+def claimed(folder: Path, scenario: Scenario, overwrite: bool) -> Iterator[Manifest | None]:
+    """Gives the manifest of the same job's earlier work, if there is any to carry on from."""
+    from filelock import FileLock, Timeout
+
+    if folder.exists() and not folder.is_dir():
+        raise ResultsError(f"{folder} is a file. Choose a folder for the results.")
+    if not overwrite and not (folder / _LOCK).exists():
+        _refuse_if_taken(folder, scenario)  # before the lock leaves a trace there
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / _LOCK).acquire(timeout=0)
+    except Timeout:
+        raise ResultsError(
+            f"Another run is writing to {folder}. Wait for it, or choose another folder."
+        ) from None
+    with lock:
+        if overwrite:
+            _clear(folder)
+        yield None if overwrite else _refuse_if_taken(folder, scenario)
+
+
+def _clear(folder: Path) -> None:
+    """Removes what a run writes, and nothing else."""
+    manifest = read_manifest(folder)
+    inputs = [f"inputs/{Path(name).name}" for name in manifest["inputs"]] if manifest else []
+    for name in [MANIFEST, PARTS, *_TABLES, *(_DRAWN if manifest else ()), *inputs]:
+        remove(folder / name)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,64 @@
+"""Keeps the crews busy, and hands back what they did in the order of the plan."""
+
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import NamedTuple
+
+from imitari.agents.native.calls import Control
+from imitari.runs.crews import Crew
+from imitari.runs.errors import RunError
+from imitari.runs.plan import Plan, Task
+from imitari.runs.work import Done
+
+POLL_SECONDS = 0.1
+LOOK_AHEAD = 4  # finished tasks wait in memory for earlier ones, up to this many for each place
+
+
+class _Sent(NamedTuple):
+    task: Task
+    crew: Crew
+    control: Control
+    future: "Future[Done]"
+
+    @property
+    def seconds_done(self) -> float:
+        share = 1 if self.future.done() else self.control.periods / self.task.periods
+        return self.task.seconds * share
+
+
+def dispatched(
+    plan: Plan, first: int, crews: list[Crew], report: Callable[[float], None]
+) -> Generator[Done | None, None, None]:
+    """Results of the tasks from `first` on, with None while waiting. `report` gets the share done."""
+    waiting, sent = deque(plan.tasks[first:]), deque[_Sent]()
+    total, finished = plan.seconds, plan.seconds * plan.share_before(first)
+    try:
+        while waiting or sent:
+            rooms = [crew.room() for crew in crews]
+            for crew, room in zip(crews, rooms, strict=True):
+                held = sum(each.crew is crew and not each.future.done() for each in sent)
+                for _ in range(min(room - held, len(waiting), LOOK_AHEAD * sum(rooms) - len(sent))):
+                    task, control = waiting.popleft(), Control()
+                    sent.append(_Sent(task, crew, control, crew.submit(task, control)))
+            report((finished + sum(each.seconds_done for each in sent)) / total)
+            if sent[0].future.done():
+                finished += sent[0].task.seconds
+                yield _result(sent.popleft().future)
+            else:
+                running = [each.future for each in sent if not each.future.done()]
+                wait([sent[0].future, *running], POLL_SECONDS, FIRST_COMPLETED)
+                yield None
+    finally:
+        for each in sent:
+            each.control.stop = True
+
+
+def _result(future: "Future[Done]") -> Done:
+    try:
+        return future.result()
+    except RunError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+        raise RunError(f"A worker was lost ({cause}). The same command carries on.") from error

@@ -1,0 +1,93 @@
+"""The file that says what a results folder holds, and how much of it."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from imitari.runs.errors import ResultsError
+from imitari.runs.plan import Plan
+from imitari.runs.versions import FORMAT_VERSION, versions
+from imitari.runs.work import Progress
+from imitari.scenarios import Scenario
+
+MANIFEST = "manifest.json"
+FORMAT = "imitari results"
+
+Manifest = dict[str, Any]
+
+
+def stored_name(scenario: Scenario, path: str) -> str:
+    """Where a results folder keeps a file that the scenario read."""
+    digest, name = scenario.file_digest(path), PurePath(path).name
+    return f"inputs/{digest}-{name.removeprefix(digest + '-')[-100:]}"
+
+
+def with_stored_files(scenario: Scenario, data: dict[str, Any]) -> dict[str, Any]:
+    return scenario.renaming_files(data, lambda path: stored_name(scenario, path))
+
+
+def new_manifest(plan: Plan) -> Manifest:
+    scenario = plan.scenario
+    return {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "name": scenario.name,
+        "seed": scenario.seed,
+        "scenario": with_stored_files(scenario, scenario.resolved()),
+        "inputs": sorted({stored_name(scenario, path) for path in scenario.files.contents}),
+        "fingerprint": scenario.fingerprint(),
+        "versions": versions(),
+        "points": scenario.point_count,
+        "tasks": len(plan.tasks),
+        "tables": [],
+        **progress_entries(Progress()),
+        "batches": 0,
+        "point_in_hand": False,
+        "complete": False,
+    }
+
+
+def progress_entries(progress: Progress) -> Manifest:
+    failures = [
+        {"point": point, "cause": cause} for point, cause in sorted(progress.failures.items())
+    ]
+    return {"points_done": progress.points, "tasks_done": progress.tasks, "failures": failures}
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if the folder holds no results."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        return None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        return None
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise ResultsError(
+            f"{folder} has results in format {manifest['format_version']}, and this imitari reads "
+            f"up to {FORMAT_VERSION}. Upgrade imitari."
+        )
+    return manifest
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is whole and on the disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    with replacing(folder / MANIFEST) as file:
+        file.write(json.dumps(manifest, indent=2, ensure_ascii=False).encode() + b"\n")

@@ -1,0 +1,151 @@
+"""Checks every point of a scenario, and divides the work into tasks.
+
+The division depends on the scenario alone, so sums over replicates are taken in the same order
+whatever the workers do.
+"""
+
+import math
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from imitari.abm.cost import Needs, needs_of
+from imitari.abm.setup import Setup
+from imitari.abm.theory.prediction import Prediction, predict
+from imitari.agents.native.calls import Control
+from imitari.scenarios import Scenario
+from imitari.scenarios.yaml_text import write_yaml
+
+TASK_SECONDS = 0.2
+DRAWN_BYTES = 2**24  # for one task; more only costs page faults
+OUTPUT_BYTES = 2**25
+POINT_SECONDS = 3e-3  # Python's share of each point
+MOST_TASKS = 10**6
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """Whole points, or (with `replicates`) a part of one point."""
+
+    points: range
+    replicates: range | None
+    seconds: float
+    periods: int  # over all its replicates
+
+
+class Plan:
+    """Raises `ScenarioError` for the first bad point. The estimates are for one core."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.tasks: list[Task] = []
+        self.python_seconds = self.table_bytes = self.worker_bytes = 0.0
+        self.trait_names: dict[str, None] = {}
+        self.text_nodes = False
+        self._open_bytes = math.inf  # held by the last task, if more points can join it
+        columns: dict[str, list[Any]] = {path: [] for path in scenario.swept}
+        for point in range(scenario.point_count):
+            setup = scenario.setup(point)
+            self._add(point, setup, needs_of(setup))
+            for path, value in scenario.row(point, setup).items():
+                columns[path].append(value)
+            if setup.record.agents:
+                self.trait_names |= dict.fromkeys(setup.trait_names)
+                self.text_nodes |= setup.node_labels.dtype.kind != "i"
+        points = {"point": pa.array(range(scenario.point_count), pa.int64())}
+        self.points = pa.table(points | {path: _column(values) for path, values in columns.items()})
+        self._start_caching()
+
+    @property
+    def seconds(self) -> float:
+        return sum(task.seconds for task in self.tasks)
+
+    def share_before(self, task: int) -> float:
+        return sum(each.seconds for each in self.tasks[:task]) / self.seconds
+
+    def _add(self, point: int, setup: Setup, needs: Needs) -> None:
+        count, each = setup.replicates, needs.replicate_seconds + needs.python_seconds
+        most = min(TASK_SECONDS / each, DRAWN_BYTES / (needs.drawn_bytes + 1))
+        most = min(most, OUTPUT_BYTES / needs.output_bytes)
+        parts = min(
+            math.ceil(count / max(1, int(most))), max(1, MOST_TASKS // self.scenario.point_count)
+        )
+        each += needs.extra_seconds
+        output, together = (
+            count * needs.output_bytes + needs.strategy_bytes,
+            math.ceil(count / parts),
+        )
+        working = needs.state_bytes + together * (needs.drawn_bytes + 3 * needs.output_bytes)
+        self.worker_bytes = max(self.worker_bytes, working + 3 * needs.strategy_bytes)
+        self.table_bytes += output
+        self.python_seconds += POINT_SECONDS * (1 + parts / 2) + count * needs.python_seconds
+        if parts > 1:
+            for replicates in _even_parts(count, parts):
+                size = len(replicates)
+                self.tasks.append(
+                    Task(range(point, point + 1), replicates, size * each, size * setup.periods)
+                )
+            self._open_bytes = math.inf
+            return
+        first, seconds, periods = point, count * each + POINT_SECONDS, count * setup.periods
+        if (
+            self._open_bytes + output < OUTPUT_BYTES / 4
+            and self.tasks[-1].seconds + seconds < TASK_SECONDS
+        ):
+            last = self.tasks.pop()
+            first, seconds, periods = (
+                last.points.start,
+                seconds + last.seconds,
+                periods + last.periods,
+            )
+            output += self._open_bytes
+        self.tasks.append(Task(range(first, point + 1), None, seconds, periods))
+        self._open_bytes = output
+
+    def _start_caching(self) -> None:
+        self._lock = threading.Lock()
+        self._prepared: OrderedDict[int, tuple[Setup, Prediction]] = OrderedDict()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a worker needs."""
+        return {name: getattr(self, name) for name in ("scenario", "trait_names", "text_nodes")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._start_caching()
+
+    def prepared(self, point: int, control: Control) -> tuple[Setup, Prediction]:
+        setup = self.scenario.setup(point)
+        return setup, predict(setup, setup.recorded_periods, control)
+
+    def shared(self, point: int, control: Control) -> tuple[Setup, Prediction]:
+        """As `prepared`, kept for the other parts of a point."""
+        with self._lock:
+            if point not in self._prepared:
+                self._prepared[point] = self.prepared(point, control)
+                if len(self._prepared) > 4:
+                    self._prepared.popitem(last=False)
+            return self._prepared[point]
+
+
+def _even_parts(count: int, parts: int) -> Iterator[range]:
+    return (range(count * part // parts, count * (part + 1) // parts) for part in range(parts))
+
+
+def _column(values: list[Any]) -> pa.Array:
+    """Numbers, truth values and text keep their type; anything else is written as YAML."""
+    kinds = {type(value) for value in values} - {type(None)}
+    small = all(abs(value) < 2**53 for value in values if type(value) is int)
+    if kinds in ({bool}, {str}) or (kinds and kinds <= {int, float} and small):
+        return pa.array(values)
+    written: dict[str, str] = {}
+    for value in values:
+        if repr(value) not in written:
+            written[repr(value)] = (
+                value if isinstance(value, str) else write_yaml(value, inline=True)
+            )
+    return pa.array([None if v is None else written[repr(v)] for v in values], pa.string())

@@ -1,0 +1,192 @@
+"""The tables of a run, read when they are first asked for."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+
+from imitari.runs import studies
+from imitari.runs.errors import IncompleteResults, ResultsError
+from imitari.runs.manifest import Manifest, read_manifest
+from imitari.runs.storage import part_files
+from imitari.runs.tables import NAMES, Tables
+from imitari.scenarios import Scenario, load_scenario
+
+_ON_REQUEST = ("agents", "choices")
+
+
+def _frame(name: str, doc: str) -> Any:
+    def read(results: "Results") -> pd.DataFrame:
+        return results.table(name)
+
+    read.__doc__ = doc
+    return cached_property(read)
+
+
+class Results:
+    """What `run` and `load` return. `folder` is None for a run kept in memory."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        folder: Path | None,
+        tables: Tables,
+        scenario: Scenario | None = None,
+    ) -> None:
+        self.manifest, self.folder = manifest, folder and folder.absolute()
+        self._tables, self._scenario = tables, scenario
+
+    points = _frame("points", "A row for each point, and a column for each swept path.")
+    strategies = _frame("strategies", "Mean strategies beside the prediction and the equilibrium.")
+    metrics = _frame("metrics", "A row for each point, replicate, recorded period and group.")
+    outcomes = _frame(
+        "outcomes", "The last row of `metrics` for each run, and its time to equilibrium."
+    )
+    comparison = _frame("comparison", "Distances at each recorded period, with intervals.")
+    summary = _frame("summary", "Where each group ends, and whether the approximation holds.")
+    agents = _frame("agents", "Each agent's traits and outcomes, with `record: {agents: true}`.")
+    choices = _frame("choices", "Every choice made, with `record: {choices: true}`.")
+
+    def __repr__(self) -> str:
+        place = f" in {self.folder}" if self.folder else ""
+        return (
+            f"<Results of {self.name!r}{place}: {', '.join(self.table_names)}. {self.gaps}".strip()
+            + ">"
+        )
+
+    @property
+    def name(self) -> str:
+        return self.manifest["name"]
+
+    @property
+    def seed(self) -> int:
+        return self.manifest["seed"]
+
+    @property
+    def scenario(self) -> Scenario:
+        """As it was run, with its seed and its own copies of the files that it read."""
+        if self._scenario is None:
+            assert self.folder
+            self._scenario = load_scenario(self.folder / "scenario.yaml")
+        return self._scenario
+
+    @property
+    def table_names(self) -> list[str]:
+        return ["points", *self.manifest["tables"]]
+
+    @property
+    def complete(self) -> bool:
+        """Whether every point has run, and none failed."""
+        return not self.gaps
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        return pd.DataFrame(self.manifest["failures"], columns=["point", "cause"])
+
+    @property
+    def gaps(self) -> str:
+        """In words, what is missing."""
+        manifest, said = self.manifest, []
+        if not manifest["complete"]:
+            done = f"{manifest['points_done']:,} of {manifest['points']:,} points are done"
+            said.append(f"The results are incomplete: {done}. The same command carries on.")
+        if failures := manifest["failures"]:
+            first = f"point {failures[0]['point']}: {failures[0]['cause']}"
+            said.append(
+                f"The results are incomplete: {len(failures):,} "
+                f"of {manifest['points']:,} points failed ({first})."
+            )
+        return " ".join(said)
+
+    def _scanner(self, name: str, columns: Sequence[str] | None, where: dict[str, Any]) -> Any:
+        if name not in self.table_names:
+            if name not in NAMES:
+                raise ResultsError(
+                    f"There is no table {name!r}. Choose from: {', '.join(self.table_names)}."
+                )
+            if name in _ON_REQUEST and self.manifest["tables"]:
+                raise ResultsError(
+                    f"The {name} table was not recorded. Run with record: {{{name}: true}}."
+                )
+            return ds.dataset(pa.table({"point": pa.array([], pa.int64())})).scanner()
+        source: Any = self._tables.get(name)
+        if source is None:
+            assert self.folder
+            source = self.folder / f"{name}.parquet"
+            if not source.exists():
+                source = part_files(self.folder, name, self.manifest["batches"])
+                if not source:
+                    raise ResultsError(f"{self.folder} has lost its table {name}.parquet.")
+        failed = [failure["point"] for failure in self.manifest["failures"]]
+        kept = ~pc.field("point").isin(failed) if failed and name != "points" else pc.scalar(True)
+        for column, wanted in where.items():
+            values = pa.array(list(wanted) if pd.api.types.is_list_like(wanted) else [wanted])
+            # The range lets Arrow skip whole row groups.
+            inside = (pc.field(column) >= pc.min(values)) & (pc.field(column) <= pc.max(values))
+            kept &= inside & pc.field(column).isin(values)
+        return ds.dataset(source).scanner(columns and list(columns), kept, fragment_readahead=1)
+
+    def arrow(self, name: str, columns: Sequence[str] | None = None, **where: Any) -> pa.Table:
+        """As `table`, as an Arrow table."""
+        if name in self._tables and not columns and not where:
+            return self._tables[name]
+        try:
+            return self._scanner(name, columns, where).to_table()
+        except (pa.ArrowInvalid, OSError) as error:
+            raise ResultsError(f"The {name} table cannot be read: {error}") from None
+
+    def table(self, name: str, columns: Sequence[str] | None = None, **where: Any) -> pd.DataFrame:
+        """Part of a table, without reading the rest: `table("strategies", point=[0, 3], period=0)`."""
+        return self.arrow(name, columns, **where).to_pandas()
+
+    def batches(self, name: str) -> Iterator[pd.DataFrame]:
+        """A table of any size, a few rows at a time."""
+        return (batch.to_pandas() for batch in self._scanner(name, None, {}).to_batches())
+
+    def difference(
+        self, path: str = "twin", baseline: Any = None, points: Sequence[int] | None = None
+    ) -> pd.DataFrame:
+        """Final outcomes less those where `path` has the value `baseline`, paired by replicate.
+
+        By default, the population less its homogeneous twin. For another path the baseline is its
+        first value. Each `_ci` column is the half-width of a 95% interval. `points` limits the work
+        to those points.
+        """
+        where: dict[str, Any] = {} if points is None else {"point": points}
+        chosen, outcomes = self.table("points", **where), self.table("outcomes", **where)
+        return studies.paired_difference(chosen, outcomes, path, baseline)
+
+    def by_trait(self, *traits: str, point: int | Sequence[int] | None = None) -> pd.DataFrame:
+        """Agents' outcomes by columns of `agents`, such as window, degree, rule or group.
+
+        A trait with many values is cut into quantile ranges, shown by their means. Intervals treat
+        the replicate as the unit.
+        """
+        done = self.arrow("summary", ["point"])["point"].unique().to_pylist()
+        points = done if point is None else pd.Series(point).tolist()
+        parts = [studies.by_trait(self.table("agents", point=each), traits) for each in points]
+        return pd.concat(parts, ignore_index=True)
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Opens a results folder. Warns with `IncompleteResults` if points failed or are still to run."""
+    path = Path(folder).expanduser()
+    manifest = read_manifest(path)
+    if manifest is None:
+        found = (
+            "has no readable manifest.json of imitari results"
+            if path.exists()
+            else "does not exist"
+        )
+        raise ResultsError(f"{path} {found}.")
+    results = Results(manifest, path, {})
+    if results.gaps:
+        warnings.warn(results.gaps, IncompleteResults, stacklevel=2)
+    return results

@@ -1,0 +1,173 @@
+"""Where a run's rows go: into memory, or to a folder in batches.
+
+A batch's files are written first and the manifest last, so a run that dies at any moment has lost
+only the batch in hand.
+"""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from imitari.runs.claim import PARTS, remove
+from imitari.runs.errors import ResultsError
+from imitari.runs.manifest import (
+    Manifest,
+    new_manifest,
+    progress_entries,
+    replacing,
+    stored_name,
+    with_stored_files,
+    write_manifest,
+)
+from imitari.runs.plan import Plan
+from imitari.runs.tables import NAMES, Tables
+from imitari.runs.tally import Tally
+from imitari.runs.work import Progress
+from imitari.scenarios.yaml_text import write_yaml
+
+BATCH_SECONDS = 1.0
+BATCH_BYTES = 2**25
+ONE_FILE_BYTES = 2**22  # a larger table stays a folder of parts, which pandas opens the same way
+
+
+def without(table: pa.Table, points: list[int]) -> pa.Table:
+    return table.filter(~pc.field("point").isin(points)) if points else table
+
+
+def part_files(folder: Path, name: str, batches: int) -> list[Path]:
+    """The finished parts of a table that is still being written."""
+    return [
+        file
+        for file in sorted((folder / PARTS / name).glob("*.parquet"))
+        if int(file.stem) < batches
+    ]
+
+
+def _write(path: Path, table: pa.Table) -> None:
+    repeated = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    with replacing(path) as file:
+        pq.write_table(
+            table,
+            file,
+            compression="snappy",
+            use_dictionary=[*repeated, "equilibrium"],
+            write_statistics=["point", "period"],
+            row_group_size=2**18,
+        )
+
+
+class Memory:
+    def __init__(self, plan: Plan) -> None:
+        self.manifest, self.progress = new_manifest(plan), Progress()
+        self.pending: dict[str, list[pa.Table]] = defaultdict(list)
+
+    def add(self, tables: Tables) -> None:
+        for name, table in tables.items():
+            self.pending[name].append(table)
+
+    def _note(self) -> None:
+        written = {*self.manifest["tables"], *self.pending}
+        self.manifest |= progress_entries(self.progress)
+        self.manifest["tables"] = [name for name in NAMES if name in written]
+
+    def finish(self) -> Tables:
+        self._note()
+        self.manifest["complete"], failed = True, list(self.progress.failures)
+        return {
+            name: without(pa.concat_tables(parts), failed) for name, parts in self.pending.items()
+        }
+
+
+class Folder(Memory):
+    def __init__(self, plan: Plan, path: Path, earlier: Manifest | None) -> None:
+        super().__init__(plan)
+        self.path, self._bytes, self._due = path, 0, time.monotonic() + BATCH_SECONDS
+        if earlier and not earlier["complete"] and earlier["tasks"] != len(plan.tasks):
+            raise ResultsError(f"{path} was started by another build of imitari. Pass --overwrite.")
+        if earlier:
+            self._resume(earlier)
+        else:
+            write_manifest(path, self.manifest)
+        if not self.progress.tasks:
+            self._describe(plan)
+
+    def _resume(self, manifest: Manifest) -> None:
+        self.manifest, failures = manifest, {f["point"]: f["cause"] for f in manifest["failures"]}
+        self.progress = Progress(manifest["tasks_done"], manifest["points_done"], failures)
+        for file in list((self.path / PARTS).glob("*/*")):
+            if not file.stem.isdigit() or int(file.stem) >= manifest["batches"]:
+                file.unlink()
+        if manifest["point_in_hand"]:
+            with np.load(self._tally_file(manifest["batches"] - 1)) as arrays:
+                self.progress.tally = Tally.from_arrays(list(arrays.values()))
+
+    def _describe(self, plan: Plan) -> None:
+        scenario = plan.scenario
+        written = with_stored_files(scenario, {"name": scenario.name} | scenario.data)
+        files = {
+            stored_name(scenario, path): content
+            for path, content in scenario.files.contents.items()
+        }
+        for name, content in (files | {"scenario.yaml": write_yaml(written).encode()}).items():
+            with replacing(self.path / name) as file:
+                file.write(content)
+        _write(self.path / "points.parquet", plan.points)
+
+    def _tally_file(self, batch: int) -> Path:
+        return self.path / PARTS / "tally" / f"{batch:07}.npz"
+
+    def add(self, tables: Tables) -> None:
+        super().add(tables)
+        self._bytes += sum(t.get_total_buffer_size() for t in tables.values())
+        if self._bytes > BATCH_BYTES or time.monotonic() > self._due:
+            self._save()
+
+    def _save(self) -> None:
+        if self.progress.tasks == self.manifest["tasks_done"]:
+            return
+        started, batch, tally = time.monotonic(), self.manifest["batches"], self.progress.tally
+        for name, parts in self.pending.items():
+            _write(self.path / PARTS / name / f"{batch:07}.parquet", pa.concat_tables(parts))
+        if tally:
+            with replacing(self._tally_file(batch)) as file:
+                np.savez(file, *tally.arrays())
+        self._note()
+        self.manifest |= {"batches": batch + 1, "point_in_hand": bool(tally)}
+        write_manifest(self.path, self.manifest)
+        self._tally_file(batch - 1).unlink(missing_ok=True)
+        self.pending.clear()
+        # On a slow disk, saving must not become most of the work.
+        self._bytes, self._due = (
+            0,
+            time.monotonic() + max(BATCH_SECONDS, 5 * (time.monotonic() - started)),
+        )
+
+    def finish(self) -> Tables:
+        self._save()
+        if not self.manifest["complete"]:
+            for name in self.manifest["tables"]:
+                if not (self.path / f"{name}.parquet").exists():
+                    self._gather(name, list(self.progress.failures))
+            self.manifest["complete"] = True
+            write_manifest(self.path, self.manifest)
+        remove(self.path / PARTS)
+        return {}
+
+    def _gather(self, name: str, failed: list[int]) -> None:
+        files, final = (
+            part_files(self.path, name, self.manifest["batches"]),
+            self.path / f"{name}.parquet",
+        )
+        for file in files if failed else ():
+            _write(file, without(pq.ParquetFile(file).read(), failed))
+        if len(files) == 1:
+            files[0].replace(final)
+        elif sum(file.stat().st_size for file in files) < ONE_FILE_BYTES:
+            _write(final, pa.concat_tables(pq.ParquetFile(file).read() for file in files))
+        else:
+            files[0].parent.replace(final)

@@ -1,0 +1,84 @@
+"""Comparisons between treatments and between kinds of agent."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from imitari.abm.recorder import METRICS
+from imitari.agents.spec import suggestion
+from imitari.runs.errors import ResultsError
+from imitari.runs.statistics import half_width
+from imitari.scenarios.scenario import TWIN
+from imitari.scenarios.sweep import LABEL
+from imitari.scenarios.yaml_text import write_yaml
+
+AGENT_OUTCOMES = ["wins", "earnings", "rounds_played", "distance_equilibrium"]
+MOST_LEVELS = 12
+QUANTILE_RANGES = 8
+
+
+def _with_intervals(frame: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
+    """From a row for each replicate."""
+    grouped = frame.groupby(keys, sort=False, dropna=False)
+    columns = {"replicates": grouped.size()}
+    for name in measures:
+        values = grouped[name]
+        columns |= {name: values.mean(), f"{name}_ci": half_width(values.std(), values.count())}
+    return pd.DataFrame(columns).reset_index()
+
+
+def paired_difference(
+    points: pd.DataFrame, outcomes: pd.DataFrame, path: str, baseline: Any
+) -> pd.DataFrame:
+    swept = list(points.columns[1:])
+    if path not in swept:
+        mend = "Run with twin: true." if path == TWIN or not swept else suggestion(path, swept)
+        raise ResultsError(f"{path} was not swept. {mend}")
+    if baseline is None:
+        baseline = True if path == TWIN else points[path].iloc[0]
+    if isinstance(baseline, dict | list):
+        baseline = write_yaml(baseline, inline=True)
+    is_base = points[path].astype(str).eq(str(baseline)) | points[path].eq(baseline)
+    if not is_base.any():
+        raise ResultsError(f"{path} never has the value {baseline!r}.")
+    # Points are paired on the other paths, less those that only follow from this one, as in cases.
+    others = [name for name in swept if name != path]
+    others = [name for name in others if points.groupby(path)[name].nunique(dropna=False).max() > 1]
+    keyed = points.assign(_all=0)[["point", "_all", *others]]
+    pairs = keyed[~is_base].merge(keyed[is_base], on=["_all", *others], suffixes=("", "_baseline"))
+    if pairs.empty or pairs["point"].duplicated().any():
+        hint = f" For listed cases, compare by {LABEL!r}." if LABEL in others else ""
+        raise ResultsError(
+            f"The points do not pair off one to one with those at {path} = {baseline}.{hint}"
+        )
+
+    measures, keys = [*METRICS, "share_within"], ["replicate", "group"]
+    arrived = outcomes["time_to_within"].notna().where(outcomes["distance_equilibrium"].notna())
+    runs = outcomes.assign(share_within=arrived.astype(float))
+    both = pairs[["point", "point_baseline"]].merge(runs, on="point")
+    both = both.merge(
+        runs.rename(columns={"point": "point_baseline"}),
+        on=["point_baseline", *keys],
+        suffixes=("", "_0"),
+    )
+    both[measures] = both[measures].to_numpy() - both[[f"{name}_0" for name in measures]].to_numpy()
+    return points.merge(
+        _with_intervals(both, ["point", "point_baseline", "group"], measures), on="point"
+    )
+
+
+def by_trait(agents: pd.DataFrame, traits: Sequence[str]) -> pd.DataFrame:
+    """For the agents of one point."""
+    known = [name for name in agents.columns[3:] if name not in AGENT_OUTCOMES]
+    for trait in traits or [""]:
+        if trait not in known:
+            raise ResultsError(f"Agents have no trait {trait!r}. {suggestion(trait, known)}")
+        values = agents[trait]
+        if trait != "node" and values.dtype.kind in "if" and values.nunique() > MOST_LEVELS:
+            ranges = (values.rank(method="min", pct=True) * QUANTILE_RANGES * (1 - 1e-12)) // 1
+            agents = agents.assign(**{trait: values.groupby(ranges).transform("mean")})
+    keys = ["point", *traits]
+    runs = agents.groupby([*keys, "replicate"], dropna=False)
+    means = runs[AGENT_OUTCOMES].mean().assign(agents=runs.size()).reset_index()
+    return _with_intervals(means, keys, ["agents", *AGENT_OUTCOMES]).drop(columns="agents_ci")

@@ -1,0 +1,152 @@
+"""Turns what the engine recorded into the tables of the results."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from imitari.abm.batch import Batch
+from imitari.abm.setup import Setup
+from imitari.abm.theory.prediction import Prediction
+from imitari.runs.plan import Plan
+from imitari.runs.statistics import censored_median, half_width
+from imitari.runs.tally import OUTCOMES, TRACKED, Tally
+from imitari.runs.verdict import verdict
+
+Tables = dict[str, pa.Table]
+NAMES = ("strategies", "metrics", "outcomes", "comparison", "summary", "agents", "choices")
+
+
+def _grid(point: int, **axes: Any) -> dict[str, Any]:
+    """Index columns for every combination of the axes' values; the last changes fastest."""
+    lengths = [len(values) for values in axes.values()]
+    columns: dict[str, Any] = {"point": np.full(np.prod(lengths), point)}
+    for axis, (name, values) in enumerate(axes.items()):
+        text = isinstance(values, list)
+        shape = [length if other == axis else 1 for other, length in enumerate(lengths)]
+        entries = np.arange(len(values), dtype=np.int32) if text else np.asarray(values)
+        spread = np.broadcast_to(entries.reshape(shape), lengths).ravel()
+        columns[name] = pa.array(values, pa.string()).take(spread) if text else spread
+    return columns
+
+
+def _table(*parts: dict[str, Any]) -> pa.Table:
+    """NaN becomes a missing value."""
+    columns = {name: values for part in parts for name, values in part.items()}
+    return pa.table({
+        name: pa.array(values.ravel(), from_pandas=True) if isinstance(values, np.ndarray) else values
+        for name, values in columns.items()
+    })  # fmt: skip
+
+
+def replicate_tables(
+    plan: Plan, point: int, setup: Setup, replicates: range, batch: Batch
+) -> Tables:
+    """The tables whose rows each belong to one replicate."""
+    numbers = np.arange(replicates.start, replicates.stop)
+    index = _grid(point, replicate=numbers, period=setup.recorded_periods, group=setup.group_names)
+    tables = {"metrics": _table(index, batch.metrics)}
+    if batch.agents:
+        groups, agents = list(setup.population.values()), dict(batch.agents)
+        index = _grid(point, replicate=numbers, agent=np.arange(setup.size))
+        members = np.tile(np.repeat(np.arange(len(groups)), [g.size for g in groups]), len(numbers))
+        index["group"] = pa.array(list(setup.population)).take(members)
+        index["rule"] = pa.array([group.rule for group in groups]).take(members)
+        index["node"] = pa.array(agents.pop("node")).cast(
+            pa.string() if plan.text_nodes else pa.int64()
+        )
+        index["degree"] = agents.pop("degree").astype(np.int64)
+        for name in plan.trait_names:
+            values = pa.array(agents.pop(name, np.full(len(members), np.nan)), from_pandas=True)
+            index[name] = values.cast(pa.int64() if name == "window" else pa.float64())
+        tables["agents"] = _table(index, agents)
+    if batch.choices:
+        choices = batch.choices
+        tables["choices"] = _table({
+            "point": np.full(len(choices["slot"]), point),
+            "session": choices["slot"] + replicates.start,
+            "period": choices["period"] + 1,
+            "round": choices["round"] + 1,
+            "subject": choices["agent"],
+            "action": setup.game.numbers()[setup.setting.order][choices["position"]],
+            "payoff": choices["payoff"],
+        })  # fmt: skip
+    return tables
+
+
+def point_tables(point: int, setup: Setup, prediction: Prediction, tally: Tally) -> Tables:
+    """The tables that need all of a point's replicates."""
+    periods, groups, count = setup.recorded_periods, setup.group_names, tally.count
+    mean, sd, equilibria = tally.strategies.mean, tally.strategies.sd(), setup.equilibria.strategies
+    predicted = np.concatenate([prediction.strategies, mean[len(prediction.strategies) :] * np.nan])
+    # Of several equilibria, the table shows the one that the population ends nearest to.
+    equilibrium = np.full(mean.shape[-1], np.nan)
+    if len(equilibria):
+        equilibrium = equilibria[_distance(equilibria, mean[-1, -1]).argmin()]
+    shown = {"probability": mean, "sd": sd, "predicted": predicted, "equilibrium": equilibrium}
+    if (np.diff(setup.setting.order) < 0).any():
+        shown = {name: each[..., np.argsort(setup.setting.order)] for name, each in shown.items()}
+    shown["equilibrium"] = np.broadcast_to(shown["equilibrium"], mean.shape)
+
+    compared: dict[str, np.ndarray] = {}
+    for name, values, spread in zip(TRACKED, tally.tracked.mean, tally.tracked.sd(), strict=True):
+        compared |= {name: values, f"{name}_ci": half_width(spread, count)}
+    compared |= {
+        "mean_from_prediction": _distance(mean, predicted),
+        # The mean of a normal deviation's size is sqrt(2 / pi) times its standard deviation.
+        "sampling_error": sd.sum(axis=-1) / np.sqrt(2 * np.pi * count),
+        "mean_from_equilibrium": _distance(mean, equilibrium),
+        "prediction_from_equilibrium": _distance(predicted, equilibrium),
+    }
+    outcomes = dict(zip(OUTCOMES, np.hstack(tally.outcomes), strict=True))
+    return {
+        "strategies": _table(
+            _grid(point, period=periods, group=groups, action=setup.game.numbers()), shown
+        ),
+        "outcomes": _table(_grid(point, replicate=np.arange(count), group=groups), outcomes),
+        "comparison": _table(_grid(point, period=periods, group=groups), compared),
+        "summary": _summary(point, setup, prediction, compared, outcomes["time_to_within"]),
+    }
+
+
+def _distance(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    apart = one - other
+    return np.abs(apart, out=apart).sum(axis=-1) / 2
+
+
+def _summary(
+    point: int,
+    setup: Setup,
+    prediction: Prediction,
+    compared: dict[str, np.ndarray],
+    times: np.ndarray,
+) -> pa.Table:
+    groups, equilibria = setup.group_names, setup.equilibria
+    judged = [
+        compared[name].T
+        for name in ("distance_prediction", "mean_from_prediction", "sampling_error")
+    ]
+    verdicts = [verdict(setup, *row) for row in zip(groups, *judged, strict=True)]
+    notes = [equilibria.note, *prediction.notes]
+    if len(equilibria.strategies) > 1:
+        notes.append(
+            f"There are {len(equilibria.strategies)} equilibria; distance is to the nearest."
+        )
+    if not len(equilibria.strategies):
+        notes[0] += " So the equilibrium, distances from it and hit rates are empty."
+    if setup.replicates == 1:
+        notes.append("With one replicate, sd and intervals are empty.")
+    arrived = np.isfinite(times).mean(axis=0) + (0 if len(equilibria.strategies) else np.nan)
+    texts = {
+        "verdict": [word for word, _ in verdicts],
+        "explanation": [explanation for _, explanation in verdicts],
+        "notes": ["\n".join(filter(None, notes))] * len(groups),
+    }
+    return _table(
+        _grid(point, group=groups),
+        {"replicates": np.full(len(groups), len(times))},
+        {name: values[-1] for name, values in compared.items()},
+        {"within": np.full(len(groups), setup.record.within), "share_within": arrived},
+        {"median_time_to_within": censored_median(times)},
+        {name: pa.array(values, pa.string()) for name, values in texts.items()},
+    )

@@ -1,0 +1,80 @@
+"""Does one task, wherever it is sent, and joins the parts of a point when they come back."""
+
+import traceback
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from imitari.abm.batch import run_batch
+from imitari.abm.kernels import prepare
+from imitari.agents.native.calls import Control
+from imitari.runs.plan import Plan, Task
+from imitari.runs.tables import Tables, point_tables, replicate_tables
+from imitari.runs.tally import Tally
+
+
+@dataclass
+class Done:
+    tables: Tables = field(default_factory=dict)
+    failures: dict[int, str] = field(default_factory=dict)  # causes, by point
+    tally: Tally | None = None  # for a part of a point
+
+
+def do_task(plan: Plan, task: Task, control: Control | None = None) -> Done:
+    prepare()
+    done, parts, control = Done(), defaultdict(list), control or Control()
+    for point in task.points:
+        try:
+            setup, prediction = (plan.shared if task.replicates else plan.prepared)(point, control)
+            replicates = task.replicates or range(setup.replicates)
+            batch = run_batch(setup, replicates, prediction.strategies, control)
+            if control.stop:
+                break
+            tables, tally = (
+                replicate_tables(plan, point, setup, replicates, batch),
+                Tally.of(batch, setup),
+            )
+            if task.replicates:
+                done.tally = tally
+            else:
+                tables |= point_tables(point, setup, prediction, tally)
+        except Exception as error:
+            done.failures[point] = traceback.format_exception_only(error)[-1].strip()
+            control.recover()
+            continue
+        for name, table in tables.items():
+            parts[name].append(table)
+    done.tables = {name: pa.concat_tables(tables) for name, tables in parts.items()}
+    return done
+
+
+@dataclass
+class Progress:
+    """How far a run has come. Tasks are taken in order, so this is all that resuming needs."""
+
+    tasks: int = 0
+    points: int = 0
+    failures: dict[int, str] = field(default_factory=dict)
+    tally: Tally | None = None  # of the point in hand
+
+    def take(self, plan: Plan, done: Done) -> Tables:
+        """Accepts the next task, and returns the rows that it adds."""
+        task = plan.tasks[self.tasks]
+        self.tasks += 1
+        self.failures = done.failures | self.failures if done.failures else self.failures
+        point, ends = task.points[-1], self.tasks == len(plan.tasks)
+        ends = ends or plan.tasks[self.tasks].points.start > point
+        self.points = point + ends
+        if not task.replicates:
+            return done.tables
+        if point in self.failures or done.tally is None:
+            self.tally = None
+            return {}
+        if self.tally:
+            self.tally.add(done.tally)
+        tally, self.tally = self.tally or done.tally, None
+        if ends:
+            return done.tables | point_tables(point, *plan.shared(point, Control()), tally)
+        self.tally = tally
+        return done.tables

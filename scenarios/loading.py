@@ -1,0 +1,94 @@
+"""From a file, a bundled name, text or a dict to a checked scenario."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from imitari.abm.setup import Seed
+from imitari.agents.files import Files, text_of
+from imitari.agents.spec import Invalid, checked, suggestion
+from imitari.scenarios.bundle import bundled_scenarios
+from imitari.scenarios.errors import Origin, ScenarioError, dotted, first_problem
+from imitari.scenarios.paths import covers, plain_data, with_value
+from imitari.scenarios.scenario import Scenario
+from imitari.scenarios.yaml_text import MOST_CHARACTERS, read_yaml
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | Scenario
+Overrides = Mapping[str, Any] | None
+
+
+def load_scenario(source: Source, overrides: Overrides = None) -> Scenario:
+    """Reads a file, the name of a bundled scenario, or a dict. `overrides` sets dotted paths.
+
+    Raises `ScenarioError`. Of a sweep, the first point is checked here and the rest by `run`.
+    """
+    if isinstance(source, Scenario):
+        if not overrides:
+            return source
+        files = Files(source.files.folder, source.files.contents)
+        return _scenario(source.data, files, source.origin, overrides)
+    if isinstance(source, Mapping):
+        return _scenario(source, Files(Path.cwd()), Origin(), overrides)
+    file = _find(os.fspath(source))
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(4 * MOST_CHARACTERS + 1)
+    except OSError as error:
+        raise ScenarioError(f"cannot be read: {error.strerror}", source=str(file)) from None
+    return parse_scenario(content, os.fspath(source), file.absolute().parent, overrides)
+
+
+def parse_scenario(
+    text: str | bytes, source: str = "", folder: Path | None = None, overrides: Overrides = None
+) -> Scenario:
+    """Reads YAML text. Without a `folder` the scenario cannot read any file."""
+    try:
+        data, lines = read_yaml(text_of(text) if isinstance(text, bytes) else text, source)
+    except Invalid as error:
+        raise ScenarioError(str(error), source=source) from None
+    if not isinstance(data, dict):
+        found = "is empty" if data is None else "is not a set of keys and values"
+        raise ScenarioError(
+            f"{found}; a scenario needs game, rounds, population and periods", "", source
+        )
+    return _scenario(data, Files(folder), Origin(source, lines), overrides)
+
+
+def _find(name: str) -> Path:
+    file, bundled = Path(name).expanduser(), bundled_scenarios()
+    if file.exists() and not file.is_dir():
+        return file
+    if name in bundled:
+        return bundled[name]
+    if (file / "scenario.yaml").is_file():
+        return file / "scenario.yaml"
+    nearby = [str(each) for each in file.parent.glob("*.y*ml")]
+    mend = suggestion(name, [*nearby, *bundled])
+    raise ScenarioError(f"there is no such file or bundled scenario. {mend}", source=name)
+
+
+def _scenario(data: Any, files: Files, origin: Origin, overrides: Overrides) -> Scenario:
+    origin = Origin(origin.source, {**origin.lines, **dict.fromkeys(overrides or ())})
+    try:
+        data = plain_data(data, files)
+        for path, value in (overrides or {}).items():
+            data = with_value(data, path, plain_data(value, files))
+        drawn = data.get("seed") is None
+        data["seed"] = secrets.randbelow(2**32) if drawn else checked(Seed, data["seed"])
+    except Invalid as error:
+        raise origin.error(str(error), error.path) from None
+    except ValidationError as error:
+        raise origin.error(first_problem(error)[0], ("seed",)) from None
+    scenario = Scenario(data, files, origin, drawn)
+    sweep = scenario.study.sweep
+    for path in overrides or ():
+        for swept, place in sweep.places if sweep else ():
+            if place[0] != "cases" and covers(swept, path):
+                reason = f"is swept, so this would be ignored. Set sweep.{dotted(place)} instead."
+                raise origin.error(reason, (path,))
+    scenario.setup()
+    return scenario

@@ -1,0 +1,77 @@
+"""Dotted paths into a scenario's data, as overrides and sweeps name them."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from imitari.abm.information import is_graph
+from imitari.abm.networks.files import carry
+from imitari.agents.files import Files
+from imitari.agents.spec import Invalid, suggestion
+
+EVERY = "*"
+_PATH_KEYED = {("sweep", "grid"), ("sweep", "sample", "ranges")}  # whose keys are paths themselves
+
+
+def plain_data(value: Any, files: Files) -> Any:
+    """What Python callers pass, as YAML would have given it. Graphs join the scenario's files."""
+    if is_graph(value):
+        return carry(value, files)
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_none=True)
+    if isinstance(value, Mapping):
+        return {str(key): plain_data(each, files) for key, each in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [plain_data(each, files) for each in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _split(data: Any, path: str, above: tuple[str, ...]) -> tuple[str, str]:
+    """The first key and the rest of the path. A key that exists may itself hold dots."""
+    if above in _PATH_KEYED:
+        return path, ""
+    names = data if isinstance(data, dict) else ()
+    matches = [key for key in names if path == key or path.startswith(key + ".")]
+    key = max(matches, key=len, default=path.partition(".")[0])
+    return key, path[len(key) + 1 :]
+
+
+def with_value(data: Any, path: str, value: Any, above: tuple[str, ...] = ()) -> Any:
+    """A copy of `data` with `value` at `path`. `*` stands for every key, such as every group."""
+    if not path:
+        return value
+    key, rest = _split(data, path, above)
+    if isinstance(data, list):
+        if not key.isdigit() or int(key) >= len(data):
+            raise Invalid(f"is a list, whose entries are 0 to {len(data) - 1}", *above, key)
+        changed = with_value(data[int(key)], rest, value, (*above, key))
+        return [*data[: int(key)], changed, *data[int(key) + 1 :]]
+    if not isinstance(data, dict):
+        data = {"type": data} if above[-1:] == ("network",) and isinstance(data, str) else {}
+    if above == ("population",) and rest and key not in (*data, EVERY):
+        raise Invalid(f"there is no such group. {suggestion(key, data)}", *above, key)
+    keys = list(data) if key == EVERY else [key]
+    return data | {each: with_value(data.get(each), rest, value, (*above, each)) for each in keys}
+
+
+def value_at(data: Any, path: str) -> Any:
+    """None where there is none."""
+    while path and isinstance(data, dict | list):
+        key, path = _split(data, path, ())
+        if isinstance(data, list):
+            data = data[int(key)] if key.isdigit() and int(key) < len(data) else None
+        else:
+            data = next(iter(data.values()), None) if key == EVERY else data.get(key)
+    return None if path else data
+
+
+def covers(outer: str, inner: str) -> bool:
+    """Whether setting `outer` replaces whatever `inner` set."""
+    outers, inners = outer.split("."), inner.split(".")
+    pairs = zip(outers, inners, strict=False)
+    return len(outers) <= len(inners) and all(a in (b, EVERY) for a, b in pairs)

@@ -1,0 +1,180 @@
+"""A scenario: a setup, and the sweep and twin that make several points of it."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field, ValidationError
+
+from imitari.abm.setup import Setup
+from imitari.agents.files import Files
+from imitari.agents.spec import Invalid, Spec
+from imitari.scenarios.errors import Origin, ScenarioError, dotted, first_problem
+from imitari.scenarios.paths import value_at, with_value
+from imitari.scenarios.sweep import LABEL, Sweep
+from imitari.scenarios.yaml_text import write_yaml
+
+if TYPE_CHECKING:
+    from imitari.abm.model import LearningModel
+
+TWIN = "twin"
+
+
+class Study(Spec):
+    name: str | None = Field(None, max_length=200, description="By default, the file's name.")
+    description: str = Field("", description="What the scenario is for.")
+    sweep: Sweep | None = Field(None, description="Values to vary, by dotted path.")
+    twin: bool = Field(False, description="Also run the population with every trait at its mean.")
+
+
+class Document(Study, Setup):
+    """An imitari scenario."""
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors. It includes the games and rules registered so far."""
+    Document.model_rebuild(force=True)
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **Document.model_json_schema(),
+    }
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`data` is the scenario as written, with overrides applied and a seed."""
+
+    data: dict[str, Any]
+    files: Files
+    origin: Origin
+    seed_drawn: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name!r}, {self.point_count} point(s), seed {self.seed}>"
+
+    @cached_property
+    def study(self) -> Study:
+        try:
+            return Study.model_validate(
+                {k: v for k, v in self.data.items() if k in Study.model_fields}
+            )
+        except ValidationError as error:
+            raise self.origin.error(*first_problem(error)) from None
+
+    @property
+    def name(self) -> str:
+        return self.study.name or PurePath(self.origin.source).stem or "scenario"
+
+    @property
+    def seed(self) -> int:
+        return self.data["seed"]
+
+    def with_seed(self, seed: int) -> "Scenario":
+        return replace(self, data=self.data | {"seed": seed}, seed_drawn=False)
+
+    @cached_property
+    def _factors(self) -> list[list[dict[str, Any]]]:
+        factors = self.study.sweep.factors(self.seed) if self.study.sweep else []
+        return factors + [[{TWIN: False}, {TWIN: True}]] * self.study.twin
+
+    @property
+    def point_count(self) -> int:
+        return math.prod(map(len, self._factors))
+
+    @property
+    def swept(self) -> list[str]:
+        """The columns of the points table, after `point`."""
+        return [*(self.study.sweep.paths if self.study.sweep else ()), *[TWIN] * self.study.twin]
+
+    def values(self, point: int) -> dict[str, Any]:
+        """What the sweep sets at a point."""
+        if not 0 <= point < self.point_count:
+            raise IndexError(f"the scenario has points 0 to {self.point_count - 1}, not {point}")
+        values: dict[str, Any] = {}
+        for factor in reversed(self._factors):
+            point, index = divmod(point, len(factor))
+            values = factor[index] | values
+        return values
+
+    def point_data(self, point: int) -> dict[str, Any]:
+        """The scenario of one point alone, without a sweep."""
+        values = self.values(point)
+        data = {key: value for key, value in self.data.items() if key not in ("sweep", TWIN)}
+        # Outer paths first, so that `network` does not undo `network.degree`.
+        for path in sorted(
+            values.keys() - {TWIN, LABEL}, key=lambda p: (p.count("."), "*" not in p, p)
+        ):
+            data = with_value(data, path, values[path])
+        if values.get(TWIN):
+            groups = Document.model_validate(data, context=self.files).population
+            data["population"] = {name: group.at_means() for name, group in groups.items()}
+        return data
+
+    def setup(self, point: int = 0) -> Setup:
+        """One point, checked and with defaults filled in."""
+        try:
+            return Document.model_validate(self.point_data(point), context=self.files)
+        except ValidationError as error:
+            reason, path = first_problem(error)
+        except Invalid as error:
+            reason, path = str(error), error.path
+        values, sweep = self.values(point), self.study.sweep
+        place = sweep.place_of(values, dotted(path)) if sweep else None
+        if sweep and (place or point):
+            reason += f" (at sweep point {point}, {write_yaml(values, inline=True)[:200]})"
+        line = self.origin.line_of(("sweep", *place) if place else path)
+        raise ScenarioError(reason, dotted(path), self.origin.source, line)
+
+    def row(self, point: int, setup: Setup) -> dict[str, Any]:
+        """`values`, completed with what a case leaves as it is."""
+        values = self.values(point)
+        if len(values) < len(self.swept):
+            resolved = setup.model_dump(mode="json", exclude_none=True)
+            return {path: values.get(path, value_at(resolved, path)) for path in self.swept}
+        return values
+
+    def model(self, replicate: int = 0, point: int = 0) -> "LearningModel":
+        """A Mesa model whose steps give the history that `run` gives for that replicate."""
+        from imitari.abm.model import LearningModel  # Mesa is slow to import
+
+        return LearningModel(self.setup(point), replicate)
+
+    def resolved(self) -> dict[str, Any]:
+        """With defaults written out, unless a sweep makes them differ between points."""
+        if self.study.sweep or self.study.twin:
+            return {"name": self.name} | self.data
+        written = self.setup().model_dump(mode="json", exclude_none=True)
+        return {"name": self.name, "description": written.pop("description")} | written
+
+    def file_digest(self, path: str) -> str:
+        return hashlib.sha256(self.files.contents[path]).hexdigest()[:16]
+
+    def renaming_files(self, data: Any, rename: Callable[[str], str]) -> Any:
+        """`data` with the name of each file that the scenario has read replaced."""
+        names = {path: rename(path) for path in self.files.contents}
+
+        def renamed(value: Any, key: str) -> Any:
+            if isinstance(value, dict):
+                return {name: renamed(each, name) for name, each in value.items()}
+            if isinstance(value, list):
+                return [renamed(each, key) for each in value]
+            names_file = isinstance(value, str) and key.rpartition(".")[2] in ("path", "file")
+            return names.get(value, value) if names_file else value
+
+        return renamed(data, "") if names else data
+
+    def fingerprint(self) -> str:
+        """Equal for scenarios that give the same tables from the same seed."""
+        data = {
+            k: v for k, v in self.resolved().items() if k not in ("name", "description", "seed")
+        }
+        written = json.dumps(sorted(self.renaming_files(data, self.file_digest).items()))
+        return hashlib.sha256(written.encode()).hexdigest()
+
+    def to_yaml(self) -> str:
+        return write_yaml(self.data)
