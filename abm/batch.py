@@ -41,13 +41,16 @@ class Batch:
 
 def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: Control) -> Batch:
     record, actions = setup.record, setup.setting.actions
-    simulation = Simulation(setup, replicates, control, record.agents, record.choices)
+    scripted = setup.scripted
+    simulation = Simulation(
+        setup, replicates, control, record.agents or scripted, record.choices, scripted
+    )
     shape = (len(setup.recorded_periods), len(setup.group_names), actions)
     recorder = Recorder(
         begin=simulation.begin,
         advance=simulation.advance,
         periods=setup.recorded_periods,
-        numbers=setup.game.numbers()[setup.setting.order],
+        numbers=setup.setting.numbers,
         equilibria=setup.equilibria.strategies,
         predicted=predicted,
         sample=record.sample(actions),
@@ -60,14 +63,17 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         by_kind=np.empty(setup.size * record.agents),
     )
     run, places = bind(run_slots, recorder), []
-    stride = (
-        1 if setup.network and (record.agents or not setup.setting.complete) else len(replicates)
-    )
+    wired = setup.network and (record.agents or not setup.setting.complete)
+    stride = 1 if wired or scripted else len(replicates)
     for slot in range(0, len(replicates), stride):
         if record.agents:
             places += [simulation.places(slot)] * stride
         if not setup.setting.complete:
             simulation.connect(slot)
+        if scripted:
+            from imitari.abm.model import LearningModel  # Mesa is slow to import
+
+            LearningModel(setup, replicates[slot], simulation)
         run(simulation.world, slot, slot + stride)
         if control.stop:
             break

@@ -6,10 +6,10 @@ from imitari.abm.settling import forget_news, settle_rounds
 from imitari.abm.shortcut import Walk, draw_choices, find_winners
 from imitari.agents.cohort import Cohort, begin_cohort, choose_actions
 from imitari.agents.feedback import Feedback, player_count
-from imitari.agents.native.arrays import unsigned
+from imitari.agents.native.arrays import fill, unsigned
 from imitari.agents.native.calls import Call, Control, Method, invoke
 from imitari.agents.native.jit import inline
-from imitari.agents.native.random import bits
+from imitari.agents.native.random import bits, gap_scale
 from imitari.agents.native.struct import Struct
 
 SEATS, CHOICES, GAME, LEARNING, BROADCAST = range(5)
@@ -36,6 +36,8 @@ def begin(world: World, slot: int) -> int:
     world.slot, world.period = slot, 0
     world.key = bits(world.root_key, world.first_replicate + slot)
     forget_news(world.feedback)
+    world.feedback.broadcast_scale = gap_scale(world.feedback.broadcast)
+    fill(world.ledger.seen_in, 0)
     clear_seats(world.seating, world.feedback)
     for cohort in world.cohorts:
         begin_cohort(cohort, slot)

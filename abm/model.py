@@ -1,5 +1,6 @@
 """The Mesa model: one replicate, stepped by the same kernel as a batch run."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +12,6 @@ from imitari.abm.kernels import prepare
 from imitari.abm.setup import EVERYONE, Setup
 from imitari.abm.simulation import Simulation
 from imitari.abm.theory.prediction import Prediction, predict
-from imitari.agents.learner import Learner
 from imitari.agents.native.random import root_key
 
 CHOICES_PER_CALL = 10**7  # between chances for Ctrl-C
@@ -27,28 +27,40 @@ class Play(NamedTuple):
     won: np.ndarray
 
 
+def _simulation(setup: Setup, replicate: int) -> Simulation:
+    prepare()
+    return Simulation(setup, range(replicate, replicate + 1), accounts=True, follows=True)
+
+
+def _replayed(setup: Setup, replicate: int, period: int) -> "_Live":
+    simulation = _simulation(setup, replicate)
+    simulation.begin(0)
+    simulation.advance(period)
+    return _Live(simulation)
+
+
+@dataclass
 class _Live:
     """A simulation that is copied or pickled by playing it again."""
 
-    def __init__(self, setup: Setup, replicate: int, period: int = 0) -> None:
-        prepare()
-        self.simulation = simulation = Simulation(
-            setup, range(replicate, replicate + 1), accounts=True
-        )
-        groups = [(cohort.first, cohort.size) for cohort in simulation.world.cohorts]
-        simulation.ledger.follow_winners(groups, setup.setting.complete)
-        simulation.begin(0)
-        simulation.advance(period)
+    simulation: Simulation
 
     def __reduce__(self) -> tuple[Any, ...]:
-        simulation = self.simulation
-        return _Live, (simulation.setup, simulation.replicates.start, simulation.world.period)
+        setup = self.simulation.setup
+        if setup.scripted:
+            raise TypeError("A model with agent subclasses cannot be copied.")
+        return _replayed, (setup, self.simulation.replicates.start, self.simulation.world.period)
 
 
 class LearningModel(mesa.Model):
-    """`running` turns false after the scenario's periods; stepping further is allowed."""
+    """`running` turns false after the scenario's periods; stepping further is allowed.
 
-    def __init__(self, setup: Setup, replicate: int = 0) -> None:
+    A batch run whose agents are subclasses passes the `simulation` that the model is a view of.
+    """
+
+    def __init__(
+        self, setup: Setup, replicate: int = 0, simulation: Simulation | None = None
+    ) -> None:
         if replicate < 0:
             raise ValueError(f"replicates count from 0, so {replicate} is none")
         assert setup.seed is not None
@@ -57,11 +69,13 @@ class LearningModel(mesa.Model):
         self.running: bool = True
         self.actions = setup.game.numbers()
         self._positions = np.argsort(setup.setting.order)
-        self._live = _Live(setup, int(replicate))
+        self._live = _Live(simulation or _simulation(setup, int(replicate)))
+        self.slot = replicate - self.simulation.replicates.start
+        self.simulation.begin(self.slot)
         self.learners = [
-            Learner(self, members.cohort.first + index, name)
+            agent
             for name, members in self.simulation.members.items()
-            for index in range(members.cohort.size)
+            for agent in setup.population[name].make_agents(members, self, name)
         ]
         # Mesa 3 keeps every model alive in this table of counters.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
@@ -95,6 +109,12 @@ class LearningModel(mesa.Model):
 
     def action_at(self, position: int) -> int:
         return int(self.actions[self.setup.setting.order[position]])
+
+    def position_of(self, action: Any) -> int:
+        index = int(np.searchsorted(self.actions, action))
+        if index == len(self.actions) or self.actions[index] != action:
+            raise ValueError(f"{action} is not one of the game's actions")
+        return int(self._positions[index])
 
     def strategy(self, group: str = EVERYONE) -> np.ndarray:
         """The mean strategy of a group, or of everyone."""
@@ -140,21 +160,21 @@ class LearningModel(mesa.Model):
 
     def trait(self, name: str) -> np.ndarray:
         """Every agent's value of a trait, in the order of `learners`; NaN where it has none."""
-        return self.simulation.trait(name)[0]
+        return self.simulation.trait(name)[self.slot]
 
     @cached_property
     def nodes(self) -> np.ndarray:
         """By agent: the label of its node."""
-        return self.setup.node_labels[self.simulation.places(0)[0]]
+        return self.setup.node_labels[self.simulation.places(self.slot)[0]]
 
     @cached_property
     def degrees(self) -> np.ndarray:
-        return self.simulation.places(0)[1]
+        return self.simulation.places(self.slot)[1]
 
     @property
     def links(self) -> tuple[np.ndarray, np.ndarray]:
         """Agent indices: each of the second sees the first. A complete network lists none."""
-        wiring = self.simulation.connect(0)
+        wiring = self.simulation.connect(self.slot)
         return wiring.sources.agents, np.repeat(np.arange(self.setup.size), wiring.degrees)
 
     def graph(self) -> nx.DiGraph:

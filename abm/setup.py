@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
@@ -16,7 +16,9 @@ from imitari.abm.networks.network import MOST_LINKS, Network
 from imitari.abm.record import MOST_RECORDS, Record
 from imitari.abm.rounds import Rounds
 from imitari.abm.sizes import Sizes
+from imitari.abm.theory.game_theory import GameTheory
 from imitari.agents.group import MOST_AGENTS, RULES, Group
+from imitari.agents.plugins.definition import Definition
 from imitari.agents.setting import Setting
 from imitari.agents.spec import Invalid, Spec, Whole
 
@@ -96,6 +98,24 @@ class Setup(Spec):
         return self.network.labels(self.size) if self.network else np.arange(self.size)
 
     @property
+    def scripted(self) -> bool:
+        """Whether some group needs its Mesa agents in order to play."""
+        return any(group.scripted for group in self.population.values())
+
+    @property
+    def slowness(self) -> list[str]:
+        """Why parts of it run in Python."""
+        parts = (self.game, *self.population.values())
+        return list(dict.fromkeys(filter(None, (part.slowness() for part in parts))))
+
+    @property
+    def definitions(self) -> list[Definition]:
+        """The users' own code that it needs."""
+        groups = list(self.population.values())
+        parts = [self.game, *groups, *(getattr(group, "similarity", None) for group in groups)]
+        return [found for part in parts if (found := getattr(part, "definition", None))]
+
+    @property
     def trait_names(self) -> list[str]:
         return list(
             dict.fromkeys(name for each in self.population.values() for name in each.traits())
@@ -117,13 +137,15 @@ class Setup(Spec):
     @cached_property
     def setting(self) -> Setting:
         rounds, information = self.rounds.count(self.size), self.information
-        players = rounds * self.sizes.mean
+        players, order = rounds * self.sizes.mean, self.game.order()
         everyone_meets = rounds == 1 and self.sizes.law == "fixed" and players == self.size
         complete = information.network == "complete" or (everyone_meets and information.own_round)
         seen = 1 + information.own_round * self.sizes.mean_others
         seen += self.network.mean_degree(self.size) if self.network else 0
         setting = Setting(
-            order=self.game.order(),
+            order=order,
+            numbers=self.game.numbers()[order],
+            theory=GameTheory(self.game, self.sizes),
             lowest_payoff=self.game.lowest_payoff(self.sizes),
             winner_takes_all=self.game.winner_takes_all,
             population=self.size,
@@ -133,13 +155,10 @@ class Setup(Spec):
             complete=complete,
             broadcast=information.broadcast,
             observed=players if complete else min(players, seen * players / self.size),
-            equilibrium=partial(_first_equilibrium, self.game, self.sizes),
+            sees_players=complete or information.own_round or bool(self.network),
+            sees_round=complete or information.own_round,
         )
         first, *others = self.population.values()
         independent = self.sizes.law == "poisson" and self.rounds.matching == "strangers"
         walks = self.game.unique_rank and independent and not others
         return replace(setting, walks=bool(walks and first.needs_only_winners(setting)))
-
-
-def _first_equilibrium(game: Game, sizes: Sizes) -> np.ndarray | None:
-    return next(iter(game.equilibria(sizes).strategies), None)

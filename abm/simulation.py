@@ -45,8 +45,8 @@ class Wirings:
 class Simulation:
     """Plays `replicates` one after another; the one being played is at `slot` among them.
 
-    `accounts` keeps each agent's rounds, wins and earnings, and `choices` every choice.
-    Neither changes what happens.
+    `accounts` keeps each agent's rounds, wins and earnings, `choices` every choice, and `follows`
+    the last winner that each agent saw. None changes what happens.
     """
 
     def __init__(
@@ -56,6 +56,7 @@ class Simulation:
         control: Control | None = None,
         accounts: bool = False,
         choices: bool = False,
+        follows: bool = False,
     ) -> None:
         assert setup.seed is not None
         self.setup, self.replicates, self.control = setup, replicates, control or Control()
@@ -77,13 +78,16 @@ class Simulation:
         self.ledger = Ledger()
         if accounts:
             self.ledger.keep_counts(len(replicates), setup.size)
+        if follows:
+            groups = [(each.cohort.first, each.cohort.size) for each in self.members.values()]
+            self.ledger.follow_winners(groups, setting.complete)
         if choices:
             self.ledger.keep_choices(setup.size + 2**16, self.control)
         self.world = engine.World(
             feedback=self.feedback,
             cohorts=[members.cohort for members in self.members.values()],
             seating=self._seating(identified=accounts or choices),
-            referee=setup.game.referee(self.control),
+            referee=setup.game.referee(self.feedback, self.control),
             winner_takes_all=setup.game.winner_takes_all,
             walk=Walk(setup.game.unique_rank * setting.walks, setup.sizes.mean, setting.rounds),
             ledger=self.ledger,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -82,6 +82,15 @@ class Sizes:
     @property
     def mean_others(self) -> float:
         return float(np.dot(*self.others))
+
+    def tilted(self, elasticity: float) -> "Sizes":
+        """The same law, with the mean that weighting rounds by a power of their size gives."""
+        spread = {"fixed": 0, "poisson": 1, "binomial": 1 - self.mean / max(self.trials, 1)}[
+            self.law
+        ]
+        # Steps of a tenth let classes of agents share their expected payoffs.
+        mean = max(self.mean / 2, self.mean + round(elasticity * spread, 1))
+        return replace(self, mean=min(mean, self.trials - 1e-9) if self.trials else mean)
 
     def __str__(self) -> str:
         named = {"fixed": "", "poisson": "a Poisson mean of ", "binomial": "a binomial mean of "}

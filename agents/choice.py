@@ -35,15 +35,27 @@ def level_of(attractions: Floats, logit: bool) -> float:
 
 @routine
 def to_strategy(out: Floats, attractions: Floats, precision: float, logit: bool) -> None:
+    """Where the power rule finds no attraction above zero, the choice is uniform."""
     if precision == 1 and not logit:
-        scale_into(out, attractions, 1 / total(attractions))
+        scale_into(out, attractions, 1.0)
     else:
         weigh(out, attractions, precision, logit, level_of(attractions, logit))
-        scale(out, 1 / total(out), 0.0)
+    mass = total(out)
+    if mass >= elementary.SMALLEST_NORMAL:
+        scale(out, 1 / mass, 0.0)
+    else:
+        fill(out, 1 / len(out))
 
 
 @routine
-def from_strategy(out: Floats, strategy: Floats, precision: float, weight: float) -> None:
-    """Attractions that sum to `weight`, and for which the power rule gives `strategy`."""
-    to_strategy(out, strategy, 1 / precision if precision > 0 else 1.0, False)
-    scale(out, weight, 0.0)
+def from_strategy(
+    out: Floats, strategy: Floats, precision: float, logit: bool, weight: float
+) -> None:
+    """Attractions that sum to `weight`, and for which the choice rule gives `strategy`."""
+    if logit and precision > 0:
+        for k in range(len(out)):
+            out[k] = elementary.log(max(strategy[k], elementary.SMALLEST_NORMAL)) / precision
+        scale(out, 1.0, (weight - total(out)) / len(out))
+    else:
+        to_strategy(out, strategy, 1 / precision if precision > 0 else 1.0, False)
+        scale(out, weight, 0.0)

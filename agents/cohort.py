@@ -8,6 +8,7 @@ from imitari.agents.native.arrays import (
     Floats,
     IntRows,
     Ints,
+    add_scaled,
     fill,
     pick,
     scale,
@@ -18,7 +19,7 @@ from imitari.agents.native.arrays import (
 from imitari.agents.native.calls import Call, Method, invoke
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.random import below, bits, uniform
-from imitari.agents.native.struct import Struct
+from imitari.agents.native.struct import Nothing, Struct
 
 _TREMBLE = -1  # the draw for a seat's tremble, among those keyed by its choice
 
@@ -127,3 +128,14 @@ def mean_strategy(cohort: Cohort) -> Floats:
 def look(cohort: Cohort, agent: int) -> int:
     """For Python: sets one agent's `attractions` and `strategy`, or `mean` if the agent is -1."""
     return len(strategy_of(cohort, agent) if agent >= 0 else mean_strategy(cohort))
+
+
+@Method
+def average_of_kinds(nothing: Nothing, cohort: Cohort) -> int:
+    """An `average` that serves any rule."""
+    fill(cohort.mean, 0.0)
+    for kind in kinds_present(cohort):
+        agent, share = cohort.examples[kind], cohort.counts[kind] / cohort.size
+        invoke(cohort.inspect, cohort, agent)
+        add_scaled(cohort.mean, cohort.strategy, steadiness_of(cohort, agent) * share)
+    return 0

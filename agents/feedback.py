@@ -4,7 +4,7 @@ import numpy as np
 
 from imitari.agents.native.arrays import Floats, Ints, Longs, signed, span, unsigned
 from imitari.agents.native.jit import inline, view
-from imitari.agents.native.random import bits, gap, gap_scale
+from imitari.agents.native.random import bits, gap
 from imitari.agents.native.struct import Struct
 
 
@@ -35,6 +35,7 @@ class Feedback(Struct):
     complete: bool
     own_round: bool
     broadcast: float
+    broadcast_scale: float  # its `gap_scale`
     watchers: Links
     sources: Links
 
@@ -71,6 +72,13 @@ def company(feedback: Feedback, seat: int) -> tuple[int, int]:
         round = unsigned(feedback.round_of[unsigned(seat)])
         return signed(feedback.starts[round]), signed(feedback.starts[round + unsigned(1)])
     return signed(seat), signed(seat + 1)
+
+
+@inline
+def next_listener(feedback: Feedback, first: int, round: int, after: int) -> int:
+    """The next agent, counted from `first`, to hear the broadcast of a round's winner."""
+    key = bits(bits(feedback.broadcast_key, first), round)
+    return after + gap(bits(key, after), feedback.broadcast_scale)
 
 
 class Audience(Struct):
@@ -110,13 +118,12 @@ def _add_listeners(feedback: Feedback, seat: int, audience: Audience, known: int
     agents, listed = audience.agents, audience.listed
     for agent in span(agents, 0, known):
         listed[agent] = 1
-    key = bits(bits(feedback.broadcast_key, audience.first), feedback.round_of[seat])
-    scale, count = gap_scale(feedback.broadcast), known
-    listener = gap(bits(key, -1), scale) - 1
+    round, count = feedback.round_of[seat], known
+    listener = next_listener(feedback, audience.first, round, -1)
     while listener < audience.size:
         agents[count] = listener
         count += 1 - listed[listener]
-        listener += gap(bits(key, listener), scale)
+        listener = next_listener(feedback, audience.first, round, listener)
     for agent in span(agents, 0, known):
         listed[agent] = 0
     return count

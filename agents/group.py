@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from imitari.agents.cohort import Cohort, look
 from imitari.agents.distributions import Distribution, FromFile
+from imitari.agents.lessons import Lessons
 from imitari.agents.native.calls import Call, Control, bind
 from imitari.agents.setting import Setting
 from imitari.agents.spec import Invalid, Registry, Spec, Whole
@@ -19,6 +20,9 @@ from imitari.agents.traits import Draws, Trait, TraitField, largest, mean_of, su
 
 MOST_AGENTS = 10**8
 
+# The least that a rule must observe in order to be that rule.
+Need = Literal["own payoff", "winners", "choices", "whole round"]
+
 
 @dataclass
 class Members:
@@ -26,6 +30,15 @@ class Members:
 
     cohort: Cohort
     traits: dict[str, np.ndarray]
+    lessons: Lessons | None = None  # where its rule is cumulative
+
+    @property
+    def indices(self) -> range:
+        return range(self.cohort.first, self.cohort.first + self.cohort.size)
+
+    def trait_of(self, name: str, agent: int) -> Any:
+        values = self.traits[name]
+        return values[self.cohort.slot % len(values), agent % values.shape[1]].item()
 
     @cached_property
     def _look(self) -> Call:
@@ -51,12 +64,34 @@ class Group(Spec):
         0.0, description="The chance of playing a uniformly drawn action instead."
     )
 
+    needs: ClassVar[Need] = "own payoff"
+    members_class: ClassVar[type[Members]] = Members
+
     def traits(self) -> dict[str, Trait]:
         """Every trait, by the last key of its path."""
         return {path[-1]: value for path, value, field in _parts(self) if field}
 
+    @cached_property
+    def whole_traits(self) -> frozenset[str]:
+        return frozenset(
+            path[-1] for path, _, field in _parts(self) if field and field.domain.whole
+        )
+
     def check(self, setting: Setting) -> None:
         """Raises `Invalid` if the group cannot learn in this world."""
+        supplied, wanted, mend = {
+            "own payoff": (True, "", ""),
+            "winners": (setting.sees_players or setting.broadcast, "who wins", ", broadcast"),
+            "choices": (setting.sees_players, "other players' choices", ""),
+            "whole round": (setting.sees_round, "every player of its own round", ""),
+        }[self.needs]
+        if not supplied:
+            network = "a complete network" if self.needs == "whole round" else "a network"
+            raise Invalid(
+                f"{self.rule} must observe {wanted}, and here it cannot. "
+                f"Under information, give it {network}{mend} or own_round: true.",
+                "rule",
+            )
         for path, value, _ in _parts(self):
             if isinstance(value, FromFile) and not value.resample and len(value.rows) != self.size:
                 raise Invalid(
@@ -82,7 +117,7 @@ class Group(Spec):
         cohort = Cohort(first, self.size, setting.actions, self.kinds(setting))
         cohort.kind = self._kind_of(traits, setting)
         cohort.update(tremble=traits["tremble"], trembles=largest(self.tremble) > 0)
-        members = Members(cohort, traits)
+        members = self.members_class(cohort, traits)
         self.equip(members, setting, draws, control)
         return members
 
@@ -92,6 +127,20 @@ class Group(Spec):
 
     def cost(self, setting: Setting) -> Cost:
         raise NotImplementedError
+
+    @property
+    def scripted(self) -> bool:
+        """Whether it needs its Mesa agents in order to play."""
+        return False
+
+    def make_agents(self, members: Members, model: Any, name: str) -> list[Any]:
+        from imitari.agents.learner import Learner  # Mesa is slow to import
+
+        return [Learner(model, index, name) for index in members.indices]
+
+    def slowness(self) -> str:
+        """Why it runs in Python, if it does."""
+        return ""
 
     def drawn_cells(self, setting: Setting) -> int:
         """How many numbers it draws for each replicate, beside its traits."""

@@ -59,6 +59,14 @@ class Initial(Spec):
     )
     shared: bool = Field(False, description="Draw one Dirichlet shape for the whole group.")
 
+    as_strategy: bool = Field(
+        False, description="Set attractions so that the shape is the first strategy, as nash does."
+    )
+
+    @property
+    def is_strategy(self) -> bool:
+        return self.as_strategy or self.shape == "nash"
+
     @property
     def individual(self) -> bool:
         """Whether agents start with different shapes."""
@@ -72,13 +80,13 @@ class Initial(Spec):
                 f"has {len(given)} entries, and the game has {setting.actions} actions",
                 *("initial", "shape"),
             )
-        if self.shape == "nash" and setting.equilibrium() is None:
+        if self.shape == "nash" and setting.theory.equilibrium() is None:
             raise Invalid("this game has no equilibrium to start from", "initial", "shape")
 
     def mean_shape(self, setting: Setting) -> np.ndarray:
         """By position."""
         if self.shape == "nash":
-            return np.asarray(setting.equilibrium())
+            return np.asarray(setting.theory.equilibrium())
         if isinstance(self.shape, list):
             return _normalised(np.array(self.shape))[setting.order]
         if isinstance(self.shape, ShapeColumns):

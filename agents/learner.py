@@ -5,17 +5,63 @@ from typing import Any
 import mesa
 import numpy as np
 
+from imitari.agents.sight import Seen
+
 
 def _trait(name: str, doc: str) -> property:
     return property(lambda agent: agent.trait(name), doc=doc)
 
 
 class Learner(mesa.Agent):
-    """Arrays run over `model.actions`. Everything is read-only: the scenario sets it."""
+    """Arrays run over `model.actions`. Its state is read-only: the scenario sets it.
+
+    A subclass registered with `@rule` may override `choose` and `learn`.
+    """
 
     def __init__(self, model: Any, index: int, group: str) -> None:
         super().__init__(model)
         self.index, self.group = index, group
+        for name in getattr(model.setup.population[group], "own_parameters", ()):
+            setattr(self, name, self.trait(name))
+
+    def choose(self) -> Any:
+        """The number to play, or a probability for each action.
+
+        It is also called to find out the agent's strategy, so state should change in `learn` alone.
+        """
+        return self.strategy
+
+    def learn(self, seen: Seen) -> None:
+        """Called in every period, whether or not the agent played."""
+        shift = self._rule.shift(self.model.setup.setting)
+        for action, payoff in zip(seen.actions, seen.payoffs, strict=True):
+            self.reinforce(action, payoff + shift)
+
+    def reinforce(self, action: int, amount: float = 1.0) -> None:
+        """Within `learn`: adds an amount to the attractions, spread by the agent's window."""
+        if not 0 <= amount < np.inf:
+            raise ValueError(f"the amount must be zero or more, not {amount}")
+        if amount:
+            self._members.reinforce(self._place, self.model.position_of(action), amount)
+
+    def similarity(self, action: int) -> np.ndarray | None:
+        """Its window around an action, summing to one; None if its rule has no window."""
+        if not hasattr(self._rule, "similarity"):
+            return None
+        position, count = self.model.position_of(action), len(self.model.actions)
+        return self.model.by_action(self._rule.similarity.around(position, self.window, count))
+
+    @property
+    def _rule(self) -> Any:
+        return self.model.setup.population[self.group]
+
+    @property
+    def _members(self) -> Any:
+        return self.model.simulation.members[self.group]
+
+    @property
+    def _place(self) -> int:
+        return self.index - self._members.cohort.first
 
     window = _trait("window", "The similarity window W.")
     precision = _trait("precision", "The exponent of the choice rule.")
@@ -25,24 +71,24 @@ class Learner(mesa.Agent):
     weight = _trait("weight", "The sum of the initial attractions.")
 
     def trait(self, name: str) -> Any:
-        """Its value of a trait, or None if its rule has no such trait."""
-        members = self.model.simulation.members[self.group]
-        values = members.traits.get(name)
-        if values is None:
-            return None
-        return values[0, min(self.index - members.cohort.first, values.shape[1] - 1)].item()
+        """Its value of a trait or other parameter, or None if its rule has none by that name."""
+        if name not in self._members.traits:
+            return getattr(self._rule, name, None)
+        value = self._members.trait_of(name, self._place)
+        return int(value) if name in self._rule.whole_traits else value
 
     @property
     def traits(self) -> dict[str, Any]:
-        return {name: self.trait(name) for name in self.model.simulation.members[self.group].traits}
+        return {name: self.trait(name) for name in self._members.traits}
 
     @property
     def rule(self) -> str:
-        return self.model.setup.population[self.group].rule
+        return self._rule.rule
 
     def _state(self, which: int) -> np.ndarray:
-        members = self.model.simulation.members[self.group]
-        return self.model.by_action(members.state_of(self.index - members.cohort.first)[which])
+        state = self._members.state_of(self._place)[which]
+        self.model.simulation.control.check()
+        return self.model.by_action(state)
 
     @property
     def attractions(self) -> np.ndarray:
@@ -79,15 +125,15 @@ class Learner(mesa.Agent):
 
     @property
     def rounds_played(self) -> int:
-        return int(self.model.simulation.ledger.played[0, self.index])
+        return int(self.model.simulation.ledger.played[self.model.slot, self.index])
 
     @property
     def wins(self) -> int:
-        return int(self.model.simulation.ledger.wins[0, self.index])
+        return int(self.model.simulation.ledger.wins[self.model.slot, self.index])
 
     @property
     def earnings(self) -> float:
-        return float(self.model.simulation.ledger.earnings[0, self.index])
+        return float(self.model.simulation.ledger.earnings[self.model.slot, self.index])
 
     @property
     def node(self) -> Any:

@@ -27,3 +27,14 @@ class Rates(NamedTuple):
 
     own: float
     others: np.ndarray
+    # How the chance of learning from a player grows with the size of its round, as an elasticity.
+    # One sits in a large round more often than in a small one, and its payoffs differ.
+    crowding: float = 0.0
+
+
+class Reward(NamedTuple):
+    """What an observed choice is worth: its payoff plus `shift`, with two changes."""
+
+    shift: float
+    best_only: bool  # it is worth nothing unless it earned the most in its round
+    averaged: float  # the chance that it is divided among all who count and chose the same

@@ -1,9 +1,26 @@
 """What a group of learners needs to know about the world before play starts."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
+
+from imitari.agents.native.calls import Call, Control
+
+
+class Theory(Protocol):
+    """Of the game, at the rounds' sizes. Strategies are by position."""
+
+    @property
+    def unique_rank(self) -> int:
+        """If the winner is the n-th lowest unique position: n. Otherwise 0."""
+
+    def equilibrium(self) -> np.ndarray | None: ...
+
+    def poisson_equilibrium(self, mean: float) -> np.ndarray: ...
+
+    def valuer(self, control: Control) -> Call:
+        """A kernel that answers a `Quote`, by simulation if there is no formula."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +31,8 @@ class Setting:
     """
 
     order: np.ndarray
+    numbers: np.ndarray  # by position
+    theory: Theory
     lowest_payoff: float
     winner_takes_all: bool
     population: int
@@ -23,7 +42,8 @@ class Setting:
     complete: bool  # everyone observes every player
     broadcast: float
     observed: float  # about how many players an agent observes in a period
-    equilibrium: Callable[[], np.ndarray | None]  # by position
+    sees_players: bool  # others are observed whether or not they win
+    sees_round: bool  # players observe their whole round
     walks: bool = False  # rounds are settled from a published strategy, and nobody chooses
 
     @property

@@ -1,106 +1,91 @@
-"""The Bartlett window (MÖW eq. 5): how reinforcing one action spreads to its neighbours."""
+"""Similarity shapes: how reinforcing one action spreads to its neighbours."""
 
-from imitari.agents.native.arrays import (
-    FloatRows,
-    Floats,
-    accumulate,
-    add_scaled,
-    fill,
-    span,
-    unsigned,
-)
-from imitari.agents.native.jit import inline
-from imitari.agents.native.random import below, bits, split
+from collections.abc import Iterable
+from typing import Any, Literal
 
+import numpy as np
+from pydantic import Field
 
-@inline
-def window_mass(action: int, window: int, actions: int) -> float:
-    """The sum of `window - distance` over the actions that exist."""
-    left, right = float(min(window - 1, action)), float(min(window - 1, actions - 1 - action))
-    return window * (1 + left + right) - (left * (left + 1) + right * (right + 1)) / 2
+from imitari.agents.spec import Invalid, OneOf, Real, Registry, Spec
+from imitari.agents.window import Profiles
+
+MOST_CELLS = 10**8
+_NEGLIGIBLE = 1e-17
 
 
-@inline
-def add_window(row: Floats, action: int, window: int, amount: float) -> tuple[int, int]:
-    """Reinforces `action` by `amount`. Returns the range of entries that changed."""
-    if window == 1:
-        row[unsigned(action)] += amount
-        return action, action + 1
-    low, high = max(0, action - window + 1), min(len(row), action + window)
-    unit = amount / window_mass(action, window, len(row))
-    touched = span(row, low, high - low)
-    for k in range(len(touched)):
-        touched[k] += (window - abs(k + low - action)) * unit
-    return low, high
+class Similarity(Spec):
+    type: str
+
+    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
+        """Before they are scaled to sum to one. A distance is negative below the reinforced action."""
+        raise NotImplementedError
+
+    def around(self, position: int, window: int, actions: int) -> np.ndarray:
+        weights = self.weights(np.arange(actions) - position, window)
+        return weights / weights.sum()
+
+    def profiles(self, windows: Iterable[float], actions: int) -> Profiles:
+        """Tabulated for the kernels. Raises `Invalid` if some action would reinforce nothing."""
+        distinct, rows, spans = np.unique(np.asarray(windows, np.int64)), [], []
+        for window in distinct.tolist():
+            weights = self.weights(np.arange(1 - actions, actions), window)
+            running = np.concatenate([[0], np.cumsum(weights > _NEGLIGIBLE * weights.max())])
+            if (running[actions:] == running[:actions]).any():
+                raise Invalid(f"with a window of {window}, some action gives all others no weight")
+            low, high = np.searchsorted(running, [1, running[-1]]) - [1, 0]
+            rows.append(weights[low:high])
+            spans.append((low + 1 - actions, high - low))
+            if sum(length for _, length in spans[-1:]) * len(distinct) > MOST_CELLS:
+                raise Invalid("needs too large a table. Use fewer different windows.")
+        return Profiles.of(distinct, spans, rows)
 
 
-@inline
-def draw_near(action: int, window: int, actions: int, random: int) -> int:
-    """A draw from the window around `action`."""
-    while True:
-        if window <= actions:
-            # The difference of two uniform integers is triangular.
-            up, rest = split(random, window)
-            drawn = action + up - below(rest, window)
-            if unsigned(drawn) < unsigned(actions):
-                return drawn
-        else:
-            drawn, rest = split(random, actions)
-            if below(rest, window) >= abs(drawn - action):
-                return drawn
-        random = bits(random, 0)
+SIMILARITIES: Registry[Similarity] = Registry("similarity", key="type")
 
 
-@inline
-def add_bends(bends: Floats, action: int, window: int, amount: float) -> None:
-    """As `add_window` in three steps whatever the window, on a row of second differences."""
-    unit = amount / window_mass(action, window, len(bends))
-    low = action - window + 1
-    if low >= 0:
-        bends[low] += unit
-    else:
-        bends[0] += (1 - low) * unit
-        bends[1] += low * unit
-    if action + 1 < len(bends):
-        bends[action + 1] -= 2 * unit
-    if action + window + 1 < len(bends):
-        bends[action + window + 1] += unit
+@SIMILARITIES.add
+class Bartlett(Similarity):
+    """A triangle that reaches zero at a distance of one window (MÖW eq. 5)."""
+
+    type: Literal["bartlett"] = "bartlett"
+
+    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
+        return np.maximum(0, 1 - abs(distances) / window)
+
+    def profiles(self, windows: Iterable[float], actions: int) -> Profiles:
+        return Profiles()  # the kernels know this one in closed form
 
 
-@inline
-def unbend(out: Floats, bends: Floats, high: int) -> None:
-    """Adds the windows held in `bends`, all below `high`, to `out`, and clears `bends`."""
-    slope = value = 0.0
-    for k in range(high):
-        slope += bends[k]
-        value += slope
-        out[k] += max(value, 0.0)
-    for k in range(min(high + 2, len(bends))):
-        bends[k] = 0.0
+@SIMILARITIES.add
+class Lopsided(Similarity):
+    """A triangle whose two sides have different lengths."""
+
+    type: Literal["lopsided"] = "lopsided"
+    below: Real = Field(1.0, ge=0, le=1e6, description="The reach below, in windows.")
+    above: Real = Field(1.0, ge=0, le=1e6, description="The reach above, in windows.")
+
+    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
+        reach = np.where(distances < 0, self.below, self.above) * window
+        return np.maximum(0, 1 - abs(distances) / np.maximum(reach, 1))
 
 
-@inline
-def add_windows(out: Floats, amounts: Floats, window: int, actions: int, work: FloatRows) -> None:
-    """Reinforces every action by its amount, at a cost that does not depend on the window.
+@SIMILARITIES.add
+class Exponential(Similarity):
+    """Falls by a factor of e with each window of distance."""
 
-    `out` and `amounts` may each stop short of the last action. A triangle is two sliding sums, and
-    differences of running sums are never negative, and are exactly zero where nothing reaches.
-    """
-    if window == 1:
-        add_scaled(span(out, 0, min(len(out), len(amounts))), amounts, 1.0)
-        return
-    width, count = min(window, actions), len(amounts)
-    reached = min(len(out), count + width - 1)
-    once, twice = span(work[0], 0, reached + 2 * width - 1), span(work[1], 0, reached + width)
-    fill(once, 0.0)
-    units = span(once, width, min(count, len(once) - width))
-    for action in range(len(units)):
-        units[action] = max(amounts[action], 0.0) / window_mass(action, window, actions)
-    accumulate(once, once)
-    ahead, running, twice[0] = span(once, width, len(twice) - 1), 0.0, 0.0
-    for j in range(len(ahead)):
-        running += ahead[j] - once[j]
-        twice[j + 1] = running
-    ahead, level = span(twice, width, reached), (window - width) * once[len(once) - 1]
-    for k in range(reached):
-        out[k] += ahead[k] - twice[k] + level
+    type: Literal["exponential"] = "exponential"
+
+    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
+        return np.exp(-abs(distances) / window)
+
+
+def _read(value: Any, context: Any) -> Similarity:
+    return SIMILARITIES.read({"type": value} if isinstance(value, str) else value, context)
+
+
+def _forms() -> list[Any]:
+    names: Any = Literal
+    return [names[tuple(SIMILARITIES.members)], *SIMILARITIES.members.values()]
+
+
+SIMILARITY = OneOf(_read, _forms)

@@ -51,7 +51,7 @@ class BeautyContest(Game):
     def numbers(self) -> np.ndarray:
         return np.arange(1, self.actions + 1)
 
-    def referee(self, control: Control) -> Call:
+    def referee(self, feedback: Feedback, control: Control) -> Call:
         counts = np.zeros(self.actions, np.int32)
         median = self.statistic == "median"
         return bind(

@@ -8,16 +8,15 @@ from pydantic import Field
 
 from imitari.abm.sizes import Sizes
 from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Floats, Ints, span, unsigned
+from imitari.agents.native.arrays import Ints, span, unsigned
 from imitari.agents.native.calls import Call, Control
 from imitari.agents.native.jit import inline
-from imitari.agents.native.struct import Struct
 from imitari.agents.spec import Registry, Spec, Whole
 
 MOST_ACTIONS = 10**7
 
 ActionCount = Annotated[
-    Whole, Field(ge=2, le=MOST_ACTIONS, description="Players choose 1 to this.")
+    Whole, Field(ge=2, le=MOST_ACTIONS, description="Players choose 1 to this.", examples=[99])
 ]
 
 
@@ -27,17 +26,6 @@ class Equilibria:
 
     strategies: np.ndarray
     note: str
-
-
-class Quote(Struct):
-    """Asks for the expected payoff of each action against `strategy`.
-
-    Only the first `span` entries are given and wanted. A game whose `local` is false gets them all.
-    """
-
-    strategy: Floats
-    payoffs: Floats
-    span: int
 
 
 class Game(Spec):
@@ -54,6 +42,10 @@ class Game(Spec):
         """What players call the actions, in ascending order."""
         raise NotImplementedError
 
+    @property
+    def action_names(self) -> list[str] | None:
+        return None
+
     def order(self) -> np.ndarray:
         """Indices into `numbers`, along which similarity runs. Kernels see places in this list."""
         return np.arange(len(self.numbers()))
@@ -61,7 +53,14 @@ class Game(Spec):
     def lowest_payoff(self, sizes: Sizes) -> float:
         return 0.0
 
-    def referee(self, control: Control) -> Call:
+    def highest_payoff(self) -> float:
+        return 1.0
+
+    def slowness(self) -> str:
+        """Why it runs in Python, if it does."""
+        return ""
+
+    def referee(self, feedback: Feedback, control: Control) -> Call:
         """A kernel of (feedback, round).
 
         If the winner takes all it returns the winner's seat, or -1. Otherwise it sets the payoffs.

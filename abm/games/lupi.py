@@ -25,7 +25,7 @@ class UniqueNumberGame(Game):
     def numbers(self) -> np.ndarray:
         return np.arange(1, self.actions + 1)
 
-    def referee(self, control: Control) -> Call:
+    def referee(self, feedback: Feedback, control: Control) -> Call:
         return bind(settle, Tally(rank=self.unique_rank, counts=np.zeros(self.actions, np.int32)))
 
     def equilibria(self, sizes: Sizes) -> Equilibria:

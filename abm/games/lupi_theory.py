@@ -11,13 +11,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from imitari.abm.games.game import Equilibria, Quote
+from imitari.abm.games.game import Equilibria
 from imitari.abm.sizes import Sizes, poisson_logs
 from imitari.agents.native import elementary
 from imitari.agents.native.arrays import FloatRows, fill, span, total
 from imitari.agents.native.calls import Call, Method, bind
 from imitari.agents.native.jit import entry, inline
 from imitari.agents.native.struct import Struct
+from imitari.agents.quote import Quote
 
 MOST_EXACT_PLAYERS = 200
 NEGLIGIBLE = 1e-15

@@ -1,1 +1,25 @@
-"""What theory says of a game and of a learning population."""
+"""What theory says of a game and of a learning population.
+
+`game` and `players` are written as in a scenario, and strategies run over the game's numbers in
+ascending order. The prediction for a whole scenario is in `imitari.abm.theory.prediction`.
+"""
+
+from imitari.abm.theory.dynamic import learning_clock, replicator, rest_points
+from imitari.abm.theory.static import (
+    equilibria,
+    expected_hit_rate,
+    expected_payoffs,
+    hit_rate,
+    winning_probabilities,
+)
+
+__all__ = [
+    "equilibria",
+    "expected_hit_rate",
+    "expected_payoffs",
+    "hit_rate",
+    "learning_clock",
+    "replicator",
+    "rest_points",
+    "winning_probabilities",
+]

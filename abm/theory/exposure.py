@@ -65,7 +65,11 @@ def _by_degree(setup: Setup) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     degrees = np.array([wiring.degrees for wiring in drawn])
     lowest, highest = max(1, degrees.min()), degrees.max()
     bins = np.digitize(degrees, np.geomspace(lowest, max(lowest, highest) + 1, DEGREE_BINS + 1)[1:])
-    labels = np.repeat(np.arange(len(sizes)), sizes) * (DEGREE_BINS + 1) + bins + (degrees > 0)
+    # Where links run one way, those who are much watched may themselves see little.
+    watchers = np.array([np.diff(wiring.watchers.starts) for wiring in drawn])
+    fame = np.digitize(watchers - degrees, degrees.mean() * np.array([1, 4]) + 0.5)
+    each = 3 * (DEGREE_BINS + 1)
+    labels = np.repeat(np.arange(len(sizes)), sizes) * each + 3 * (bins + (degrees > 0)) + fame
     counts = np.bincount(labels.ravel())
     present, member_of = np.flatnonzero(counts), (np.cumsum(counts > 0) - 1)[labels]
     pairs = sum(
@@ -76,4 +80,4 @@ def _by_degree(setup: Setup) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         for member, wiring in zip(member_of, drawn, strict=True)
     )
     links = np.reshape(pairs, (len(present), -1)) / counts[present, np.newaxis]
-    return present // (DEGREE_BINS + 1), counts[present] / len(drawn), links
+    return present // each, counts[present] / len(drawn), links

@@ -6,7 +6,7 @@ take longer than the simulation that the prediction stands beside.
 
 import numpy as np
 
-from imitari.abm.theory.dynamics import Dynamics, derivative, set_strategies
+from imitari.abm.theory.flows import Dynamics, derivative, set_strategies
 from imitari.agents.native.arrays import (
     FloatCube,
     FloatRows,

@@ -1,13 +1,15 @@
 """The path that a population follows once single steps are small."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from imitari.abm.games.game import Quote
 from imitari.abm.setup import Setup
-from imitari.abm.theory.dynamics import Block, Dynamics
+from imitari.abm.sizes import Sizes
 from imitari.abm.theory.exposure import Classes, classes_of
+from imitari.abm.theory.flows import Block, Dynamics
 from imitari.abm.theory.integrator import Solver, solve
 from imitari.abm.theory.quadrature import Kinds, kinds_of
 from imitari.abm.theory.sampling import simulated_valuer
@@ -15,6 +17,8 @@ from imitari.agents.cumulative import Cumulative
 from imitari.agents.initial import Dirichlet
 from imitari.agents.native.calls import Call, Control, bind
 from imitari.agents.native.random import root_key
+from imitari.agents.observation import Reward
+from imitari.agents.quote import Quote
 
 MOST_KINDS, FEWEST_KINDS, KIND_CELLS = 320, 8, 800_000  # kinds × actions stays near the last
 MOST_CELL_STEPS = 2 * 10**8  # the work after which a prediction is given up
@@ -32,9 +36,9 @@ class Prediction:
 def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -> Prediction:
     """Solves dA/dt = E[r | p] + noise, for the groups in the order of `setup.group_names`."""
     control, actions = control or Control(), setup.setting.actions
-    groups = [group for group in setup.population.values() if isinstance(group, Cumulative)]
+    groups = [g for g in setup.population.values() if isinstance(g, Cumulative) and g.predictable]
     if len(groups) < len(setup.population):
-        why = "There is no prediction: it needs every group to learn by a cumulative rule."
+        why = "There is no prediction: it needs every group to learn by a built-in cumulative rule."
         return Prediction(np.empty((0, len(setup.group_names), actions)), [why])
 
     classes = classes_of(setup)
@@ -42,22 +46,30 @@ def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -
     kinds = [kinds_of(group.traits(), most) for group in groups]
     notes = _caveats(setup, groups, kinds)
 
-    def solved(valuer: Call, noisy: bool) -> np.ndarray:
+    exact = setup.game.valuer(setup.sizes)
+    noisy = not exact or any(group.reward(setup.setting) for group in groups)
+    notes += filter(None, exact[1:] if exact else ())
+
+    @cache
+    def valuer(reward: Reward | None, sizes: Sizes) -> Call:
+        formula = None if reward else setup.game.valuer(sizes)
+        return formula[0] if formula else simulated_valuer(setup.game, sizes, reward, control)
+
+    def solved(key: int) -> np.ndarray:
         blocks = _blocks(setup, groups, kinds, classes, valuer)
-        solver = Solver(_dynamics(setup, blocks), noisy, periods, len(setup.group_names))
+        solver = Solver(
+            _dynamics(setup, blocks, noisy, key), noisy, periods, len(setup.group_names)
+        )
         cells = sum(len(block.shares) for block in blocks) * min(actions, 10**4) + 2000 * noisy
         solver.update(control=control, most_steps=max(5000, MOST_CELL_STEPS // (6 * cells + 1000)))
         reached = bind(solve, solver)()
         control.check()
         return solver.predicted[:reached]
 
-    if exact := setup.game.valuer(setup.sizes):
-        strategies = solved(exact[0], noisy=False)
-        notes += filter(None, exact[1:])
+    if not noisy:
+        strategies = solved(0)
     else:
-        keys = [root_key(0, f"prediction {attempt}") for attempt in range(2)]
-        valuers = [simulated_valuer(setup.game, setup.sizes, key, control) for key in keys]
-        one, other = (solved(valuer, noisy=True) for valuer in valuers)
+        one, other = (solved(root_key(0, f"prediction {attempt}")) for attempt in range(2))
         one, other = one[: len(other)], other[: len(one)]
         strategies, error = (one + other) / 2, abs(one - other).sum(axis=2).max() / 4
         notes.append(
@@ -88,12 +100,17 @@ def _caveats(setup: Setup, groups: list[Cumulative], kinds: list[Kinds]) -> list
 
 
 def _blocks(
-    setup: Setup, groups: list[Cumulative], kinds: list[Kinds], classes: Classes, valuer: Call
+    setup: Setup,
+    groups: list[Cumulative],
+    kinds: list[Kinds],
+    classes: Classes,
+    valuer_for: Callable[[Reward | None, Sizes], Call],
 ) -> list[Block]:
-    blocks, flows, players = [], 0, classes.sizes * classes.chances
+    blocks: list[Block] = []
+    flows, players = 0, classes.sizes * classes.chances
     for index, exposure in enumerate(classes.exposures):
         group, each = groups[classes.group[index]], kinds[classes.group[index]]
-        own, others = group.rates(exposure)
+        own, others, crowding = group.rates(exposure)
         # The others of its class are the whole class less itself. Moving that part to the class's
         # mean leaves nothing of its own to an agent that sees everyone, so its kinds share a flow.
         moved = min(own, others[index] / max(classes.sizes[index] - 1, 1e-9))
@@ -101,6 +118,8 @@ def _blocks(
         others[index] += moved
         traits = dict(each.traits, window=np.rint(each.traits["window"]))
         decay = -np.log1p(-traits.pop("forgetting"))
+        reward = group.reward(setup.setting)
+        valuer = valuer_for(reward, setup.sizes.tilted(crowding))
         block = Block(
             **traits,
             group=classes.group[index],
@@ -109,7 +128,8 @@ def _blocks(
             shape=group.initial.mean_shape(setup.setting),
             logit=group.choice == "logit",
             linear=group.linear,
-            target=group.initial.shape == "nash" and not group.linear,
+            target=group.targets_shape,
+            profiles=group.similarity.profiles(traits["window"], setup.setting.actions),
             shares=each.shares,
             decay=decay,
             first_flow=flows,
@@ -117,25 +137,25 @@ def _blocks(
             own=own - moved,
             others=others,
             valuer=valuer,
-            shift=group.shift(setup.setting),
+            revalues=bool(blocks) and blocks[-1].valuer is not valuer,
+            shift=0 if reward else group.shift(setup.setting),
         )
         flows += len(each.shares) if block.separate else 1
         blocks.append(block)
     return blocks
 
 
-def _dynamics(setup: Setup, blocks: list[Block]) -> Dynamics:
+def _dynamics(setup: Setup, blocks: list[Block], noisy: bool, key: int) -> Dynamics:
     actions, last = setup.setting.actions, blocks[-1]
-    local = setup.game.local and not any(block.shift for block in blocks)
-    strategy, payoffs, row = np.zeros((3, actions))
+    local = setup.game.local and not noisy and not any(block.shift for block in blocks)
+    quote = Quote(actions)
+    quote.update(key=key, span=min(actions, FIRST_SPAN) if local else actions)
     return Dynamics(
         blocks=blocks,
         actions=actions,
-        quote=Quote(
-            strategy=strategy, payoffs=payoffs, span=min(actions, FIRST_SPAN if local else actions)
-        ),
+        quote=quote,
         strategies=np.zeros((len(blocks), actions)),
         scales=np.zeros(last.first_flow + (len(last.shares) if last.separate else 1)),
-        row=row,
+        row=np.zeros(actions),
         work=np.empty((2, 3 * actions)),
     )

@@ -26,6 +26,13 @@ class Method:
         self.function = function
         self.declared.append(self)
 
+    @classmethod
+    def of(cls, compiled: Any) -> "Method":
+        """From a C function that Numba has already compiled."""
+        method = cls.__new__(cls)
+        method.compiled = compiled
+        return method
+
     @cached_property
     def compiled(self) -> Any:
         hints = get_type_hints(self.function, include_extras=True)
@@ -53,7 +60,7 @@ def _prototype(arguments: int) -> Any:
 
 def bind(method: Method, state: Struct) -> Call:
     call = Call(function=method.compiled.address, state=state.address)
-    call.__dict__["kept"] = state
+    call.__dict__["kept"] = method, state
     return call
 
 
@@ -67,18 +74,18 @@ class Control(Struct):
         super().__init__()
         self.errors: list[BaseException] = []
 
-    def python_call(self, function: Callable[[int], int]) -> Call:
-        """A `Call` on one integer that runs in Python. An error stops the kernel and gives -1."""
+    def python_call(self, function: Callable[..., int], arguments: int = 1) -> Call:
+        """A `Call` that runs in Python, on integers or addresses. An error stops the kernel and gives -1."""
 
-        def guarded(state: int, argument: int) -> int:
+        def guarded(state: int, *words: int) -> int:
             try:
-                return -1 if self.errors else function(argument)
+                return -1 if self.errors else function(*words)
             except BaseException as error:
                 self.errors.append(error)
                 self.stop = True
                 return -1
 
-        callback = _prototype(1)(guarded)
+        callback = _prototype(arguments)(guarded)
         call = Call(function=ctypes.cast(callback, ctypes.c_void_p).value)
         call.__dict__["kept"] = callback
         return call

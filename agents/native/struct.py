@@ -156,3 +156,7 @@ def _store(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
     stored = types.int64 if kind == types.boolean else kind
     value = context.cast(builder, args[1], signature.args[1], stored)
     builder.store(value, word_at(builder, args[0], offset, value.type))
+
+
+class Nothing(Struct):
+    """The state of a kernel that needs none."""

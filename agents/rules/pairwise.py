@@ -62,7 +62,7 @@ class Pairwise(Cumulative):
         if not playing.any():
             return Rates(0.0, playing)
         if e.complete:
-            return Rates(0.0, e.anyone_plays * playing / playing.sum())
+            return Rates(0.0, e.anyone_plays * playing / playing.sum(), -1 / e.rounds)
         (counts, chances), z, dz, degree = e.company, _Z, _DZ, e.links.sum()
         link_seen = (e.links @ e.chances) / max(degree, 1e-300) * (1 - e.in_round)
         heard = (1 - e.broadcast * (1 - z)) ** (e.rounds - 1)
@@ -74,9 +74,17 @@ class Pairwise(Cumulative):
         as_mate = dz @ (heard * other_mates * link**degree) / max(chances @ counts, 1e-300)
         as_link, as_heard = apart @ link ** max(degree - 1, 0), apart @ link**degree
         unseated = e.links * as_link + (e.others - e.links) * e.broadcast * as_heard
-        return Rates(
-            0.0, (e.in_round * e.others * as_mate + (1 - e.in_round) * unseated) * e.chances
+        from_mates = e.in_round * e.others * as_mate * e.chances
+        rates = from_mates + (1 - e.in_round) * unseated * e.chances
+        # More mates make one of them likelier to be picked only as far as others are seen too.
+        outside = degree * link_seen + e.broadcast * (e.rounds - 1)
+        crowding = (
+            from_mates.sum()
+            / (rates.sum() + 1e-300)
+            * outside
+            / (outside + chances @ counts + 1e-300)
         )
+        return Rates(0.0, rates, crowding)
 
 
 @inline

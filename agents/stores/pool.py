@@ -1,8 +1,8 @@
 """Urns as stretches of one pool: each lists the actions reinforced so far, and by how much.
 
 An urn's first `weighted` entries have their amounts in `cumulative`, and the rest are worth 1 each.
-A full urn merges its repeats, and moves to a stretch twice as long if it is still crowded, so
-memory does not grow with time.
+At its `limit` an urn merges its repeats, so memory does not grow with time. Merging reorders the
+entries, and so it follows from their number alone, never from how much room was set aside.
 """
 
 import weakref
@@ -17,9 +17,8 @@ from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.struct import Struct
 
 # Everything about an urn lies in one cache line, which is most of the cost in a large population.
-PLACE = np.dtype(
-    [("start", "i8"), ("mass", "f8"), ("count", "i4"), ("capacity", "i4"), ("weighted", "i8")]
-)
+_COUNTS = ("count", "weighted", "limit", "capacity")
+PLACE = np.dtype([("start", "i8"), ("mass", "f8"), *((name, "i4") for name in _COUNTS)])
 Places = Annotated[np.ndarray, numba.from_dtype(PLACE)[::1]]
 
 
@@ -29,7 +28,7 @@ class Pool(Struct):
     cumulative: Floats
     used: int
     first_capacity: int
-    merges_from: int  # shorter urns grow without merging
+    first_limit: int
     unit: bool  # every amount is 1, and is not written down
     grow: Call  # (entries needed)
     merged_at: Ints  # by action, -1 between uses
@@ -38,15 +37,15 @@ class Pool(Struct):
         self, urns: int, actions: int, lessons: float, unit: bool, control: Control
     ) -> None:
         """`lessons` is about how many an urn will get."""
-        merges_from, owner = 2 * actions + 64 if unit else 0, weakref.proxy(self)
-        capacity = int(min(max(merges_from, 16), 4 + lessons + 2 * lessons**0.5))
+        limit, owner = 2 * actions + 64 if unit else 16, weakref.proxy(self)
+        capacity = int(min(limit, 4 + lessons + 2 * lessons**0.5))
         room = urns * capacity * 5 // 4 + 256
         super().__init__(
             places=np.zeros(urns, PLACE),
             entries=np.empty(room, np.int32),
             cumulative=np.empty(room),
             first_capacity=capacity,
-            merges_from=merges_from,
+            first_limit=limit,
             unit=unit,
             grow=control.python_call(lambda needed: owner._grow(needed)),
             merged_at=np.full(actions, -1, np.int32),
@@ -68,6 +67,7 @@ def empty_urns(pool: Pool) -> None:
         place = pool.places[urn]
         place["start"], place["capacity"] = urn * pool.first_capacity, pool.first_capacity
         place["mass"], place["count"], place["weighted"] = 0.0, 0, 0
+        place["limit"] = pool.first_limit
     pool.used = len(pool.places) * pool.first_capacity
 
 
@@ -110,11 +110,13 @@ def _merge(pool: Pool, urn: int) -> None:
 @routine
 def _make_room(pool: Pool, urn: int) -> bool:
     place = pool.places[urn]
-    if place["count"] >= pool.merges_from:
+    if place["count"] == place["limit"]:
         _merge(pool, urn)
-        if 3 * place["count"] < 2 * place["capacity"]:
-            return True
-    capacity = 2 * place["capacity"]
+        if 3 * place["count"] >= 2 * place["limit"]:
+            place["limit"] *= 2
+    if place["count"] < place["capacity"]:
+        return True
+    capacity = min(2 * place["capacity"], place["limit"])
     if pool.used + capacity > len(pool.entries) and invoke(pool.grow, pool.used + capacity) < 0:
         return False
     entries, cumulative = contents(pool, urn)

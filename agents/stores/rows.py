@@ -31,8 +31,8 @@ from imitari.agents.native.calls import Method, bind
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
-from imitari.agents.similarity import add_window
 from imitari.agents.stores.store import Traits, set_initial, trait
+from imitari.agents.window import add_window
 
 BLOCK = 8
 LARGEST_TOTAL = 1e250
@@ -212,7 +212,9 @@ def _reinforce(rows: Rows, cohort: Cohort, row: int, action: int, amount: float)
         _age_to(rows, cohort, row, cohort.period + 1, False)
     marks = rows.marks[row]
     window = trait(rows.traits.window, cohort, cohort.examples[row])
-    low, high = add_window(span(rows.attractions[row], 0, cohort.actions), action, window, amount)
+    low, high = add_window(
+        span(rows.attractions[row], 0, cohort.actions), rows.traits.profiles, action, window, amount
+    )
     marks[LOW], marks[HIGH] = min(marks[LOW], low), max(marks[HIGH], high)
 
 

@@ -9,6 +9,7 @@ from imitari.agents.cohort import Cohort
 from imitari.agents.native.arrays import FloatCube, FloatRows, Floats, IntRows, pick, scale_into
 from imitari.agents.native.jit import inline
 from imitari.agents.native.struct import Struct
+from imitari.agents.window import Profiles
 
 
 class Traits(Struct):
@@ -20,6 +21,7 @@ class Traits(Struct):
     forgetting: FloatRows
     weight: FloatRows
     shapes: FloatCube
+    profiles: Profiles
     logit: bool
     linear: bool  # probabilities are proportional to attractions
     target: bool  # the shape is a strategy to start with, rather than attractions
@@ -45,6 +47,6 @@ def set_initial(out: Floats, traits: Traits, cohort: Cohort, agent: int) -> None
         trait(traits.weight, cohort, agent),
     )
     if traits.target:
-        from_strategy(out, shape, trait(traits.precision, cohort, agent), weight)
+        from_strategy(out, shape, trait(traits.precision, cohort, agent), traits.logit, weight)
     else:
         scale_into(out, shape, weight)

@@ -24,9 +24,9 @@ from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, uniform
 from imitari.agents.native.struct import Struct
-from imitari.agents.similarity import draw_near
 from imitari.agents.stores.pool import contents
 from imitari.agents.stores.urns import Urns
+from imitari.agents.window import draw_near
 
 
 class Lanes(Struct):

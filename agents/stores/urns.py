@@ -26,9 +26,9 @@ from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
-from imitari.agents.similarity import add_bends, add_window, unbend
 from imitari.agents.stores.pool import Pool, add_entry, amount_at, contents, empty_urns
 from imitari.agents.stores.store import Traits, set_initial, trait
+from imitari.agents.window import add_bends, add_window, unbend
 
 
 class Urns(Struct):
@@ -78,7 +78,7 @@ def _read(urns: Urns, cohort: Cohort, agent: int) -> None:
         scale(attractions, 1.0, noise * cohort.period)
     (entries, cumulative), window = contents(urns.pool, agent), trait(traits.window, cohort, agent)
     for i in range(len(entries)):
-        add_window(attractions, entries[i], window, amount_at(cumulative, i))
+        add_window(attractions, traits.profiles, entries[i], window, amount_at(cumulative, i))
     to_strategy(cohort.strategy, attractions, trait(traits.precision, cohort, agent), traits.logit)
 
 
@@ -95,16 +95,6 @@ def choose_from_row(urns: Urns, cohort: Cohort, feedback: Feedback) -> int:
         accumulate(cohort.strategy, cohort.strategy)
         target = uniform(bits(feedback.choice_key, seat)) * cohort.strategy[-1]
         feedback.actions[seat] = search(cohort.strategy, target)
-    return 0
-
-
-@Method
-def average_of_rows(urns: Urns, cohort: Cohort) -> int:
-    fill(cohort.mean, 0.0)
-    for kind in kinds_present(cohort):
-        agent, share = cohort.examples[kind], cohort.counts[kind] / cohort.size
-        _read(urns, cohort, agent)
-        add_scaled(cohort.mean, cohort.strategy, steadiness_of(cohort, agent) * share)
     return 0
 
 

@@ -6,7 +6,6 @@ it. Kinds of agent that observe the same share one flow, and their attractions f
 
 import numpy as np
 
-from imitari.abm.games.game import Quote
 from imitari.agents.choice import from_strategy, to_strategy
 from imitari.agents.native.arrays import (
     FloatRows,
@@ -21,8 +20,10 @@ from imitari.agents.native.arrays import (
 )
 from imitari.agents.native.calls import Call, invoke
 from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.random import bits
 from imitari.agents.native.struct import Struct
-from imitari.agents.similarity import add_windows
+from imitari.agents.quote import Quote
+from imitari.agents.window import Profiles, add_windows
 
 
 class Block(Struct):
@@ -32,6 +33,7 @@ class Block(Struct):
     group_share: float
     player_share: float
     shape: Floats
+    profiles: Profiles
     logit: bool
     linear: bool
     target: bool
@@ -78,12 +80,12 @@ def _strategy(
     weight = block.weight[kind] * np.exp(-min(decay * time, 400.0))
     noise = block.noise[kind] * (-np.expm1(-decay * time) / decay * _gain(decay) if decay else time)
     if block.target:
-        from_strategy(row, block.shape, precision, weight)
+        from_strategy(row, block.shape, precision, block.logit, weight)
     else:
         scale_into(row, block.shape, weight)
     if noise > 0:
         scale(row, 1.0, noise)
-    add_windows(row, flow, block.window[kind], actions, dynamics.work)
+    add_windows(row, block.profiles, flow, block.window[kind], actions, dynamics.work)
     mass, steadiness = weight + noise * actions + total(flow), 1 - block.tremble[kind]
     if not block.linear:
         to_strategy(row, row, precision, block.logit)
@@ -123,6 +125,7 @@ def _set_payoffs(dynamics: Dynamics, time: float, flows: FloatRows, out: FloatRo
         fill(strategy, 0.0)
         for index in range(len(blocks)):
             add_scaled(strategy, dynamics.strategies[index], blocks[index].player_share)
+        quote.key = bits(quote.key, 0)
         if invoke(blocks[0].valuer, quote) or quote.span == dynamics.actions:
             return
         quote.span = min(dynamics.actions, quote.span + quote.span // 4)

@@ -1,0 +1,120 @@
+"""The all-pay auction (Mohlin, Östling and Wang, section 5)."""
+
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from imitari.abm.games.contest import Contest, Stakes, Top, pay
+from imitari.abm.games.game import GAMES, Equilibria, round_actions
+from imitari.abm.games.opponents import Opponents, all_are, wins_tie
+from imitari.abm.sizes import Sizes
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import fill
+from imitari.agents.native.calls import Call, Control, Method, bind
+from imitari.agents.native.random import below, bits
+from imitari.agents.quote import Quote
+
+FAMILY = 41  # how many stand for a continuum of equilibria
+_ROUNDING = 1e-9
+
+
+@GAMES.add
+class AllPay(Contest):
+    """The highest bid wins, with ties broken at random. All pay their bid."""
+
+    type: Literal["all_pay"] = "all_pay"
+    max_bid: Top
+
+    @property
+    def top(self) -> int:
+        return self.max_bid
+
+    def referee(self, feedback: Feedback, control: Control) -> Call:
+        return bind(settle, Stakes(prize=self.prize))
+
+    def valuer(self, sizes: Sizes) -> tuple[Call, str]:
+        return bind(expected_payoffs, Stakes(prize=self.prize, opponents=Opponents(sizes))), ""
+
+    def equilibria(self, sizes: Sizes) -> Equilibria:
+        return _equilibria(self, sizes)
+
+
+@Method
+def settle(stakes: Stakes, feedback: Feedback, round: int) -> int:
+    (start, bids), highest, tied = round_actions(feedback, round), 0, 0
+    for bid in bids:
+        highest = max(highest, bid)
+    for bid in bids:
+        tied += bid == highest
+    skipped, winner = below(bits(feedback.game_key, round), tied), 0
+    for bid in bids:
+        skipped -= bid == highest
+        winner += skipped >= 0
+    return pay(feedback, start, bids, winner, stakes.prize)
+
+
+@Method
+def expected_payoffs(stakes: Stakes, quote: Quote) -> int:
+    beaten = 0.0
+    for bid in range(quote.span):
+        quote.payoffs[bid] = (
+            stakes.prize * wins_tie(stakes.opponents, beaten, quote.strategy[bid]) - bid
+        )
+        beaten += quote.strategy[bid]
+    return 1
+
+
+@Method
+def fill_from_top(stakes: Stakes, quote: Quote) -> int:
+    """Gives each bid the probability at which it earns `work[0]`, or none if it earns no more.
+
+    Returns 1 if probability is left over, -1 if it runs out too soon, and 0 in equilibrium.
+    """
+    opponents, level, left = stakes.opponents, stakes.work[0], 1.0
+    fill(quote.strategy, 0.0)
+    for bid in range(quote.span - 1, -1, -1):
+        needed = (level + bid) / stakes.prize
+        if wins_tie(opponents, 0.0, left) > needed + _ROUNDING:
+            quote.strategy[bid] = left
+            return -1
+        if all_are(opponents, left) > needed:
+            low, high = 0.0, left
+            for _ in range(52):
+                share = (low + high) / 2
+                enough = wins_tie(opponents, left - share, share) <= needed
+                low, high = (low, share) if enough else (share, high)
+            quote.strategy[bid], left = high, left - high
+    return left > _ROUNDING
+
+
+@lru_cache(maxsize=16)
+def _equilibria(game: AllPay, sizes: Sizes) -> Equilibria:
+    """Bisects on the equilibrium payoff, from both sides, as a whole range of payoffs may serve."""
+    stakes = Stakes(prize=game.prize, opponents=Opponents(sizes), work=np.zeros(1))
+    fill_at, quote = bind(fill_from_top, stakes), Quote(game.top + 1)
+
+    def excess(level: float) -> int:
+        stakes.work[0] = level
+        return fill_at(quote)
+
+    def edge(limit: int) -> float:
+        """The highest payoff whose excess is below the limit, or else the lowest possible."""
+        low, high = 0.0, game.prize
+        for _ in range(55):
+            middle = (low + high) / 2
+            low, high = (middle, high) if excess(middle) < limit else (low, middle)
+        return low
+
+    low, high = edge(0), edge(1)
+    levels, note = [high], ""
+    if high - low > 1e-4:
+        levels = sorted(
+            np.linspace(low, high, FAMILY), key=lambda level: abs(2 * level - low - high)
+        )
+        note = f"The equilibria form a continuum, for which {FAMILY} evenly spaced ones stand."
+    found = []
+    for level in levels:
+        excess(level)
+        found.append(quote.strategy / quote.strategy.sum())
+    return Equilibria(np.array(found), note)

@@ -1,0 +1,49 @@
+"""What the Tullock contest and the all-pay auction share: a prize, and a cost that all pay."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from imitari.abm.games.game import Game
+from imitari.abm.games.opponents import Opponents
+from imitari.abm.sizes import Sizes
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import Floats, Ints
+from imitari.agents.native.jit import inline
+from imitari.agents.native.struct import Struct
+from imitari.agents.spec import Real, Whole
+
+Top = Annotated[
+    Whole, Field(ge=1, le=10**5, description="Players choose 0 to this.", examples=[80])
+]
+
+
+class Contest(Game):
+    prize: Real = Field(gt=0, le=1e15, description="What the winner gets.", examples=[80])
+
+    @property
+    def top(self) -> int:
+        raise NotImplementedError
+
+    def numbers(self) -> np.ndarray:
+        return np.arange(self.top + 1)
+
+    def lowest_payoff(self, sizes: Sizes) -> float:
+        return -self.top
+
+    def highest_payoff(self) -> float:
+        return self.prize
+
+
+class Stakes(Struct):
+    prize: float
+    opponents: Opponents
+    work: Floats
+
+
+@inline
+def pay(feedback: Feedback, start: int, efforts: Ints, winner: int, prize: float) -> int:
+    for i in range(len(efforts)):
+        feedback.payoffs[start + i] = (prize if i == winner else 0.0) - efforts[i]
+    return 0

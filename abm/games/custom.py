@@ -1,0 +1,210 @@
+"""A user's game: a plain function from a round's actions to payoffs."""
+
+import inspect
+import reprlib
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from imitari.abm.games.game import GAMES, MOST_ACTIONS, ActionCount, Equilibria, Game, round_actions
+from imitari.abm.sizes import Sizes
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import Floats, Longs, span
+from imitari.agents.native.calls import Call, Control, Method, bind, invoke
+from imitari.agents.native.random import bits
+from imitari.agents.native.struct import Struct
+from imitari.agents.plugins.compiling import UserFunction
+from imitari.agents.plugins.definition import Definition
+from imitari.agents.plugins.dice import Dice
+
+ROUNDING = 1e-12  # of the declared range, by which a payoff may overshoot it
+
+
+class CustomGame(Game):
+    definition: ClassVar[Definition]
+    function: ClassVar[UserFunction]
+
+    def _declared(self, option: str, **extra: Any) -> Any:
+        """An option of the decorator, which may be a function of some of the parameters."""
+        value = self.definition.options[option]
+        if not callable(value):
+            return value
+        known = {name: getattr(self, name) for name in type(self).model_fields} | extra
+        with self.definition.blamed():
+            return value(
+                **{
+                    name: known[name]
+                    for name in inspect.signature(value).parameters
+                    if name in known
+                }
+            )
+
+    @cached_property
+    def _numbers(self) -> tuple[int, ...] | range:
+        declared = (
+            self._declared("actions")
+            if self.definition.options["actions"] is not None
+            else vars(self)["actions"]
+        )
+        numbers = range(1, declared + 1) if isinstance(declared, int) else declared
+        if not 2 <= len(numbers) <= MOST_ACTIONS:
+            raise self.definition.error(
+                f"needs from 2 to {MOST_ACTIONS:,} actions, not {len(numbers)}"
+            )
+        if np.asarray(numbers).dtype.kind != "i" or (np.diff(numbers) <= 0).any():
+            raise self.definition.error("needs its actions as whole numbers in ascending order")
+        return numbers if isinstance(numbers, range) else tuple(numbers)
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        declared = self._declared("payoffs")
+        if np.shape(declared) != (2,) or not -np.inf < declared[0] <= declared[1] < np.inf:
+            raise self.definition.error(f"needs payoffs=(lowest, highest), not {declared}")
+        return float(declared[0]), float(declared[1])
+
+    @model_validator(mode="after")
+    def _declarations_hold(self) -> Self:
+        _ = self._numbers, self._range
+        return self
+
+    def numbers(self) -> np.ndarray:
+        return np.array(self._numbers)
+
+    def lowest_payoff(self, sizes: Sizes) -> float:
+        return self._range[0]
+
+    def highest_payoff(self) -> float:
+        return self._range[1]
+
+    def slowness(self) -> str:
+        return self.function.slowness
+
+    def equilibria(self, sizes: Sizes) -> Equilibria:
+        if self.definition.options["equilibrium"] is None:
+            return super().equilibria(sizes)
+        strategies = np.array(self._declared("equilibrium", players=sizes.mean), float, ndmin=2)
+        fits = strategies.shape[1:] == (len(self._numbers),) and strategies.min() >= 0
+        if not (fits and np.allclose(strategies.sum(axis=1), 1)):
+            raise self.definition.error("needs an equilibrium with a probability for each action")
+        return Equilibria(strategies, "The equilibrium is the one that the game declares.")
+
+    def referee(self, feedback: Feedback, control: Control) -> Call:
+        function, (low, high), dice = self.function, self._range, Dice()
+        values = {name: getattr(self, name) for name in function.kinds}
+        slack, actions = (
+            ROUNDING * max(abs(low), abs(high)),
+            np.zeros(len(feedback.players), np.int64),
+        )
+        payoffs = feedback.payoffs
+
+        def in_python(start: int, count: int) -> int:
+            result = function.call((actions[:count].copy(),), values, dice)
+            with self.definition.blamed():
+                earned = np.asarray(result, float)
+            if (
+                earned.shape != (count,)
+                or not ((earned >= low - slack) & (earned <= high + slack)).all()
+            ):
+                wrong = f"a payoff that is NaN or outside its declared range, {low:g} to {high:g}"
+                wrong = (
+                    wrong
+                    if earned.shape == (count,)
+                    else f"other than one payoff for each of the {count} players"
+                )
+                shown = " for the actions ".join(
+                    reprlib.repr(a.tolist()) for a in (earned, actions[:count])
+                )
+                raise self.definition.error(f"returned {wrong}: {shown}")
+            payoffs[start : start + count] = earned.clip(low, high)
+            return 0
+
+        table = Table(
+            numbers=self.numbers(), actions=actions, dice=dice, low=low, high=high, slack=slack
+        )
+        table.update(python=control.python_call(in_python, 2), compiles=bool(function.method))
+        if function.method:
+            table.update(
+                parameters=np.array(list(values.values()), float),
+                compiled=bind(function.method, table),
+            )
+        return bind(settle, table)
+
+
+class Table(Struct):
+    numbers: Longs
+    actions: Longs  # of the round in hand, as numbers
+    parameters: Floats
+    dice: Dice
+    low: float
+    high: float
+    slack: float
+    compiles: bool
+    compiled: Call  # (feedback, first seat, players): 0 if all went well
+    python: Call  # (first seat, players)
+
+
+@Method
+def settle(table: Table, feedback: Feedback, round: int) -> int:
+    start, positions = round_actions(feedback, round)
+    # What fails when compiled is done again in Python, which can say what went wrong and where.
+    for in_python in range(1 - table.compiles, 2 if len(positions) else 0):
+        for i in range(len(positions)):
+            table.actions[i] = table.numbers[positions[i]]
+        table.dice.key = bits(feedback.game_key, round)
+        if in_python:
+            invoke(table.python, start, len(positions))
+        elif invoke(table.compiled, feedback, start, len(positions)) == 0:
+            break
+    return 0
+
+
+def _game_kernel(function: Any, arguments: Any) -> Any:
+    def pay(table: Table, feedback: Feedback, start: int, count: int) -> int:
+        given = (span(table.actions, 0, count),) + arguments(table.parameters, table.dice)  # noqa: RUF005
+        try:
+            earned = function(*given)
+        except Exception:
+            return -1
+        if len(earned) != count:
+            return -1
+        for i in range(count):
+            payoff = earned[i] * 1.0
+            if not table.low - table.slack <= payoff <= table.high + table.slack:
+                return -1
+            feedback.payoffs[start + i] = min(max(payoff, table.low), table.high)
+        return 0
+
+    return pay
+
+
+def game(
+    function: Any = None,
+    *,
+    payoffs: tuple[float, float] | Callable[..., tuple[float, float]] | None = None,
+    actions: int | Sequence[int] | Callable[..., Any] | None = None,
+    equilibrium: Any = None,
+    name: str | None = None,
+) -> Any:
+    """Registers `function(actions, ...)`, which returns a payoff for each player of a round.
+
+    `payoffs` is the lowest and highest payoff. `actions` lists the numbers that players choose from,
+    or says how many; without it the scenario does. `equilibrium` is a strategy, or several. Each
+    may be a function of some of the game's parameters. Further parameters become keys of `game`.
+    """
+    options = {"payoffs": payoffs, "actions": actions, "equilibrium": equilibrium, "name": name}
+    if function is None:
+        return lambda function: game(function, **options)
+    definition = Definition("game", name or function.__name__, function, game, options)
+    if payoffs is None:
+        raise definition.error("must declare its range, as in @game(payoffs=(0, 1))")
+    fields = definition.parameters(1, [*dir(CustomGame), "type"])
+    kinds = {name: kind for name, (kind, _) in fields.items()}
+    if actions is None:
+        fields.setdefault("actions", (ActionCount, ...))
+    definition.enter(
+        GAMES, CustomGame, fields, function=UserFunction(definition, 1, kinds, _game_kernel)
+    )
+    return function

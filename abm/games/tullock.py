@@ -1,0 +1,119 @@
+"""The Tullock contest (Mohlin, Östling and Wang, section 5)."""
+
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from imitari.abm.games.contest import Contest, Stakes, Top, pay
+from imitari.abm.games.game import GAMES, Equilibria, round_actions
+from imitari.abm.games.opponents import Opponents, all_are, wins_tie
+from imitari.abm.sizes import Sizes
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import fill, span, total
+from imitari.agents.native.calls import Call, Control, Method, bind
+from imitari.agents.native.random import below, bits
+from imitari.agents.quote import Quote
+
+# Nodes and weights for integrals over 0..1, crowded at the ends. They are good to about 1e-14.
+_STEP = 0.3
+_Z = 1 / (1 + np.exp(-np.arange(-33, 33, _STEP)))
+_DZ = _STEP * _Z * (1 - _Z)
+_NEARBY = 3
+
+
+@GAMES.add
+class Tullock(Contest):
+    """One player wins, with probability proportional to effort. All pay their effort."""
+
+    type: Literal["tullock"] = "tullock"
+    max_effort: Top
+
+    @property
+    def top(self) -> int:
+        return self.max_effort
+
+    def referee(self, feedback: Feedback, control: Control) -> Call:
+        return bind(settle, Stakes(prize=self.prize))
+
+    def valuer(self, sizes: Sizes) -> tuple[Call, str]:
+        stakes = Stakes(prize=self.prize, opponents=Opponents(sizes), work=np.empty(len(_Z)))
+        return bind(expected_payoffs, stakes), ""
+
+    def equilibria(self, sizes: Sizes) -> Equilibria:
+        return _equilibria(self, sizes)
+
+
+@Method
+def settle(stakes: Stakes, feedback: Feedback, round: int) -> int:
+    (start, efforts), summed = round_actions(feedback, round), 0
+    for effort in efforts:
+        summed += effort
+    ticket, winner = below(bits(feedback.game_key, round), summed or len(efforts)), 0
+    for effort in efforts:
+        ticket -= effort if summed else 1
+        winner += ticket >= 0
+    return pay(feedback, start, efforts, winner, stakes.prize)
+
+
+@Method
+def expected_payoffs(stakes: Stakes, quote: Quote) -> int:
+    """Against others whose efforts sum to S, E[1 / (k + S)] is the integral of E[z^(k + S - 1)]."""
+    strategy, terms = span(quote.strategy, 0, quote.span), stakes.work
+    fill(terms, 0.0)
+    for effort in range(len(strategy) - 1, -1, -1):
+        for j in range(len(terms)):
+            terms[j] = terms[j] * _Z[j] + strategy[effort]
+            terms[j] = terms[j] if terms[j] > 1e-200 else 0.0  # subnormal numbers are slow
+    for j in range(len(terms)):
+        terms[j] = all_are(stakes.opponents, terms[j]) * _DZ[j]
+    quote.payoffs[0] = stakes.prize * wins_tie(stakes.opponents, 0.0, strategy[0])
+    for effort in range(1, len(strategy)):
+        quote.payoffs[effort] = effort * (stakes.prize * total(terms) - 1)
+        for j in range(len(terms)):
+            terms[j] = terms[j] * _Z[j] if terms[j] > 1e-200 else 0.0
+    return 1
+
+
+@lru_cache(maxsize=16)
+def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
+    """Payoffs are concave in effort, so an equilibrium plays one effort or two neighbours."""
+    from bisect import bisect
+
+    from scipy.optimize import brentq
+
+    valuer, quote, slack = game.valuer(sizes)[0], Quote(game.top + 1), 1e-11 * game.prize
+
+    def mixed(low: int, share: float) -> np.ndarray:
+        strategy = np.zeros(game.top + 1)
+        strategy[low : low + 2] = 1 - share, share
+        return strategy
+
+    def gain(share: float, low: int) -> float:
+        """From the higher of the two efforts."""
+        quote.strategy = mixed(low, share)
+        valuer(quote)
+        return quote.payoffs[low + 1] - quote.payoffs[low]
+
+    turn, candidates = bisect(range(game.top), 0, key=lambda low: -gain(0.0, low)), []
+    for low in range(max(0, turn - _NEARBY), min(game.top, turn + _NEARBY)):
+        shares = np.linspace(0, 1, 9)
+        gains = [gain(share, low) for share in shares]
+        candidates += [mixed(low, 0), mixed(low, 1)]
+        for i in np.flatnonzero(np.multiply(gains[:-1], gains[1:]) < -(slack**2)):
+            candidates.append(mixed(low, brentq(gain, *shares[i : i + 2], (low,), xtol=1e-15)))
+        candidates += [
+            mixed(low, share)
+            for share, each in zip(shares, gains, strict=True)
+            if abs(each) <= slack
+        ]
+    found = []
+    for quote.strategy in np.unique(candidates, axis=0)[::-1]:
+        valuer(quote)
+        if quote.payoffs.max() - quote.payoffs @ quote.strategy <= slack:
+            found.append(quote.strategy)
+    return (
+        Equilibria(np.array(found), "")
+        if found
+        else game.no_equilibrium("No equilibrium was found.")
+    )

@@ -1,0 +1,115 @@
+"""Payoffs, equilibria and hit rates of a game."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from imitari.abm.theory.sampling import deviation_valuer
+from imitari.abm.theory.stage import Stage
+from imitari.agents.native.calls import Control
+from imitari.agents.native.random import root_key
+from imitari.agents.spec import Invalid
+
+BATCHES = 50  # of simulated rounds, whose spread gives the error
+SIZE_STRATA = 200
+
+
+class Payoffs(NamedTuple):
+    values: np.ndarray
+    errors: np.ndarray  # standard errors; zero where there is a formula
+    note: str
+
+
+class Equilibria(NamedTuple):
+    actions: np.ndarray
+    strategies: np.ndarray  # one a row; there may be none
+    gains: np.ndarray  # for each, the most that a deviation could gain
+    note: str
+
+
+def expected_payoffs(
+    game: Any, players: Any, strategy: Any = None, *, rounds: int = 20_000, seed: int = 0
+) -> Payoffs:
+    """Of each action, for one who plays against others who all use `strategy` (uniform if None).
+
+    Where the game has no formula, each action is tried in the same `rounds` simulated rounds.
+    """
+    stage = Stage(game, players)
+    return _payoffs(stage, stage.positions(strategy), rounds, seed)
+
+
+def _payoffs(stage: Stage, strategy: np.ndarray, rounds: int = 20_000, seed: int = 0) -> Payoffs:
+    if stage.exact:
+        return Payoffs(
+            stage.by_action(stage.payoffs(strategy)), np.zeros(len(strategy)), stage.exact[1]
+        )
+    control, each, batches = Control(), max(1, rounds // BATCHES), []
+    valuer = deviation_valuer(stage.game, stage.sizes, each, control)
+    for batch in range(BATCHES):
+        stage.quote.key = root_key(seed, f"payoffs {batch}")
+        batches.append(stage.by_action(stage.payoffs(strategy, valuer)))
+        control.check()
+    errors = np.std(batches, axis=0, ddof=1) / np.sqrt(BATCHES)
+    note = f"Payoffs are simulated in {each * BATCHES:,} rounds; standard errors reach {errors.max():.1g}."
+    return Payoffs(np.mean(batches, axis=0), errors, note)
+
+
+def equilibria(game: Any, players: Any) -> Equilibria:
+    """The symmetric equilibria, each checked against every deviation."""
+    stage = Stage(game, players)
+    found = stage.game.equilibria(stage.sizes)
+    payoffs = [_payoffs(stage, strategy) for strategy in found.strategies]
+    strategies = stage.by_action(found.strategies)
+    gains = [
+        max(0.0, each.values.max() - each.values @ p)
+        for each, p in zip(payoffs, strategies, strict=True)
+    ]
+    notes = [found.note, *(each.note for each in payoffs[:1])]
+    if len(strategies) > 1:
+        notes.insert(0, f"There are {len(strategies)} equilibria.")
+    return Equilibria(
+        stage.game.numbers(), strategies, np.array(gains), " ".join(filter(None, notes))
+    )
+
+
+def winning_probabilities(game: Any, players: Any, strategy: Any = None) -> np.ndarray:
+    """The chance that each number wins a round. What is left of 1 is the chance that none does.
+
+    In LUPI these are proportional to the strategy only in equilibrium (MÖW Proposition A1).
+    """
+    stage = Stage(game, players)
+    if not stage.game.winner_takes_all:
+        raise Invalid(f"{stage.game.type} is not a game in which the winner takes all")
+    played = stage.positions(strategy)
+    return stage.sizes.mean * stage.by_action(played) * _payoffs(stage, played).values
+
+
+def hit_rate(strategy: Any, frequencies: Any) -> float:
+    """The share of choices that a strategy predicts: the sum of the lesser of the two (MÖW note 2)."""
+    counts = np.asarray(frequencies, float)
+    return float(np.minimum(strategy, counts / counts.sum()).sum())
+
+
+def expected_hit_rate(game: Any, players: Any, strategy: Any = None) -> float:
+    """Of a round whose players really use `strategy`, by default the (first) equilibrium.
+
+    That is the most that one can expect, as choices scatter around any mixed strategy.
+    """
+    stage = Stage(game, players)
+    found = stage.game.equilibria(stage.sizes) if strategy is None else None
+    if found and not len(found.strategies):
+        raise Invalid(found.note)
+    p = found.strategies[0] if found else stage.positions(strategy)
+    p, (sizes, chances) = p[(p > 0) & (p < 1)], stage.sizes.table
+    sizes, chances = sizes[sizes > 0], chances[sizes > 0] / chances[sizes > 0].sum()
+    if len(sizes) > SIZE_STRATA:
+        middles = np.searchsorted(np.cumsum(chances), (np.arange(SIZE_STRATA) + 0.5) / SIZE_STRATA)
+        sizes, chances = sizes[middles], np.full(SIZE_STRATA, 1 / SIZE_STRATA)
+    missed = []
+    for n in sizes:
+        # De Moivre: a binomial count falls short of its mean by v (1 - p) P(count = v) on average.
+        v = np.floor(n * p) + 1
+        ways = special.gammaln(n + 1) - special.gammaln(v + 1) - special.gammaln(n - v + 1)
+        missed.append(v @ np.exp(ways + v * np.log(p) + (n - v + 1) * np.log1p(-p)) / n)
+    return float(1 - chances @ missed)

@@ -1,0 +1,26 @@
+"""Learners whose attractions are the payoffs that they expect, given a belief about play."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from imitari.agents.chooser import Chooser
+from imitari.agents.initial import Initial
+from imitari.agents.setting import Setting
+from imitari.agents.sight import Sight
+from imitari.agents.traits import Trait, TraitField
+
+
+class Start(Initial):
+    """The shape is the strategy played until something is observed."""
+
+    weight: Annotated[Trait, TraitField(0, 1e100, "zero or more")] = Field(
+        0.0, description="How many periods of observation the shape counts for, as a belief."
+    )
+
+
+class Believer(Chooser):
+    initial: Start = Field(default_factory=Start, description="The first strategy.")
+
+    def sight(self, first: int, setting: Setting) -> Sight:
+        return Sight(first, setting.numbers, setting.population, setting.rounds)

@@ -1,0 +1,70 @@
+"""Learners who choose from attractions, wherever those come from."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from imitari.agents.group import Group, Members
+from imitari.agents.initial import Dirichlet, Initial, ShapeColumns
+from imitari.agents.setting import Setting
+from imitari.agents.stores.store import Traits
+from imitari.agents.traits import Draws, Trait, TraitField, largest, varies
+
+Forgetting = Annotated[Trait, TraitField(0, 1 - 1e-9, "from 0 to below 1")]
+
+
+class Chooser(Group):
+    precision: Annotated[Trait, TraitField(0, 10**6, "a precision from 0 to 1,000,000")] = Field(
+        1.0, description="The exponent of the choice rule; 0 is uniform choice."
+    )
+    choice: Literal["power", "logit"] = Field(
+        "power", description="Weights are A^precision, or exp(precision × A)."
+    )
+    initial: Initial = Field(default_factory=Initial, description="The initial attractions.")
+
+    @property
+    def linear(self) -> bool:
+        """Whether probabilities are proportional to attractions."""
+        one = not varies(self.precision) and largest(self.precision) == 1
+        return one and self.choice == "power"
+
+    @property
+    def targets_shape(self) -> bool:
+        """Whether the initial shape is a strategy from which attractions must be worked out."""
+        return self.initial.is_strategy and not self.linear
+
+    def common(self, setting: Setting) -> bool:
+        """Whether every agent learns from the same observations."""
+        return False
+
+    def needs_seats(self, setting: Setting) -> bool:
+        return not self.common(setting)
+
+    def alike_if_equal(self, setting: Setting) -> bool:
+        return self.common(setting) and not self.initial.individual
+
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        self.initial.check(setting)
+
+    def at_means(self) -> dict[str, Any]:
+        twin = super().at_means()
+        if isinstance(self.initial.shape, ShapeColumns):
+            rows = self.initial.shape.rows
+            twin["initial"]["shape"] = (rows / rows.sum(1, keepdims=True)).mean(0).tolist()
+        elif isinstance(self.initial.shape, Dirichlet) and not self.initial.shared:
+            twin["initial"]["shape"] = "uniform"
+        return twin
+
+    def drawn_cells(self, setting: Setting) -> int:
+        drawn = self.size if self.initial.individual else isinstance(self.initial.shape, Dirichlet)
+        return drawn * setting.actions
+
+    def stored_traits(self, members: Members, setting: Setting, draws: Draws) -> Traits:
+        return Traits(
+            **{name: each for name, each in members.traits.items() if hasattr(Traits, name)},
+            shapes=self.initial.shapes(setting, draws),
+            logit=self.choice == "logit",
+            linear=self.linear,
+            target=self.targets_shape,
+        )

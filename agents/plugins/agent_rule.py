@@ -1,0 +1,171 @@
+"""A user's rule as a subclass of the Mesa agent. What it does not override, it does as GCI does."""
+
+import random
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from imitari.agents.cohort import average_of_kinds
+from imitari.agents.group import Members
+from imitari.agents.native.calls import Call, Control, bind
+from imitari.agents.native.struct import Nothing
+from imitari.agents.plugins.definition import Definition
+from imitari.agents.rules.gci import Gci
+from imitari.agents.setting import Setting
+from imitari.agents.sight import Sight, describe
+from imitari.agents.stores.store import Cost
+from imitari.agents.traits import Draws
+
+LOOKS = (
+    16  # calls of `choose` from which the strategy of an agent that returns actions is estimated
+)
+CALL_SECONDS = 2e-5
+
+
+@dataclass
+class ScriptedMembers(Members):
+    """Runs the overridden methods of `agents`, which the model that makes them sets."""
+
+    agents: list[Any] = field(default_factory=list)
+    rule: Any = None
+    plain_inspect: Call | None = None
+    choosing: bool = False
+
+    def state_of(self, agent: int) -> tuple[np.ndarray, np.ndarray]:
+        if not self.choosing:
+            return super().state_of(agent)
+        assert self.plain_inspect
+        self.plain_inspect(
+            self.cohort, agent
+        )  # within `choose`, the strategy is the one it would have had
+        return self.cohort.attractions, self.cohort.strategy
+
+    def reinforce(self, agent: int, position: int, amount: float) -> None:
+        lessons = self.lessons
+        assert lessons
+        lessons.agents[0], lessons.actions[0], lessons.amounts[0], lessons.count = (
+            agent,
+            position,
+            amount,
+            1,
+        )
+        lessons.absorb(self.cohort, lessons)
+        lessons.count = 0
+
+    def _answer(self, agent: Any) -> int | np.ndarray:
+        """A position, or probabilities by position."""
+        definition, model, self.choosing = self.rule.definition, agent.model, True
+        try:
+            with definition.blamed():
+                answer = np.asarray(agent.choose(), float)
+        finally:
+            self.choosing = False
+        if answer.ndim == 0 and answer in model.actions:
+            return model.position_of(answer)
+        if answer.shape == model.actions.shape and answer.min() >= 0 and 0 < answer.sum() < np.inf:
+            return answer[model.setup.setting.order] / answer.sum()
+        raise definition.error(
+            f"must choose one of the game's numbers, or give a probability for each; it gave {answer}"
+        )
+
+    def choose(self, cohort: int, feedback: int) -> int:
+        played = self.agents[0].model.simulation.feedback
+        for seat in self.cohort.seats[: self.cohort.playing]:
+            agent = self.agents[played.players[seat] - self.cohort.first]
+            answer = self._answer(agent)
+            played.actions[seat] = (
+                agent.rng.choice(len(answer), p=answer) if np.ndim(answer) else answer
+            )  # type: ignore[arg-type]
+        return 0
+
+    def inspect(self, cohort: int, index: int) -> int:
+        """Asks `choose` with other random numbers, and undoes what it assigns, so the run is unchanged."""
+        agent, strategy = self.agents[index], np.zeros(self.cohort.actions)
+        model, before, seed = (
+            agent.model,
+            dict(vars(agent)),
+            agent.model.period * 2**32 + agent.index,
+        )
+        generators = model.random, model.rng
+        model.random, model.rng = random.Random(seed), np.random.default_rng(seed)
+        try:
+            for _ in range(LOOKS):
+                answer = self._answer(agent)
+                vars(agent).clear()
+                vars(agent).update(before)
+                if np.ndim(answer):
+                    strategy = np.asarray(answer)
+                    break
+                strategy[answer] += 1 / LOOKS
+        finally:
+            model.random, model.rng = generators
+        assert self.plain_inspect
+        self.plain_inspect(self.cohort, index)
+        self.cohort.strategy[:] = strategy
+        return 0
+
+
+class AgentRule(Gci):
+    definition: ClassVar[Definition]
+    members_class: ClassVar[type[Members]] = ScriptedMembers
+    own_parameters: ClassVar[tuple[str, ...]]
+    predictable: ClassVar[bool] = False
+
+    def overrides(self, method: str) -> bool:
+        owner = next(each for each in self.definition.target.__mro__ if method in vars(each))
+        return owner.__module__ != "imitari.agents.learner"
+
+    @property
+    def scripted(self) -> bool:
+        return True
+
+    def make_agents(self, members: Members, model: Any, name: str) -> list[Any]:
+        assert isinstance(members, ScriptedMembers)
+        with self.definition.blamed():
+            members.agents = [
+                self.definition.target(model, index, name) for index in members.indices
+            ]
+        return members.agents
+
+    def slowness(self) -> str:
+        return f"The rule {self.rule} runs in Python, which is slow, because it is a subclass of the agent."
+
+    def common(self, setting: Setting) -> bool:
+        return super().common(setting) and not self.overrides("learn")
+
+    def alike_if_equal(self, setting: Setting) -> bool:
+        return False
+
+    def needs_only_winners(self, setting: Setting) -> bool:
+        return False
+
+    def unit_lessons(self, setting: Setting) -> bool:
+        return super().unit_lessons(setting) and not self.overrides("learn")
+
+    def cost(self, setting: Setting) -> Cost:
+        cost, players = super().cost(setting), setting.players * self.size / setting.population
+        calls = self.size * self.overrides("learn") + players * self.overrides("choose")
+        looks = self.size * self.overrides("choose") * 4
+        return Cost(calls * CALL_SECONDS, looks * CALL_SECONDS, cost.bytes + 500 * self.size)
+
+    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
+        super().equip(members, setting, draws, control)
+        assert isinstance(members, ScriptedMembers)
+        cohort, members.rule, members.plain_inspect = members.cohort, self, members.cohort.inspect
+        if self.overrides("choose"):
+            cohort.choose = control.python_call(members.choose, 2)
+            cohort.inspect = control.python_call(members.inspect, 2)
+            cohort.average = bind(average_of_kinds, Nothing())
+        if self.overrides("learn"):
+            sight = Sight(cohort.first, setting.numbers, setting.population, setting.rounds)
+            look = bind(describe, sight)
+
+            def learn(cohort: int, feedback: int) -> int:
+                for index, agent in enumerate(members.agents):
+                    seen = sight.seen(look(feedback, index), agent.model.period)
+                    with self.definition.blamed():
+                        agent.learn(seen._replace(places=setting.order[seen.places]))
+                return 0
+
+            cohort.learn = control.python_call(learn, 2)

@@ -1,0 +1,138 @@
+"""Compiles a user's function where Numba can, and says why where it cannot."""
+
+import inspect
+import logging
+import re
+import threading
+import warnings
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, get_args, get_type_hints
+
+import numba
+from numba import types
+from numba.extending import intrinsic
+
+from imitari.agents.native.calls import Method
+from imitari.agents.native.struct import native_type
+from imitari.agents.plugins.definition import Definition, is_users, named_values
+from imitari.agents.plugins.dice import Dice, unseeded_randomness
+
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_compiling = threading.Lock()
+
+
+class UserFunction:
+    """`kernel(function, arguments)` gives the Python source of a `Method` that calls the function.
+
+    There, `arguments(values, dice)` makes the function's parameters from an array of numbers.
+    Parameters arrive at run time, so one compilation serves every point of a sweep.
+    """
+
+    def __init__(
+        self, definition: Definition, given: int, kinds: dict[str, Any], kernel: Callable[..., Any]
+    ) -> None:
+        self.definition, self._kernel = definition, kernel
+        self.kinds = {
+            name: (get_args(kind) or [kind])[0] if hasattr(kind, "__metadata__") else kind
+            for name, kind in kinds.items()
+        }
+        self.names = list(inspect.signature(definition.target).parameters)[given:]
+        self._outcome: tuple[Method | None, str] | None = None
+        if unseeded_randomness(definition.target):
+            raise definition.error(
+                "draws random numbers that the seed does not control. Give it a parameter called "
+                "rng, and use rng.random(), rng.integers(), rng.choice() or rng.normal()."
+            )
+
+    def call(self, given: tuple[Any, ...], values: dict[str, Any], dice: Dice) -> Any:
+        """In Python."""
+        with self.definition.blamed():
+            return self.definition.target(
+                *given, **values, **({"rng": dice} if "rng" in self.names else {})
+            )
+
+    def _compile(self) -> tuple[Method | None, str]:
+        with _compiling:
+            if self._outcome is None:
+                self._outcome = self._attempt()
+                if self._outcome[1]:
+                    logging.getLogger("imitari").warning(self._outcome[1])
+            return self._outcome
+
+    @property
+    def method(self) -> Method | None:
+        return self._compile()[0]
+
+    @property
+    def slowness(self) -> str:
+        return self._compile()[1]
+
+    def _attempt(self) -> tuple[Method | None, str]:
+        slow = f"The {self.definition.what} {self.definition.name} runs in Python, which is slow, because"
+        for name, kind in self.kinds.items():
+            if kind not in _SCALARS:
+                return None, f"{slow} its parameter {name} is not a number or a truth value."
+        kinds = [
+            Dice._numba_type_ if name == "rng" else _SCALARS[self.kinds[name]]
+            for name in self.names
+        ]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                kernel = self._kernel(_jitted(self.definition.target, {}), _unpacker(kinds))
+                hints = get_type_hints(kernel, include_extras=True)
+                signature = types.int64(
+                    *(native_type(hints[name]) for name in hints if name != "return")
+                )
+                return Method.of(numba.cfunc(signature, error_model="numpy")(kernel)), ""
+        except Exception as error:
+            return None, f"{slow} Numba cannot compile it: {self._cause(error)}"
+
+    def _cause(self, error: Exception) -> str:
+        text = re.sub(r"\x1b\[\d*m", "", str(error))
+        said = next(
+            (
+                line
+                for line in text.splitlines()
+                if line.strip() and not line.startswith("Failed in")
+            ),
+            "",
+        )
+        file = re.escape(self.definition.target.__code__.co_filename.rpartition("/")[2])
+        line = re.search(rf'{file}", line (\d+)', text)
+        return said.strip().rstrip(":.")[:200] + (f" (line {line[1]})." if line else ".")
+
+
+def _jitted(function: FunctionType, done: dict[Any, Any]) -> Any:
+    """With the user's helper functions compiled too. Indices are checked, as in Python."""
+    if function not in done:
+        scope = dict(function.__globals__)
+        copy = FunctionType(
+            function.__code__, scope, function.__name__, function.__defaults__, function.__closure__
+        )
+        done[function] = numba.njit(
+            copy, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+        )
+        for name, value in named_values(function).items():
+            if inspect.isfunction(value) and is_users(value.__module__):
+                scope[name] = _jitted(value, done)
+    return done[function]
+
+
+def _unpacker(kinds: list[Any]) -> Any:
+    @intrinsic
+    def arguments(typing: Any, values: Any, dice: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            data, parts, index = context.make_array(values)(context, builder, args[0]).data, [], 0
+            for kind in kinds:
+                if kind == dice:
+                    parts.append(args[1])
+                    continue
+                number = builder.load(builder.gep(data, [context.get_constant(types.intp, index)]))
+                parts.append(context.cast(builder, number, types.float64, kind))
+                index += 1
+            return context.make_tuple(builder, signature.return_type, parts)
+
+        return types.BaseTuple.from_types(kinds)(values, dice), emit
+
+    return arguments

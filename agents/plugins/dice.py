@@ -1,0 +1,67 @@
+"""The `rng` that a user's function may ask for. It is keyed, and the same compiled or not."""
+
+import dis
+import itertools
+import math
+import random
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+from numba.extending import overload_method
+
+from imitari.agents.native.random import bits, subkey
+from imitari.agents.native.struct import Struct, StructType
+from imitari.agents.plugins.definition import named_values
+
+
+class Dice(Struct):
+    key: int
+
+    def next_bits(self) -> int:
+        self.key = subkey(self.key, 0)
+        return self.key
+
+    def random(self) -> float:
+        """Uniform on [0, 1)."""
+        return (self.next_bits() & (2**53 - 1)) * 2.0**-53
+
+    def integers(self, low: int, high: int | None = None) -> int:
+        """From 0 or `low`, up to but not including the last argument."""
+        if high is None:
+            return int(self.random() * low)
+        return low + int(self.random() * (high - low))
+
+    def choice(self, values: Any) -> Any:
+        return values[int(self.random() * len(values))]
+
+    def normal(self, mean: float = 0.0, sd: float = 1.0) -> float:
+        radius = math.sqrt(-2 * math.log(1 - self.random()))
+        return mean + sd * radius * math.cos(2 * math.pi * self.random())
+
+
+def _next_bits(self: Dice) -> int:
+    self.key = bits(self.key, 0)
+    return self.key
+
+
+def _offer(name: str, method: Any) -> None:
+    overload_method(StructType, name, strict=False)(lambda *arguments: method)
+
+
+_offer("next_bits", _next_bits)
+for _name in ("random", "integers", "choice", "normal"):
+    _offer(_name, getattr(Dice, _name))
+
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+
+
+def unseeded_randomness(function: FunctionType) -> bool:
+    """Whether it names a source of random numbers that the scenario's seed does not control."""
+    values = named_values(function)
+    for value in values.values():
+        source = getattr(value, "__self__", value)
+        if value is random or value is np.random or isinstance(source, _GENERATORS):
+            return True
+    steps = itertools.pairwise(step.argval for step in dis.get_instructions(function))
+    return any(isinstance(a, str) and values.get(a) is np and b == "random" for a, b in steps)

@@ -1,0 +1,36 @@
+"""A user's own similarity shape."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from imitari.agents.plugins.definition import Definition
+from imitari.agents.similarity import SIMILARITIES, Similarity
+
+
+class CustomSimilarity(Similarity):
+    definition: ClassVar[Definition]
+
+    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
+        function, values = self.definition.target, self.model_dump(exclude={"type"})
+        with self.definition.blamed():
+            weights = np.array([function(d, window, **values) for d in distances.tolist()], float)
+        if weights.shape != distances.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+            raise self.definition.error("must return one number, zero or more, for each distance")
+        return weights
+
+
+def similarity(function: Any = None, *, name: str | None = None) -> Any:
+    """Registers `function(distance, window, ...)`, which returns a weight of zero or more.
+
+    The distance is negative below the reinforced action. Weights are scaled to sum to one.
+    """
+    if function is None:
+        return lambda function: similarity(function, name=name)
+    definition = Definition(
+        "similarity", name or function.__name__, function, similarity, {"name": name}
+    )
+    definition.enter(
+        SIMILARITIES, CustomSimilarity, definition.parameters(2, [*dir(CustomSimilarity), "type"])
+    )
+    return function

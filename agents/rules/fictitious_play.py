@@ -1,0 +1,126 @@
+"""Fictitious play (Mohlin, Östling and Wang, Appendix F)."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from imitari.agents.believer import Believer
+from imitari.agents.chooser import Forgetting
+from imitari.agents.cohort import Cohort, kinds_present
+from imitari.agents.feedback import Feedback
+from imitari.agents.group import RULES, Members, Need
+from imitari.agents.native.arrays import FloatRows, Floats, Longs, scale, scale_into
+from imitari.agents.native.calls import Call, Control, Method, bind, invoke
+from imitari.agents.native.random import bits
+from imitari.agents.native.struct import Struct
+from imitari.agents.quote import Quote
+from imitari.agents.setting import Setting
+from imitari.agents.sight import Sight, observed_by
+from imitari.agents.stores.ratings import ATTRACTIONS, Ratings, ratings_cost, start_from_shapes
+from imitari.agents.stores.store import Cost, trait
+from imitari.agents.traits import Draws
+
+
+@RULES.add
+class FictitiousPlay(Believer):
+    """Expects the mean of the past periods' observed frequencies, and responds to it noisily."""
+
+    rule: Literal["fictitious_play"] = "fictitious_play"
+    forgetting: Forgetting = Field(
+        0.0, description="How much each observation discounts older ones."
+    )
+    count_self: bool | None = Field(
+        None, description="Count one's own choice; by default only where all players are seen."
+    )
+
+    needs: ClassVar[Need] = "choices"
+
+    def _counts_self(self, setting: Setting) -> bool:
+        return setting.complete if self.count_self is None else self.count_self
+
+    def common(self, setting: Setting) -> bool:
+        return setting.complete and self._counts_self(setting)
+
+    def cost(self, setting: Setting) -> Cost:
+        players, learning = setting.players * self.size / setting.population, 5 + setting.observed
+        return ratings_cost(
+            self.kinds(setting), setting.actions, players, learning, 40 * setting.actions
+        )
+
+    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
+        cohort, kinds = members.cohort, self.kinds(setting)
+        ratings = Ratings(self.stored_traits(members, setting, draws), kinds, setting.actions)
+        beliefs = Frequencies(
+            sums=np.zeros((kinds, setting.actions)),
+            masses=np.zeros(kinds),
+            keys=np.zeros(kinds, np.int64),
+            sight=self.sight(cohort.first, setting),
+            counts_self=self._counts_self(setting),
+            valuer=setting.theory.valuer(control),
+            quote=Quote(setting.actions),
+            shift=0 if self.choice == "logit" else max(0, -setting.lowest_payoff),
+            attractions=ratings.attractions,
+        )
+        ratings.appraise = bind(appraise, beliefs)
+        ratings.serve(cohort)
+        rule = Player(ratings=ratings, beliefs=beliefs)
+        cohort.update(begin=bind(begin, rule), learn=bind(learn, rule))
+
+
+class Frequencies(Struct):
+    sums: FloatRows  # by kind
+    masses: Floats
+    keys: Longs
+    sight: Sight
+    counts_self: bool
+    valuer: Call
+    quote: Quote
+    shift: float  # the power rule needs payoffs that are not negative
+    attractions: FloatRows
+
+
+class Player(Struct):
+    ratings: Ratings
+    beliefs: Frequencies
+
+
+@Method
+def begin(rule: Player, cohort: Cohort) -> int:
+    ratings, beliefs = rule.ratings, rule.beliefs
+    start_from_shapes(ratings, cohort)
+    for kind in kinds_present(cohort):
+        beliefs.masses[kind] = trait(ratings.traits.weight, cohort, cohort.examples[kind])
+        scale_into(beliefs.sums[kind], ratings.attractions[kind], beliefs.masses[kind])
+    return 0
+
+
+@Method
+def learn(rule: Player, cohort: Cohort, feedback: Feedback) -> int:
+    beliefs = rule.beliefs
+    for kind in kinds_present(cohort):
+        agent, sums = cohort.examples[kind], beliefs.sums[kind]
+        seats = observed_by(beliefs.sight, feedback, agent)
+        own = -1 if beliefs.counts_self else feedback.seat_of[cohort.first + agent]
+        count = len(seats) - (own >= 0)
+        if count:
+            kept = 1 - trait(rule.ratings.traits.forgetting, cohort, agent)
+            if kept < 1:
+                scale(sums, kept, 0.0)
+            for seat in seats:
+                sums[feedback.actions[seat]] += (seat != own) / count
+            beliefs.masses[kind] = beliefs.masses[kind] * kept + 1
+            beliefs.keys[kind] = bits(feedback.learning_key, cohort.first + agent)
+            rule.ratings.stale[kind] = ATTRACTIONS
+    return 0
+
+
+@Method
+def appraise(beliefs: Frequencies, cohort: Cohort, kind: int) -> int:
+    quote, attractions = beliefs.quote, beliefs.attractions[kind]
+    scale_into(quote.strategy, beliefs.sums[kind], 1 / beliefs.masses[kind])
+    quote.key = beliefs.keys[kind]
+    invoke(beliefs.valuer, quote)
+    scale_into(attractions, quote.payoffs, 1.0)
+    scale(attractions, 1.0, beliefs.shift)
+    return 0

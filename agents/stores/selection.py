@@ -1,0 +1,124 @@
+"""Picks the cheaper store for a group.
+
+The two stores spend their random numbers differently, so the pick depends on nothing that may change
+between runs of one history: not the number of periods or replicates, nor what is recorded.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from imitari.agents.cohort import Cohort, average_of_kinds
+from imitari.agents.lessons import Lessons
+from imitari.agents.native.calls import Control, bind
+from imitari.agents.native.struct import Nothing
+from imitari.agents.setting import Setting
+from imitari.agents.stores import urns
+from imitari.agents.stores.pool import Pool
+from imitari.agents.stores.rows import Rows
+from imitari.agents.stores.store import Cost, Traits
+from imitari.agents.stores.urn_draws import Lanes, draw
+
+MOST_ROW_BYTES = 2**32  # above this an urn is used wherever it can be, even if slower
+USUAL_PERIODS = 200
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What a group asks of its store."""
+
+    setting: Setting
+    size: int
+    kinds: int
+    common: bool
+    lessons: float  # for each agent in a period
+    unit: bool  # every lesson is worth 1
+    window: float
+    linear: bool
+    bartlett: bool
+    noisy: bool
+    forgets: bool
+    uniform: bool  # the initial shape
+    one_total: bool  # given the same lessons, agents' attractions have the same sum
+
+    @property
+    def direct(self) -> bool:
+        """Whether an urn can be drawn from without forming a row."""
+        return self.linear and self.bartlett
+
+    @property
+    def _players(self) -> float:
+        return self.setting.players * self.size / self.setting.population
+
+    @property
+    def _width(self) -> float:
+        return min(self.setting.actions, 2 * self.window)
+
+    @property
+    def _cell(self) -> float:
+        return 0.2 if self.linear else 1.4
+
+    # Costs are in nanoseconds, from timings of the kernels. Only their order need be right.
+
+    def _rows_cost(self) -> Cost:
+        actions, kinds, players = self.setting.actions, self.kinds, self._players
+        updates, drifts = kinds * self.lessons, self.noisy or self.forgets
+        refreshes = min(players, kinds, math.inf if drifts else updates)
+        stale = actions if drifts else min(actions, 8 + self._width * max(1, updates / players))
+        period = updates * (10 + self._width / 4 + drifts * actions / 8)
+        period += refreshes * (20 + stale * self._cell + actions / 8)
+        period += 6 * players * (not self.setting.walks)
+        memory = kinds * (64 + (actions + 8) * (10 if self.linear else 18))
+        return Cost(period * 1e-9, kinds * (10 + actions * self._cell) * 1e-9, memory)
+
+    def _urns_cost(self, periods: int) -> Cost:
+        actions, count = self.setting.actions, 1 if self.common else self.size
+        entries = min(1.5 * actions, 4 + self.lessons * periods)
+        forming = actions * self._cell + min(entries, 30 + actions / 20) * (8 + self._width / 4)
+        period = count * self.lessons * 15 + self._players * (12 if self.direct else forming)
+        record = count * entries if self.direct else self.kinds * forming
+        return Cost(period * 1e-9, (actions + record) * 1e-9, count * (32 + 16 * entries))
+
+    @property
+    def uses_rows(self) -> bool:
+        if self.setting.walks or self.forgets:
+            return True
+        if self.direct:
+            return self.kinds == 1 and not self.noisy
+        rows = self._rows_cost()
+        return rows.bytes < MOST_ROW_BYTES and rows < self._urns_cost(USUAL_PERIODS)
+
+    def cost(self) -> Cost:
+        return self._rows_cost() if self.uses_rows else self._urns_cost(self.setting.periods)
+
+    def serve(self, cohort: Cohort, lessons: Lessons, traits: Traits, control: Control) -> None:
+        actions = self.setting.actions
+        if self.uses_rows:
+            rows = Rows(traits, self.kinds, actions, drifts=self.noisy or self.forgets)
+            rows.keeps_noise_apart = self.setting.walks and self.linear and not self.forgets
+            rows.serve(cohort, lessons)
+            return
+        count, windows = 1 if self.common else self.size, int(traits.window.max()) + 1
+        expected, unit = (
+            self.lessons * self.setting.periods,
+            self.unit and self.direct and count > 1,
+        )
+        shapes = traits.shapes.shape[1] if self.direct and not self.uniform else 0
+        store = urns.Urns(
+            traits=traits,
+            pool=Pool(count, actions, expected, unit, control),
+            shape_cumulative=np.empty((shapes, actions)),
+            bends=np.zeros(actions),
+            by_window=np.zeros((windows * (windows * actions < 8 * count), actions)),
+            pooled=self.direct and self.common and self.one_total,
+            window_shares=np.zeros(windows),
+            mean_shape=np.zeros(actions),
+        )
+        cohort.update(
+            begin=bind(urns.begin, store),
+            choose=bind(draw, Lanes(store)) if self.direct else bind(urns.choose_from_row, store),
+            inspect=bind(urns.inspect, store),
+            average=bind(urns.average, store) if self.direct else bind(average_of_kinds, Nothing()),
+        )
+        lessons.absorb = bind(urns.absorb, store)

@@ -1,0 +1,152 @@
+"""Kernels that spread a reinforcement over a window: Bartlett's (MÖW eq. 5), or a tabulated one."""
+
+import numpy as np
+
+from imitari.agents.native.arrays import (
+    FloatRows,
+    Floats,
+    LongRows,
+    accumulate,
+    add_scaled,
+    fill,
+    span,
+    total,
+    unsigned,
+)
+from imitari.agents.native.jit import inline
+from imitari.agents.native.random import below, bits, split
+from imitari.agents.native.struct import Struct
+
+START, NEAREST, LENGTH = range(3)  # columns of `Profiles.spans`
+
+
+class Profiles(Struct):
+    """Weights over distances for each window in use. With none, the window is Bartlett's."""
+
+    spans: LongRows  # by window: where its weights start, the first's distance, and how many
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls, windows: np.ndarray, spans: list[tuple[int, int]], rows: list[np.ndarray]
+    ) -> "Profiles":
+        table = np.zeros((windows.max() + 1, 3), np.int64)
+        table[windows, NEAREST:] = spans
+        table[windows, START] = np.cumsum([0, *map(len, rows[:-1])])
+        return cls(spans=table, weights=np.concatenate(rows))
+
+
+@inline
+def _add_profile(
+    row: Floats, profiles: Profiles, action: int, window: int, amount: float, actions: int
+) -> tuple[int, int]:
+    place = profiles.spans[window]
+    first = action + place[NEAREST]
+    low, high = max(0, first), min(actions, first + place[LENGTH])
+    weights = span(profiles.weights, place[START] + low - first, high - low)
+    add_scaled(span(row, low, min(high, len(row)) - low), weights, amount / total(weights))
+    return low, high
+
+
+@inline
+def window_mass(action: int, window: int, actions: int) -> float:
+    """The sum of `window - distance` over the actions that exist."""
+    left, right = float(min(window - 1, action)), float(min(window - 1, actions - 1 - action))
+    return window * (1 + left + right) - (left * (left + 1) + right * (right + 1)) / 2
+
+
+@inline
+def add_window(
+    row: Floats, profiles: Profiles, action: int, window: int, amount: float
+) -> tuple[int, int]:
+    """Reinforces `action` by `amount`. Returns the range of entries that changed."""
+    if len(profiles.spans):
+        return _add_profile(row, profiles, action, window, amount, len(row))
+    if window == 1:
+        row[unsigned(action)] += amount
+        return action, action + 1
+    low, high = max(0, action - window + 1), min(len(row), action + window)
+    unit = amount / window_mass(action, window, len(row))
+    touched = span(row, low, high - low)
+    for k in range(len(touched)):
+        touched[k] += (window - abs(k + low - action)) * unit
+    return low, high
+
+
+@inline
+def draw_near(action: int, window: int, actions: int, random: int) -> int:
+    """A draw from the window around `action`."""
+    while True:
+        if window <= actions:
+            # The difference of two uniform integers is triangular.
+            up, rest = split(random, window)
+            drawn = action + up - below(rest, window)
+            if unsigned(drawn) < unsigned(actions):
+                return drawn
+        else:
+            drawn, rest = split(random, actions)
+            if below(rest, window) >= abs(drawn - action):
+                return drawn
+        random = bits(random, 0)
+
+
+@inline
+def add_bends(bends: Floats, action: int, window: int, amount: float) -> None:
+    """As `add_window` in three steps whatever the window, on a row of second differences."""
+    unit = amount / window_mass(action, window, len(bends))
+    low = action - window + 1
+    if low >= 0:
+        bends[low] += unit
+    else:
+        bends[0] += (1 - low) * unit
+        bends[1] += low * unit
+    if action + 1 < len(bends):
+        bends[action + 1] -= 2 * unit
+    if action + window + 1 < len(bends):
+        bends[action + window + 1] += unit
+
+
+@inline
+def unbend(out: Floats, bends: Floats, high: int) -> None:
+    """Adds the windows held in `bends`, all below `high`, to `out`, and clears `bends`."""
+    slope = value = 0.0
+    for k in range(high):
+        slope += bends[k]
+        value += slope
+        out[k] += max(value, 0.0)
+    for k in range(min(high + 2, len(bends))):
+        bends[k] = 0.0
+
+
+@inline
+def add_windows(
+    out: Floats, profiles: Profiles, amounts: Floats, window: int, actions: int, work: FloatRows
+) -> None:
+    """Reinforces every action by its amount, at a cost that does not depend on the window.
+
+    `out` and `amounts` may each stop short of the last action. A triangle is two sliding sums, and
+    differences of running sums are never negative, and are exactly zero where nothing reaches.
+    """
+    if len(profiles.spans):
+        for action in range(len(amounts)):
+            if amounts[action] > 0:
+                _add_profile(out, profiles, action, window, amounts[action], actions)
+        return
+    if window == 1:
+        add_scaled(span(out, 0, min(len(out), len(amounts))), amounts, 1.0)
+        return
+    width, count = min(window, actions), len(amounts)
+    reached = min(len(out), count + width - 1)
+    once, twice = span(work[0], 0, reached + 2 * width - 1), span(work[1], 0, reached + width)
+    fill(once, 0.0)
+    units = span(once, width, min(count, len(once) - width))
+    for action in range(len(units)):
+        units[action] = max(amounts[action], 0.0) / window_mass(action, window, actions)
+    accumulate(once, once)
+    ahead, running, twice[0] = span(once, width, len(twice) - 1), 0.0, 0.0
+    for j in range(len(ahead)):
+        running += ahead[j] - once[j]
+        twice[j + 1] = running
+    ahead, level = span(twice, width, reached), (window - width) * once[len(once) - 1]
+    for k in range(reached):
+        out[k] += ahead[k] - twice[k] + level

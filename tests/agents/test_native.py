@@ -1,0 +1,70 @@
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from imitari.agents.native import elementary, jit
+from imitari.agents.native.random import draw_by_replicate, subkey
+from imitari.agents.window import draw_near
+
+
+@numba.njit
+def exp_and_log(x):
+    return elementary.exp(x), elementary.log(abs(x))
+
+
+@numba.njit
+def draws_near(action, window, actions, randoms):
+    return [draw_near(action, window, actions, random) for random in randoms]
+
+
+def test_exp_and_log_agree_with_the_c_library():
+    rng = np.random.default_rng(1)
+    for x in [*rng.uniform(-700, 700, 3000), *10 ** rng.uniform(-300, 2, 3000), 1.0]:
+        assert exp_and_log(x) == pytest.approx((np.exp(x), np.log(abs(x))), rel=1e-15, abs=0)
+    assert exp_and_log(-1e9)[0] == 0
+    assert np.isfinite(exp_and_log(1e9)[0])
+
+
+def test_bits_are_splitmix64():
+    # The generator's published first outputs from a state of 0.
+    assert [subkey(0, i) % 2**64 for i in range(2)] == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
+
+
+@pytest.mark.parametrize(
+    ("action", "window", "actions"), [(5, 4, 12), (0, 4, 12), (3, 4, 4), (1, 9, 4), (0, 10**6, 3)]
+)
+def test_draws_follow_the_window_also_at_the_edges(action, window, actions):
+    randoms = np.random.default_rng(1).integers(-(2**63), 2**63, 100_000)
+    counts = np.bincount(draws_near(action, window, actions, randoms), minlength=actions)
+    weights = np.maximum(0, 1 - abs(np.arange(actions) - action) / window)
+    assert not counts[weights == 0].any()
+    assert (
+        stats.chisquare(counts[weights > 0], 100_000 * weights[weights > 0] / weights.sum()).pvalue
+        > 1e-3
+    )
+
+
+@given(st.sampled_from([3, 5000, 50_000]), st.integers(0, 20), st.integers(1, 9))
+def test_a_replicates_draws_do_not_depend_on_its_company(cells, first, count):
+    def rows(replicates):
+        return draw_by_replicate(
+            1, "x", replicates, cells, lambda rng, rows: rng.random((rows, cells))
+        )
+
+    assert np.array_equal(rows(range(first, first + count)), rows(range(30))[first : first + count])
+
+
+def test_the_cache_key_changes_with_a_callee_in_another_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "_ROOT", tmp_path)
+    (tmp_path / "agents").mkdir()
+    keys = []
+    for body in ("1", "2"):
+        (tmp_path / "agents/callee.py").write_text(f"def f(): return {body}\n")
+        (tmp_path / "agents/middle.py").write_text("from imitari.agents import callee\n")
+        (tmp_path / "caller.py").write_text("from imitari.agents.middle import (\n    g,\n)\n")
+        jit._source.cache_clear()
+        keys.append(jit._digest.__wrapped__(tmp_path / "caller.py"))
+    assert keys[0] != keys[1]

@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from imitari.agents.group import RULES
+from imitari.runs.contracts import check_rule
+from imitari.scenarios import ScenarioError, load_scenario
+
+PAYOFFS = np.array([[3, -1, 2], [4, 0, 0], [1, 2, 3]])
+MATRIX = {"type": "matrix", "payoffs": PAYOFFS}
+LUPI = {"type": "lupi", "actions": 40}
+EXAMPLES = [
+    {"rule": "gci", "window": {"integers": [1, 3]}},
+    {
+        "rule": "gci",
+        "variant": "pfi",
+        "payoff_shift": 0.5,
+        "tremble": 0.1,
+        "similarity": "exponential",
+    },
+    {"rule": "pairwise", "precision": 2, "forgetting": 0.1},
+    {"rule": "reinforcement", "choice": "logit", "noise": 0.1},
+    {"rule": "fictitious_play", "precision": {"choice": [1, 3]}},
+    {"rule": "bayesian", "precision": 3},
+]
+
+
+def model_of(group, game=LUPI, players=2, size=2, **rest):
+    population = {"a": {"size": size, **group}}
+    scenario = {"game": game, "rounds": {"players": players}, "population": population}
+    return load_scenario(scenario | {"periods": 9, "seed": 1} | rest).model()
+
+
+def test_every_built_in_rule_has_an_example():
+    built_in = {name for name, rule in RULES.members.items() if not hasattr(rule, "definition")}
+    assert built_in == {group["rule"] for group in EXAMPLES}
+
+
+@pytest.mark.parametrize("group", EXAMPLES, ids=lambda group: group["rule"])
+def test_contract(group):
+    check_rule(group)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        MATRIX,
+        {"type": "beauty_contest", "actions": 9},
+        {"type": "tullock", "prize": 5, "max_effort": 4},
+    ],
+)
+def test_fictitious_play_works_in_other_games(game):
+    check_rule({"rule": "fictitious_play", "precision": 2}, game)
+
+
+@given(
+    st.sampled_from([0, 1e-3, 1, 500, 1e6]),
+    st.sampled_from(["power", "logit"]),
+    st.sampled_from([1e-100, 1, 1e100]),
+)
+def test_extreme_precisions_and_weights_give_probabilities(precision, choice, weight):
+    model = model_of(
+        {"precision": precision, "choice": choice, "initial": {"weight": weight}}, players=5, size=5
+    )
+    model.advance(300)
+    strategy = model.learners[0].strategy
+    assert strategy.sum() == pytest.approx(1)
+    assert model.strategy() == pytest.approx(strategy)
+    assert precision > 0 or strategy == pytest.approx(1 / 40)
+
+
+def test_a_precision_of_500_plays_the_best_action():
+    model = model_of(
+        {"precision": 500, "initial": {"shape": [1, 2, 1.9]}}, MATRIX, players=5, size=5
+    )
+    model.advance(2000)
+    assert set(model.last_play.actions) == {2}
+
+
+@pytest.mark.parametrize("choice", ["power", "logit"])
+@pytest.mark.parametrize("precision", [0.3, 1, {"uniform": [0.5, 4]}])
+def test_a_nash_start_plays_the_equilibrium_at_any_precision(choice, precision):
+    group = {"choice": choice, "precision": precision, "initial": {"shape": "nash", "weight": 7}}
+    model = model_of(group, players={"poisson": 26.9}, size=100)
+    agent = model.learners[3]
+    assert agent.strategy[:2] == pytest.approx([0.123741, 0.119018], abs=1e-6)
+    assert agent.attractions.sum() == pytest.approx(7)
+    assert model.prediction([0]).strategies[0, 0] == pytest.approx(agent.strategy)
+
+
+def test_long_forgetting_without_lessons_leaves_the_strategy_as_it_was():
+    model = model_of(
+        {"forgetting": 0.9, "initial": {"shape": [0, 1]}}, {"type": "lupi", "actions": 2}
+    )
+    model.advance(2000)
+    assert model.strategy().tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("count_self", "forgetting", "weight"), [(None, 0, 0), (False, 0.3, 2)])
+def test_fictitious_play_responds_to_the_mean_of_past_frequencies(count_self, forgetting, weight):
+    group = {
+        "rule": "fictitious_play",
+        "precision": 2,
+        "count_self": count_self,
+        "forgetting": forgetting,
+    }
+    model = model_of(group | {"initial": {"shape": [2, 1, 1], "weight": weight}}, MATRIX, 4, 4)
+    agent, sums = model.learners[0], weight * np.array([0.5, 0.25, 0.25])
+    assert agent.strategy == pytest.approx([0.5, 0.25, 0.25])
+    for _ in range(9):
+        model.step()
+        seen = model.last_play.actions[(model.last_play.agents != 0) | (count_self is None)]
+        sums = sums * (1 - forgetting) + np.bincount(seen - 1, minlength=3) / len(seen)
+        weights = (PAYOFFS @ sums / sums.sum() + 1) ** 2
+        assert agent.strategy == pytest.approx(weights / weights.sum())
+
+
+def test_the_bayesian_learner_follows_appendix_f():
+    n, epsilon = 10, 1e-6
+    model = model_of(
+        {"rule": "bayesian", "epsilon": epsilon, "largest_prior": 25},
+        players={"poisson": n},
+        size=50,
+    )
+    priors = np.zeros((25, 40))
+    for x, counts in enumerate(priors, start=1):
+        counts[0] = np.log(1 + x)
+        for k in range(1, 40):
+            counts[k] = np.log(np.exp(counts[k - 1]) - counts[k - 1])
+        counts /= x
+    unique = n * priors * np.exp(-n * priors)
+    none_below = np.cumprod(np.hstack([np.ones((25, 1)), 1 - unique[:, :-1]]), axis=1)
+    beliefs = np.full(25, 1 / 25)
+    for _ in range(9):
+        model.step()
+        for winning in model.winning_actions:
+            beliefs = beliefs * (unique * none_below)[:, winning - 1] + epsilon
+            beliefs /= beliefs.sum()
+    assert model.learners[0].attractions == pytest.approx(
+        beliefs @ (np.exp(-n * priors) * none_below)
+    )
+
+
+@pytest.mark.parametrize(
+    ("group", "rest", "complaint"),
+    [
+        (
+            {"rule": "fictitious_play"},
+            {"information": {"network": "none", "own_round": False, "broadcast": 1}},
+            "must observe other players' choices",
+        ),
+        (
+            {"rule": "bayesian"},
+            {"information": {"network": "none", "own_round": False}},
+            "must observe who wins",
+        ),
+        ({"rule": "bayesian"}, {"game": MATRIX}, "lupi and cupi only"),
+        ({"payoff_shift": 0.5}, {"game": MATRIX}, "Use at least 1"),
+        (
+            {"initial": {"shape": "nash"}},
+            {"game": {"type": "slupi", "actions": 5}},
+            "no equilibrium",
+        ),
+    ],
+)
+def test_a_rule_that_cannot_work_is_refused(group, rest, complaint):
+    with pytest.raises(ScenarioError, match=complaint):
+        model_of(group, size=6, **rest)
