@@ -1,0 +1,19 @@
+"""Colours that readers with colour blindness can tell apart (Okabe and Ito 2008; Tol 2021)."""
+
+from collections.abc import Sequence
+
+SERIES = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")
+EVERYONE = "#555555"  # the group `all`
+PREDICTION = "#000000"
+EQUILIBRIUM = "#999999"
+SCALE = "viridis"  # for amounts
+
+
+def series_colour(index: int) -> str:
+    return SERIES[index % len(SERIES)]
+
+
+def group_colours(groups: Sequence[str]) -> dict[str, str]:
+    """By name, for groups in the scenario's order. The last of several may be `all`."""
+    colours = {name: series_colour(index) for index, name in enumerate(groups)}
+    return colours | ({"all": EVERYONE} if len(groups) > 1 and groups[-1] == "all" else {})
