@@ -1,6 +1,8 @@
 """`imitari report` and `imitari export`."""
 
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,13 +26,34 @@ def opened(folder: Path) -> "Results":
     return results
 
 
-def draw(results: "Results", folder: Path) -> None:
-    pass
+def draw(results: "Results", folder: Path, points: Sequence[int] = ()) -> None:
+    from imitari.runs.manifest import replacing
+    from imitari.visualization import NothingToDraw, plot_overview, write_report
+
+    say(f"Report:  {write_report(results, folder / 'report.html', points)}")
+    with suppress(NothingToDraw), replacing(folder / "figure.png") as file:
+        file.write(plot_overview(results).rendered("png"))
+        say(f"Figure:  {folder / 'figure.png'}")
 
 
-def report(folder: Folder) -> None:
-    """Rebuild report.html from stored results."""
-    draw(opened(folder), folder)
+def report(
+    folder: Folder,
+    figures: Annotated[
+        list[str] | None,
+        typer.Option(metavar="pdf|svg|png", help="Also save every figure, in DIR/figures."),
+    ] = None,
+    point: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="A point of a sweep to show in detail.")
+    ] = None,
+) -> None:
+    """Rebuild report.html and figure.png from stored results."""
+    from imitari.visualization import save_figures
+
+    results = opened(folder)
+    if figures:
+        saved = save_figures(results, folder / "figures", figures, point or ())
+        say(f"Figures: {len(saved)} files in {folder / 'figures'}")
+    draw(results, folder, point or ())
 
 
 def export(

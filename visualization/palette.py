@@ -7,6 +7,8 @@ EVERYONE = "#555555"  # the group `all`
 PREDICTION = "#000000"
 EQUILIBRIUM = "#999999"
 SCALE = "viridis"  # for amounts
+DIVERGING = "RdBu_r"  # for differences
+MISSING = "#cccccc"
 
 
 def series_colour(index: int) -> str:

@@ -1,0 +1,122 @@
+"""How close the prediction is to simulated runs. Prints the tables of docs/approximation.md.
+
+Periods are proportional to the initial weight, so the predicted path is the same at every weight
+and only the size of a step changes.
+"""
+
+import argparse
+from typing import Any
+
+import pandas as pd
+
+from imitari.runs import run
+
+RULES = ("gci", "pairwise", "reinforcement")
+RANDOM = {"type": "random", "degree": 4}
+SCALE_FREE = {"type": "scale_free", "degree": 4}
+ALONE = {"information.own_round": False}
+
+
+def _on(network: Any) -> dict[str, Any]:
+    return {"information.network": network} | ALONE
+
+
+SETTINGS: dict[str, dict[str, Any]] = {
+    "complete": _on("complete"),
+    "ring": _on({"type": "ring", "degree": 4}),
+    "lattice": _on("lattice"),
+    "random": _on(RANDOM),
+    "small world": _on({"type": "small_world", "degree": 4}),
+    "scale free": _on(SCALE_FREE),
+    "random, directed": _on(RANDOM | {"directed": True}),
+    "scale free, directed": _on(SCALE_FREE | {"directed": True}),
+    "scale free, one group on hubs": _on(SCALE_FREE) | {"population.a.placement": "hubs"},
+    "ring, one group in a cluster": _on("ring") | {"population.a.placement": "cluster"},
+    "own round alone": {"information.network": "none"},
+    "random and own round": {"information.network": RANDOM},
+    "broadcast 0.1 alone": _on("none") | {"information.broadcast": 0.1},
+    "random, own round, broadcast 0.1": {
+        "information.network": RANDOM,
+        "information.broadcast": 0.1,
+    },
+    "partners, own round alone": {"information.network": "none", "rounds.matching": "partners"},
+    "partners, random": _on(RANDOM) | {"rounds.matching": "partners"},
+    "random and own round, 4 Poisson rounds": {
+        "information.network": RANDOM,
+        "rounds": {"players": {"poisson": 10}, "per_period": 4},
+    },
+}
+SOCIAL_BLIND = ("complete", "partners, own round alone")  # reinforcement observes nobody else
+
+
+def _print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def _print_head(*cells: str) -> None:
+    print()
+    _print_row(*cells)
+    _print_row(*["---"] * len(cells))
+
+
+def by_weight() -> None:
+    _print_head("initial weight", "one run", "mean of runs", "sampling error", "verdict")
+    for weight in (1, 10, 100, 1000):
+        row = run({
+            "game": {"type": "lupi", "actions": 99},
+            "rounds": {"players": {"poisson": 26.9}},
+            "population": {"all": {"size": 1000, "initial": {"weight": weight}}},
+            "periods": 20 * weight,
+            "replicates": 400,
+            "seed": 1,
+        }).summary.iloc[0]  # fmt: skip
+        numbers = row[["distance_prediction", "mean_from_prediction", "sampling_error"]]
+        _print_row(weight, *(f"{number:.4f}" for number in numbers), row["verdict"])
+
+
+def _worst_group(rule: str, weight: int, setting: dict[str, Any]) -> pd.Series:
+    """The summary of the group whose mean ends furthest from its prediction."""
+    learners = {"rule": rule, "initial": {"weight": weight}}
+    placed = "population.a.placement" in setting
+    sizes = {"a": 40, "b": 160} if placed else {"a": 200}
+    results = run(
+        {
+            "game": {"type": "lupi", "actions": 20},
+            "rounds": {"players": 10, "per_period": "all"},
+            "population": {name: learners | {"size": size} for name, size in sizes.items()},
+            "periods": 50 * weight,
+            "replicates": max(8, 400 // weight),
+            "seed": 1,
+            "record": {"periods": 2},
+        },
+        overrides=setting,
+    )
+    row = results.summary.loc[results.summary["mean_from_prediction"].idxmax()].copy()
+    start, end = (
+        results.table("strategies", group=row["group"], period=period)["predicted"]
+        for period in (0, 50 * weight)
+    )
+    row["moved"] = (end - start).abs().sum() / 2
+    return row
+
+
+def by_setting(rule: str, weights: list[int]) -> None:
+    _print_head(rule, "moved", *(f"weight {weight}" for weight in weights))
+    for name in SOCIAL_BLIND if rule == "reinforcement" else SETTINGS:
+        rows = [_worst_group(rule, weight, SETTINGS[name]) for weight in weights]
+        cell = "{distance_prediction:.3f} / {mean_from_prediction:.4f} ({sampling_error:.4f})"
+        _print_row(name, f"{rows[-1]['moved']:.2f}", *(cell.format_map(row) for row in rows))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weights", type=int, nargs="+", default=[1, 30, 1000])
+    parser.add_argument("--rules", nargs="+", choices=RULES, default=RULES)
+    arguments = parser.parse_args()
+    by_weight()
+    for rule in arguments.rules:
+        by_setting(rule, arguments.weights)
+
+
+if __name__ == "__main__":
+    main()

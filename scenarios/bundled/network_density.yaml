@@ -1,0 +1,15 @@
+description: >-
+  How sparse can the network get before imitation loses its edge, and does its shape matter?
+  Imitators who see only their neighbours, on four kinds of network.
+game: {type: lupi, actions: 30}
+rounds: {players: 10, per_period: all}
+population:
+  imitators: {size: 400, rule: gci}
+information: {network: {type: ring, degree: 2}, own_round: false}
+periods: 500
+replicates: 30
+seed: 1
+sweep:
+  grid:
+    information.network.degree: [2, 4, 8, 16, 32, 64]
+    information.network.type: [ring, small_world, random, scale_free]

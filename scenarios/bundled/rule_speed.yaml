@@ -1,0 +1,20 @@
+description: >-
+  Is global imitation n times as fast as pairwise imitation and reinforcement? The periods that each
+  rule takes to come within 0.2 of equilibrium, when all n agents play in every period.
+game: {type: lupi, actions: 30}
+rounds: {players: 5}
+population:
+  learners: {size: 5, rule: gci, initial: {weight: 30}}
+information: {network: complete}
+periods: 40000
+replicates: 40
+seed: 1
+record: {periods: 300, within: 0.2, dispersion_sample: 1}
+sweep:
+  cases:
+    - {rounds.players: 5, population.learners.size: 5}
+    - {rounds.players: 10, population.learners.size: 10}
+    - {rounds.players: 20, population.learners.size: 20}
+    - {rounds.players: 40, population.learners.size: 40}
+  grid:
+    population.learners.rule: [gci, pairwise, reinforcement]

@@ -1,0 +1,203 @@
+"""What all figures share: the sheet, its panels, axes and legend. Nothing here uses pyplot."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+WIDTH = 8.0  # inches
+SMALL = 9  # points
+MOST_TICKS = 16
+_SAVING: dict[Any, Any] = {
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "svg.hashsalt": "imitari",
+}
+_TITLES = {
+    "distance_equilibrium": "Distance from equilibrium",
+    "distance_prediction": "Distance from prediction",
+    "mean_from_prediction": "Mean run's distance from prediction",
+    "dispersion": "Dispersion between agents",
+    "median_time_to_within": "Median periods to near equilibrium",
+    "share_within": "Share of runs that came near equilibrium",
+}
+
+
+class Sheet(Figure):
+    """A figure that shows itself in a notebook without pyplot, and saves with editable text."""
+
+    def __init__(self, height: float, width: float = WIDTH) -> None:
+        super().__init__(figsize=(width, height), dpi=150, layout="constrained")
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with matplotlib.rc_context(_SAVING):
+            super().savefig(*args, **kwargs)
+
+    def rendered(self, format: str) -> bytes:
+        file = io.BytesIO()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+            self.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
+        return file.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.rendered("png")
+
+
+def plain(text: object, width: int = 40, lines: int = 1) -> str:
+    """Text from a scenario, cut to fit, that matplotlib does not read as mathematics."""
+    printable = "".join(each if each.isprintable() else " " for each in str(text)[:1000])
+    wrapped = textwrap.wrap(printable, width) if lines > 1 else [printable]
+    if len(wrapped) > lines or len(printable) > width * lines:
+        wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
+    return "\n".join(wrapped).replace("$", r"\$")
+
+
+def title_of(column: str) -> str:
+    return _TITLES.get(column, column.replace("_", " ").capitalize())
+
+
+def grid_shape(count: int) -> tuple[int, int]:
+    rows = math.ceil(count / (2 if count == 4 else 3))
+    return rows, math.ceil(count / rows)
+
+
+def panels(figure: FigureBase, count: int, share_y: bool = False) -> list[Axes]:
+    made: list[Axes] = []
+    grid = figure.add_gridspec(*grid_shape(count))
+    for index in range(count):
+        axes = figure.add_subplot(grid[index], sharey=made[0] if made and share_y else None)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=SMALL - 1, length=3)
+        axes.locator_params(nbins=5)
+        axes.grid(axis="y", color="#e8e8e8", linewidth=0.6)
+        axes.set_axisbelow(True)
+        made.append(axes)
+    return made
+
+
+def sheet_of(count: int, share_y: bool = False) -> tuple[Sheet, list[Axes]]:
+    rows = grid_shape(count)[0]
+    sheet = Sheet(3.4 if rows == 1 else 0.6 + 2.1 * rows, 6.0 if count == 1 else WIDTH)
+    return sheet, panels(sheet, count, share_y)
+
+
+def name_axes(axes: Axes, x: str, y: str, title: str = "") -> None:
+    """Panels that share their vertical axis name it only in the first column."""
+    place = axes.get_subplotspec()
+    repeated = len(axes.get_shared_y_axes().get_siblings(axes)) > 1
+    axes.set_xlabel(x, fontsize=SMALL)
+    if repeated and place and not place.is_first_col():
+        axes.tick_params(labelleft=False)
+    else:
+        axes.set_ylabel(y, fontsize=SMALL)
+    axes.set_title(title, loc="left", fontsize=SMALL + 1)
+
+
+def _tick(value: float, position: int) -> str:
+    if 1e4 <= abs(value) < 1e9:
+        return f"{value / 1e3:g}k" if abs(value) < 1e6 else f"{value / 1e6:g}M"
+    return f"{value:g}"
+
+
+def _plain_ticks(axis: Any) -> None:
+    axis.set_major_formatter(FuncFormatter(_tick))
+    axis.set_minor_locator(NullLocator())
+
+
+def log_axis(axes: Axes, which: Literal["x", "y"], values: np.ndarray) -> None:
+    axes.set(**{f"{which}scale": "log"})
+    axis, narrow = getattr(axes, f"{which}axis"), values.max() < 200 * values.min()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,), numticks=7))
+    _plain_ticks(axis)
+
+
+def number_axis(axes: Axes, values: np.ndarray, log: bool) -> None:
+    """The horizontal axis, for these distinct values."""
+    if log:
+        log_axis(axes, "x", values)
+        if len(values) <= 7:
+            axes.set_xticks(values, [_tick(float(f"{value:.3g}"), 0) for value in values])
+    elif (values % 1 == 0).all():
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+
+
+def period_axis(axes: Axes, last: int) -> None:
+    """Logarithmic for a long run, and still starting at period 0."""
+    if last > 100:
+        axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+        decades = int(math.log10(last)) + 1
+        axes.set_xticks(10.0 ** np.arange(0, decades, math.ceil(decades / 6)))
+        _plain_ticks(axes.xaxis)
+    else:
+        number_axis(axes, np.array([0, last]), log=False)
+    axes.set_xlim(0, last)
+
+
+def category_axis(axes: Axes, names: Sequence[object], which: Literal["x", "y"] = "x") -> None:
+    """Names at 0, 1, 2, ...; of very many, every few."""
+    places = range(0, len(names), math.ceil(len(names) / MOST_TICKS))
+    labels = [plain(names[place], 26, 2) for place in places]
+    if which == "y":
+        axes.set_yticks(places, labels)
+        return
+    room = 10 * axes.bbox.width / axes.figure.dpi
+    slanted: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    crowded = len(labels) * max(map(len, labels)) > room
+    axes.set_xticks(places, labels, **(slanted if crowded else {}))
+    axes.set_xlim(-0.5, len(names) - 0.5)
+
+
+def key(colour: str, **style: Any) -> Line2D:
+    """A sample line or marker for the legend."""
+    return Line2D([], [], color=colour, **style)
+
+
+def legend(
+    figure: FigureBase, entries: Sequence[tuple[str, Artist]] | Mapping[str, Artist], note: str = ""
+) -> None:
+    """Under the panels, headed by `note`."""
+    pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
+    if not pairs:
+        if note:
+            figure.supxlabel(plain(note, 90, 3), fontsize=SMALL - 1)
+        return
+    # A leading space keeps names that start with an underscore, which matplotlib would drop.
+    labels = [" " + plain(label, 80) for label, _ in pairs]
+    room = 15 * figure.bbox.width / figure.dpi
+    columns = max(1, int(room // (max(map(len, labels)) + 6)))
+    figure.legend(
+        [handle for _, handle in pairs],
+        labels,
+        loc="outside lower center",
+        ncols=math.ceil(len(pairs) / math.ceil(len(pairs) / columns)),
+        title=plain(note, 90, 3) or None,
+        frameon=False,
+        fontsize=SMALL - 1,
+        title_fontsize=SMALL - 1,
+        handletextpad=0.3,
+        columnspacing=1.4,
+    )
+
+
+def band(axes: Axes, x: Any, y: Any, half: Any, colour: str, **style: Any) -> None:
+    """A line with a band of half-width `half`."""
+    many = len(x) > 1000
+    axes.plot(x, y, color=colour, linewidth=1.5, rasterized=many, **style)
+    axes.fill_between(x, y - half, y + half, color=colour, alpha=0.2, linewidth=0, rasterized=many)
+
+
+def estimates(axes: Axes, x: Any, y: Any, half: Any, colour: str, **style: Any) -> None:
+    """Markers with error bars."""
+    axes.vlines(x, y - half, y + half, color=colour, linewidth=1.2)
+    axes.plot(x, y, color=colour, **({"marker": "o", "markersize": 4.5, "linewidth": 1.3} | style))

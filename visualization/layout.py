@@ -1,0 +1,95 @@
+"""Gives each dimension of a sweep a role in a figure: across, as series, as panels or averaged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from imitari.agents.spec import suggestion
+from imitari.runs import Results, ResultsError
+from imitari.visualization.design import Dimension, dimensions, twins
+from imitari.visualization.palette import group_colours, series_colour
+from imitari.visualization.selection import MOST_SERIES, check_groups
+
+MOST_PANELS = 6
+GROUP = "group"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`rows` has `value`, `half` (of its interval), `twin`, and each dimension's codes by path.
+
+    `across` has several dimensions only if they were sampled.
+    """
+
+    rows: pd.DataFrame
+    across: list[Dimension]
+    series: Dimension | None
+    panels: Dimension | None
+    note: str
+
+    def colour(self, code: int) -> str:
+        if self.series and self.series.path == GROUP:
+            return group_colours(list(self.series.levels))[self.series.levels[code]]
+        return series_colour(code)
+
+
+def split(rows: pd.DataFrame, by: Dimension | None) -> list[tuple[int, pd.DataFrame]]:
+    return list(rows.groupby(by.path)) if by else [(0, rows)]
+
+
+def _ordered(found: list[Dimension], over: Sequence[str]) -> list[Dimension]:
+    """Those asked for; or first the one that makes the best horizontal axis."""
+    by_name = {each.title: each for each in found} | {each.path: each for each in found}
+    for name in over:
+        if name not in by_name:
+            paths = [each.path for each in found]
+            raise ResultsError(f"{name} was not swept. {suggestion(name, paths)}")
+    if over:
+        return [by_name[name] for name in dict.fromkeys(over)]
+    return sorted(
+        found,
+        key=lambda d: (not d.sampled, len(d.levels) <= MOST_SERIES, not d.numeric, -len(d.levels)),
+    )
+
+
+def arrange(
+    results: Results, rows: pd.DataFrame, over: Sequence[str], group: str | None, most_series: float
+) -> Layout:
+    """From rows with `point`, `group`, `value` and `half`. Groups take a role if one is left."""
+    found, whole = dimensions(results), ~rows["point"].duplicated(keep="last")
+    codes, groups = pd.factorize(rows[GROUP])
+    if group is not None:
+        check_groups([group], list(groups))
+    by_group = Dimension(GROUP, GROUP, np.asarray(groups, object), codes)
+    points, kept = rows["point"].to_numpy(), whole if group is None else rows[GROUP] == group
+    rows = rows.assign(group=codes, twin=twins(results)[points])
+    rows = rows.assign(**{each.path: each.codes[points] for each in found})
+
+    waiting = _ordered(found, over)
+    if not waiting or (group is None and len(groups) > 1):
+        waiting.append(by_group)
+    across = [each for each in waiting if each.sampled] if waiting[0].sampled else waiting[:1]
+    used = [each.path for each in across]
+    roles: list[Dimension | None] = []
+    for most in (most_series, 0 if across[0].sampled else MOST_PANELS):
+        fitting = [
+            each
+            for each in waiting
+            if each.path not in used
+            and len(each.levels) <= (most if each is not by_group else min(most, MOST_SERIES))
+        ]
+        roles.append(fitting[0] if fitting else None)
+        used += [each.path for each in fitting[:1]]
+
+    notes = []
+    if GROUP not in used or group is not None:
+        rows = rows[kept.to_numpy()]
+        if len(groups) > 1:
+            notes.append("The whole population" if group is None else f"The group {group}")
+    rest = [each.title for each in found if each.path not in used]
+    if rest and not across[0].sampled:
+        notes.append(f"Means over {', '.join(rest)}")
+        rows = rows.groupby([*used, "twin"], as_index=False)["value"].mean().assign(half=np.nan)
+    return Layout(rows, across, roles[0], roles[1], ". ".join(notes))
