@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from imitari.cli import results, running, scenarios
+from imitari.cli.app import app as serve_app
 from imitari.cli.terminal import Notices, complain
 
 app = typer.Typer(
@@ -21,6 +22,7 @@ app = typer.Typer(
 for command in (
     running.run,
     running.check,
+    serve_app,
     scenarios.scenarios,
     scenarios.schema,
     results.report,

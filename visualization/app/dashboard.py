@@ -1,0 +1,178 @@
+"""The page: a toolbar, the scenario's forms and the live views; and for results, the sweep."""
+
+from collections.abc import Callable
+from typing import Any
+
+import solara
+
+from imitari.runs import Results
+from imitari.scenarios import bundled_scenarios
+from imitari.scenarios.loading import Source
+from imitari.scenarios.yaml_text import MOST_CHARACTERS
+from imitari.visualization.app import downloads
+from imitari.visualization.app.board import WEB, LiveBoard, SweepBoard
+from imitari.visualization.app.controls import Control, Controls, Row, Section, menu
+from imitari.visualization.app.forms import Slot, scenario_forms, show_error, top_row
+from imitari.visualization.app.session import SPEEDS, Session
+from imitari.visualization.app.sources import opened
+from imitari.visualization.app.sweep import Explorer
+
+STYLE = (WEB / "app.css").read_text("utf-8")
+
+
+@solara.component
+def Dashboard(source: Source | Results | None = None) -> None:
+    """`source` is what `load_scenario` takes, or results, or their folder."""
+    session, explorer = solara.use_memo(lambda: _begin(source), [source])
+    revision, set_revision = solara.use_state(0)
+    exploring, set_exploring = solara.use_state(explorer is not None)
+    settings, set_settings = solara.use_state(True)
+    solara.use_effect(lambda: session.close, [session])
+    for each in filter(None, [session, explorer]):
+        each.changed = lambda: set_revision(lambda count: count + 1)
+
+    def explore(wanted: bool) -> None:
+        session.set_playing(False)
+        set_exploring(wanted)
+
+    with _box("imitari"):
+        solara.Style(STYLE)
+        if explorer and exploring:
+            _sweep_page(explorer, session, revision, lambda: explore(False))
+        else:
+            back = explorer and (lambda: explore(True))
+            _live_page(session, revision, settings, lambda: set_settings(not settings), back)
+
+
+def _begin(source: Source | Results | None) -> tuple[Session, Explorer | None]:
+    found = opened(source)
+    if isinstance(found, Results):
+        return Session(found.scenario), Explorer(found)
+    return Session(found), None
+
+
+def _box(*classes: str) -> Any:
+    return solara.v.Html(tag="div", class_=" ".join(classes))
+
+
+def _words(text: str, kind: str = "", tag: str = "div", **attributes: str) -> Any:
+    return solara.v.Html(tag=tag, class_=kind, children=[text], attributes=attributes)
+
+
+def _button(label: str, act: Callable[[], Any] | None, symbol: str, **options: Any) -> Any:
+    return solara.Button(label, act, f"mdi-{symbol}", depressed=True, **options)
+
+
+def _live_page(
+    session: Session, revision: int, settings: bool, toggle: Callable[[], None], back: Any
+) -> None:
+    root, watch = Slot("", session.draft, session.edit), session.watch
+    seed, forms = top_row(root, "seed"), [*scenario_forms(root), _run_section(session, root)]
+    if session.error and session.edited_path:
+        rows = [seed, *(row for section in forms for row in section.rows)]
+        show_error(rows, session.error, session.edited_path)
+    speed = menu("Periods per frame", str(session.speed), map(str, SPEEDS), session.set_speed)
+    idle = not (session.playing or watch.finished)
+
+    with _box("im-bar"):
+        _button("", toggle, "menu", icon=True, attributes={"aria-label": "Settings"})
+        _words("imitari", "im-brand")
+        with _box("im-buttons"):
+            _button(
+                "Play",
+                lambda: session.set_playing(True),
+                "play",
+                color="primary",
+                disabled=not idle,
+            )
+            _button(
+                "Pause", lambda: session.set_playing(False), "pause", disabled=not session.playing
+            )
+            _button("Step", session.step, "skip-next", disabled=watch.finished)
+            _button("Reset", session.reset, "restore")
+        Controls([Section("", [speed, seed])], inline=True)
+        with _box("im-buttons", "im-far"):
+            _button("Unpin" if session.pinned else "Pin run", session.toggle_pin, "pin")
+            for label, name, content in (
+                ("Scenario", downloads.scenario_name, downloads.scenario_file),
+                ("Data", downloads.data_name, downloads.data_file),
+            ):
+                with solara.FileDownload(lambda make=content: make(session.watch), name(watch)):
+                    _button(
+                        label,
+                        None,
+                        "download",
+                        attributes={"aria-label": f"Download {label.lower()}"},
+                    )
+            if back:
+                _button("Sweep", back, "chart-scatter-plot")
+
+    with _box("im-body"):
+        with _box("im-side", "" if settings else "im-closed"):
+            Controls([_scenario_section(session), *forms])
+        with _box("im-main"):
+            _words(
+                f"Not applied. {session.error}" if session.error else "", "im-alert", role="alert"
+            )
+            LiveBoard.element(answer=session.answer, revision=revision)
+
+
+def _scenario_section(session: Session) -> Section:
+    name, bundled = session.source.name, bundled_scenarios()
+    own = bundled.get(name) is None or session.source.origin.source not in (
+        name,
+        str(bundled[name]),
+    )
+    shown = f"{name} (yours)" if own else name
+    chooser = menu("Scenario", shown, bundled, session.open_bundled)
+    chooser.controls[0].options = [shown] * own + list(bundled)
+    upload = Control("Upload scenario", "file", MOST_CHARACTERS, session.upload, (), "Upload")
+    chooser.controls.append(upload)
+    return Section("", [chooser], summary=session.source.study.description)
+
+
+def _run_section(session: Session, root: Slot) -> Section:
+    def row(path: str, value: int, act: Callable[[str], None], help: str) -> Row:
+        return Row(path.capitalize(), [Control(path, "text", str(value), act)], path, help)
+
+    replicate = session.watch.replicate
+    rows = [
+        top_row(root, "periods"),
+        row("replicate", replicate, session.choose_replicate, "Which of a batch's runs, from 0."),
+    ]
+    if session.source.point_count > 1:
+        rows.append(row("point", session.point, session.choose_point, "Of the sweep, from 0."))
+    return Section("Run", rows)
+
+
+def _sweep_page(
+    explorer: Explorer, session: Session, revision: int, leave: Callable[[], None]
+) -> None:
+    results = explorer.results
+
+    def open_point() -> None:
+        session.open(lambda: results.scenario, explorer.selected or 0)
+        leave()
+
+    with _box("im-bar"):
+        _words("imitari", "im-brand")
+        _words(f"{results.name}: {len(explorer.points):,} points. {results.gaps}", "im-title")
+        with _box("im-buttons", "im-far"):
+            _button("Live run", leave, "play")
+    with _box("im-body"):
+        with _box("im-side"):
+            Controls([Section("Chart", explorer.rows())])
+            with _box("im-point"):
+                if explorer.selected is None:
+                    _words("Click a point to see its values and open it.")
+                else:
+                    facts, verdict = explorer.details()
+                    _words(f"Point {explorer.selected}", tag="h2")
+                    for name, value in facts:
+                        with _box("im-fact"):
+                            _words(name)
+                            _words(value, tag="b")
+                    _words(verdict, tag="p")
+                    _button("Open as a live run", open_point, "play", color="primary")
+        with _box("im-main"):
+            SweepBoard.element(answer=explorer.answer, revision=revision)

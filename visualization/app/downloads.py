@@ -1,0 +1,91 @@
+"""A watched run as files: the scenario that repeats it, and its data."""
+
+import io
+import json
+import re
+import zipfile
+
+import numpy as np
+import pandas as pd
+
+from imitari.runs.export import csv_bytes
+from imitari.runs.manifest import stored_name, with_stored_files
+from imitari.scenarios.yaml_text import write_yaml
+from imitari.visualization.app.watch import Watch
+
+PREDICTION_SECONDS = 20  # how long the data waits for the prediction
+METRICS = ("mean_action", "distance_equilibrium", "distance_prediction")
+
+
+def scenario_name(watch: Watch) -> str:
+    return _stem(watch) + (".zip" if _inputs(watch) else ".yaml")
+
+
+def scenario_file(watch: Watch) -> bytes:
+    """YAML, or a zip of it and the files that it reads."""
+    files = _scenario_files(watch)
+    return _zipped(files) if len(files) > 1 else files["scenario.yaml"]
+
+
+def data_name(watch: Watch) -> str:
+    return f"{_stem(watch)}-data.zip"
+
+
+def data_file(watch: Watch) -> bytes:
+    watch.forecast.solved.wait(PREDICTION_SECONDS)
+    tables = {"metrics": _metrics(watch), "strategies": _strategies(watch)}
+    tables["winners"] = pd.DataFrame(
+        [(sample.period, *winner) for sample in watch.samples for winner in sample.winners],
+        columns=["period", "round", "agent", "action"],
+    )
+    for table in tables.values():
+        table.insert(0, "replicate", watch.replicate)
+    written = {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
+    return _zipped(written | _scenario_files(watch))
+
+
+def _stem(watch: Watch) -> str:
+    return re.sub(r"[^\w-]+", "_", watch.scenario.name)[:80]
+
+
+def _inputs(watch: Watch) -> dict[str, bytes]:
+    """Without files that an edit has left unused."""
+    scenario = watch.scenario
+    written = json.dumps(with_stored_files(scenario, scenario.data))
+    stored = {stored_name(scenario, path): each for path, each in scenario.files.contents.items()}
+    return {name: content for name, content in stored.items() if json.dumps(name) in written}
+
+
+def _scenario_files(watch: Watch) -> dict[str, bytes]:
+    data, heading = watch.scenario.data, ""
+    if watch.replicate:
+        data = data | {"replicates": max(watch.setup.replicates, watch.replicate + 1)}
+        heading = f"# The run watched was replicate {watch.replicate}.\n"
+    text = heading + write_yaml(with_stored_files(watch.scenario, data))
+    return {"scenario.yaml": text.encode(), **_inputs(watch)}
+
+
+def _metrics(watch: Watch) -> pd.DataFrame:
+    readings, groups = watch.readings(), watch.setup.group_names
+    index = pd.MultiIndex.from_product(
+        [[each.period for each in readings], groups], names=["period", "group"]
+    )
+    columns = {name: np.concatenate([getattr(r, name) for r in readings]) for name in METRICS}
+    return pd.DataFrame(columns, index).reset_index()
+
+
+def _strategies(watch: Watch) -> pd.DataFrame:
+    model, strategies = watch.model, watch.strategies()
+    index = pd.MultiIndex.from_product(
+        [[model.period], watch.setup.group_names, model.actions],
+        names=["period", "group", "action"],
+    )
+    return pd.DataFrame({"probability": strategies.ravel()}, index).reset_index()
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, each in files.items():
+            archive.writestr(name, each)
+    return content.getvalue()

@@ -1,0 +1,159 @@
+"""The scenario's forms, made from its schema, so that any game or rule gets its own."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from imitari.agents.group import Group
+from imitari.scenarios import ScenarioError
+from imitari.scenarios.yaml_text import read_yaml, write_yaml
+from imitari.visualization.app.controls import Control, Row, Section
+from imitari.visualization.app.schema import (
+    LIST,
+    Schema,
+    form_taken,
+    forms_of,
+    scenario_schema,
+    starts,
+    tag_of,
+)
+from imitari.visualization.palette import series_colour
+
+# Takes the path edited, and versions of a value, of which the first valid one is meant.
+Propose = Callable[[str, list[Any]], None]
+
+_SHOWN_LAST = set(Group.model_fields) - {"size"}  # what every rule has matters least
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place in the scenario. Writing to it leaves every other value as it is."""
+
+    path: str
+    value: Any
+    propose: Propose
+
+    def write(self, *versions: Any) -> None:
+        self.propose(self.path, list(versions))
+
+    def child(self, key: str, base: dict[str, Any] | None = None) -> "Slot":
+        """`base` stands in where this value is not written as a mapping."""
+        mapping = self.value if isinstance(self.value, dict) else base or {}
+
+        def propose(path: str, versions: list[Any]) -> None:
+            changed = [mapping | {key: version} for version in versions]
+            self.propose(path, [{k: v for k, v in m.items() if v is not None} for m in changed])
+
+        return Slot(f"{self.path}.{key}".removeprefix("."), mapping.get(key), propose)
+
+
+def scenario_forms(root: Slot) -> list[Section]:
+    schema, population = scenario_schema(), root.child("population")
+
+    def section(key: str) -> Section:
+        return Section(key.capitalize(), list(_rows(root.child(key), schema[key], "")))
+
+    groups = [_group(population, name, schema["population"]) for name in population.value]
+    return [section("game"), section("rounds"), *groups, section("information")]
+
+
+def top_row(root: Slot, key: str) -> Row:
+    """For a plain value such as the seed."""
+    return next(_rows(root.child(key), scenario_schema()[key], key))
+
+
+def show_error(rows: list[Row], error: ScenarioError, edited: str) -> None:
+    """Puts it beside the field that it names, or else the one that was edited."""
+    for path in filter(None, [error.path, edited]):
+        around = [row for row in rows if row.path and f"{path}.".startswith(f"{row.path}.")]
+        within = [row for row in rows if row.path.startswith(f"{path}.")]
+        if around or within:
+            max(around or within[:1], key=lambda row: len(row.path)).error = error.reason
+            return
+
+
+def _group(population: Slot, name: str, schema: Schema) -> Section:
+    groups, slot = population.value, population.child(name)
+    index = list(groups).index(name)
+
+    def rename(text: str) -> None:
+        if text.strip() and text.strip() not in groups:
+            population.write({text.strip() if k == name else k: v for k, v in groups.items()})
+
+    def duplicate(_: object) -> None:
+        free = next(f"{name} {n}" for n in count(2) if f"{name} {n}" not in groups)
+        population.child(free).write(slot.value)
+
+    buttons = [Control(f"Duplicate {name}", "button", "Duplicate", duplicate)]
+    if len(groups) > 1:
+        buttons.append(Control(f"Remove {name}", "button", "Remove", lambda _: slot.write(None)))
+    rows = list(_rows(slot, schema["additionalProperties"], ""))
+    rows.append(Row("Name", [Control(f"Name of {name}", "text", name, rename)]))
+    summary = f"{slot.value.get('size', 0)} × {rows[0].controls[0].value}"
+    return Section(name, [*rows, Row("", buttons)], index == 0, series_colour(index), summary)
+
+
+def _rows(slot: Slot, schema: Schema, label: str, indented: bool = False) -> Iterator[Row]:
+    forms, default = forms_of(schema), schema.get("default")
+    value = default if slot.value is None else slot.value
+    name = form_taken(forms, value)
+    form, controls = forms[name], []
+    tag, parts = tag_of(form), dict(form.get("properties", {}))
+    base = {tag: name} if tag else value if isinstance(value, dict) else None
+    described = [schema.get("description")]
+
+    def switch(chosen: str) -> None:
+        if chosen in forms:
+            slot.write(*starts(chosen, forms[chosen], value, default))
+
+    if schema.get("type") == "boolean":
+        controls.append(Control(slot.path, "checkbox", bool(value), slot.write))
+    elif len(forms) > 1 or tag:
+        key = f"{slot.path}.{tag}" if tag and not label else f"{slot.path} form"
+        plain = all("const" in each for each in forms.values())
+        controls.append(Control(slot.path if plain else key, "select", name, switch, list(forms)))
+        if name in parts and not tag:  # as in {poisson: 26.9}
+            described.append(parts[name].get("description"))
+            controls.append(_box(slot.child(name, base), parts.pop(name), slot.path))
+    if "properties" not in form and "const" not in form:
+        controls.append(_box(slot, form | {"default": default}, slot.path))
+    if tag:
+        described.append(form.get("description"))
+        del parts[tag]
+    if controls:
+        words = (label or tag or "").replace("_", " ").capitalize()
+        yield Row(words, controls, slot.path, " ".join(filter(None, described)), indented)
+
+    for key in sorted(parts, key=lambda key: key in _SHOWN_LAST):
+        nested = bool(controls and label)
+        named = key if controls or not label else f"{label} {key}"
+        yield from _rows(slot.child(key, base), parts[key], named, nested)
+
+
+def _box(slot: Slot, schema: Schema, name: str) -> Control:
+    """Takes what the YAML file would hold; emptying it restores the default."""
+
+    def typed(text: str) -> None:
+        text = text.strip()
+        if schema.get("type") == "string" or not text:
+            return slot.write(text or None)
+        value = _read(text)
+        if LIST in forms_of(schema) and not isinstance(value, list):
+            value = _read(f"[{text}]")
+        return slot.write(value)
+
+    return Control(name, "text", _text(slot.value), typed, (), _text(schema.get("default")))
+
+
+def _read(text: str) -> Any:
+    try:
+        return read_yaml(text)[0]
+    except ScenarioError:
+        return text  # the schema then says what is wanted
+
+
+def _text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return write_yaml(value, inline=True).removesuffix(".0")

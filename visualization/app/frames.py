@@ -1,0 +1,171 @@
+"""What the browser draws: a scene for each run, and a frame of arrays for each moment of it."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+
+from imitari.visualization.app.layout import evenly, lay_out
+from imitari.visualization.app.watch import WINNERS_SAMPLED, Watch
+from imitari.visualization.palette import SCALE, group_colours
+from imitari.visualization.zoom import binned, busy_range
+
+Drawing = dict[str, Any]
+
+MOST_BINS = 160
+MOST_ROWS, FEWEST_ROWS, ROW_CELLS = 300, 4, 3 * 10**6  # of the heat map; rows × actions
+PLAYED, SAW, WON = 1, 2, 4
+DISTANCES = ("distance_equilibrium", "distance_prediction", "prediction_from_equilibrium")
+
+
+def colour_scale() -> np.ndarray:
+    return colormaps[SCALE](np.arange(256), bytes=True)
+
+
+class Pinned:
+    """A run as it stood when it was pinned. It does not keep the model alive."""
+
+    def __init__(self, painter: "Painter") -> None:
+        watch = painter.watch
+        self.actions, self.strategies = watch.model.actions, watch.strategies()
+        label = f"{watch.scenario.name}, seed {watch.scenario.seed}, period {watch.model.period:,}"
+        self.drawing = {"label": label, "groups": watch.setup.group_names, **painter.history()}
+
+    def over(self, actions: np.ndarray) -> np.ndarray:
+        """Its strategies on another game's actions."""
+        return np.array([np.interp(actions, self.actions, row, 0, 0) for row in self.strategies])
+
+
+class Painter:
+    def __init__(self, watch: Watch) -> None:
+        self.watch, self.model, setup = watch, watch.model, watch.setup
+        sizes = [group.size for group in setup.population.values()]
+        self._groups = np.repeat(np.arange(len(sizes), dtype=np.uint8), sizes)
+        self._windows = self.model.trait("window")
+        rows = int(np.clip(ROW_CELLS // len(self.model.actions), FEWEST_ROWS, MOST_ROWS))
+        self._rows = np.lexsort((self._windows, self._groups))[evenly(setup.size, rows)]
+        self._zoom = slice(0, 0)
+
+    @cached_property
+    def _layout(self) -> Any:
+        return lay_out(self.model)
+
+    def scene(self, pinned: Pinned | None) -> Drawing:
+        setup, layout, rows = self.watch.setup, self._layout, self._rows
+        return {
+            "groups": list(group_colours(setup.group_names).items()),
+            "periods": setup.periods,
+            "agents": setup.size,
+            "rounds": setup.setting.rounds,
+            "firstAction": int(self.model.actions[0]),
+            "names": getattr(setup.game, "names", None),
+            "scale": colour_scale(),
+            "rows": {"agents": rows, "groups": self._groups[rows], "windows": self._windows[rows]},
+            "network": layout._asdict() | {"groups": self._groups[layout.agents]},
+            "pinned": pinned and pinned.drawing,
+        }
+
+    def frame(self, agent: int | None, zoomed: bool, pinned: Pinned | None) -> Drawing:
+        watch, model = self.watch, self.model
+        curves = {"groups": watch.strategies(), "equilibria": watch.equilibria}
+        if (predicted := watch.forecast.at(model.period)) is not None:
+            curves["predicted"] = predicted
+        if pinned:
+            curves["pinned"] = pinned.over(model.actions)
+        shown = self._follow(np.vstack(list(curves.values()))) if zoomed else slice(None)
+        rows = np.array([model.learners[index].strategy[shown] for index in self._rows])
+        heat = binned(rows, MOST_BINS)
+        # A few agents who are sure of one action would leave the rest dark.
+        hottest = max(float(np.quantile(heat.max(axis=1), 0.9)), 1e-12)
+        if agent is None or not 0 <= agent < watch.setup.size:
+            agent = int(self._rows[len(self._rows) // 4])
+        return {
+            "period": model.period,
+            "axis": self._axis(shown),
+            "strategy": {name: binned(each[:, shown], MOST_BINS) for name, each in curves.items()},
+            "heat": (255 * np.sqrt(np.clip(heat / hottest, 0, 1))).astype(np.uint8),
+            "hottest": hottest,
+            "crowd": rows if watch.simplex else None,
+            "agent": self._agent(agent, shown),
+            "notes": [
+                *filter(None, [watch.setup.equilibria.note]),
+                *(watch.forecast.notes if watch.forecast.solved.is_set() else ["Predicting…"]),
+            ],
+            **self._last_period(),
+            **self.history(),
+        }
+
+    def history(self) -> Drawing:
+        watch = self.watch
+        readings = watch.readings()
+        distances = {name: np.array([getattr(r, name) for r in readings]).T for name in DISTANCES}
+        won = [(s.period, agent, action) for s in watch.samples for _, agent, action in s.winners]
+        periods, agents, actions = np.array(won, np.int64).reshape(-1, 3).T
+        winners = {"periods": periods, "actions": actions, "groups": self._groups[agents]}
+        history: Drawing = {
+            "distances": distances | {"periods": np.array([each.period for each in readings])},
+            "winners": winners | {"stride": watch.stride, "rounds": WINNERS_SAMPLED},
+        }
+        if watch.simplex:
+            states = {s.period: s.strategies for s in watch.samples}
+            states |= {r.period: r.strategies for r in readings}
+            history["trails"] = np.array([states[t] for t in sorted(states)]).swapaxes(0, 1)
+            history["predictedTrails"] = watch.forecast.strategies.swapaxes(0, 1)
+        return history
+
+    def _follow(self, strategies: np.ndarray) -> slice:
+        """The busy actions, changed only when they outgrow the view or fill little of it."""
+        busy, old = busy_range(strategies), self._zoom
+        slack = (old.stop - old.start) // 10
+        inside = old.start - slack <= busy.start and busy.stop <= old.stop + slack
+        if not inside or busy.stop - busy.start < 0.6 * (old.stop - old.start):
+            self._zoom = busy
+        return self._zoom
+
+    def _axis(self, shown: slice) -> Drawing:
+        actions = self.model.actions[shown]
+        return {
+            "x": binned(actions, MOST_BINS),
+            "range": [actions[0] - 0.5, actions[-1] + 0.5],
+            "bin": -(-len(actions) // MOST_BINS),
+            "all": len(actions) == len(self.model.actions),
+        }
+
+    def _last_period(self) -> Drawing:
+        model, play = self.model, self.model.last_play
+        states = SAW * model.saw_winner.astype(np.uint8)
+        states[play.agents] |= PLAYED
+        states[play.agents[play.won]] |= WON
+        return {
+            "states": states[self._layout.agents],
+            "played": len(play.agents),
+            "won": int(play.won.sum()),
+            "saw": int(model.saw_winner.sum()),
+        }
+
+    def _agent(self, index: int, shown: slice) -> Drawing:
+        agent, actions = self.model.learners[index], self.model.actions
+        seen, window = agent.last_seen, None
+        if seen and agent.window is not None:
+            window = _similarity(agent, seen[0])
+            reached = np.flatnonzero(window)
+            first, stop, _ = shown.indices(len(actions))
+            shown = slice(min(first, reached[0]), max(stop, reached[-1] + 1))
+        return {
+            "index": index,
+            "group": int(self._groups[index]),
+            "rule": agent.rule,
+            "traits": [[name, f"{value:.4g}"] for name, value in agent.traits.items()]
+            + [["sees", f"{agent.degree:,}"], ["played", f"{agent.rounds_played:,}"]]
+            + [["won", f"{agent.wins:,}"]],
+            "seen": seen,
+            "axis": self._axis(shown),
+            "attractions": binned(agent.attractions[shown], MOST_BINS),
+            "window": None if window is None else binned(window[shown], MOST_BINS),
+        }
+
+
+def _similarity(agent: Any, action: int) -> np.ndarray:
+    weights = np.maximum(0, agent.window - abs(agent.model.actions - action))
+    return weights / weights.sum()

@@ -1,0 +1,169 @@
+"""Everything that one browser tab has: its scenario, its edits, its run and its pinned run."""
+
+import gc
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from imitari.agents.spec import UserError
+from imitari.scenarios import (
+    Scenario,
+    ScenarioError,
+    bundled_scenarios,
+    load_scenario,
+    parse_scenario,
+)
+from imitari.scenarios.yaml_text import MOST_CHARACTERS
+from imitari.visualization.app.frames import Drawing, Painter, Pinned
+from imitari.visualization.app.sources import edited, single_point
+from imitari.visualization.app.watch import Watch
+
+SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)  # periods in a frame
+USUAL_FRAMES = 1000  # in a run, at the speed that it opens with
+FRAME_SECONDS = 0.08  # of play, after which a frame is cut short so that Pause is heard
+COLLECT_ABOVE = 10**4  # agents or actions
+MOST_REPLICATE = 10**8 - 1
+
+
+class Session:
+    """`draft` is the scenario as the forms show it. The run is of the last valid one."""
+
+    watch: Watch
+
+    def __init__(self, source: Scenario) -> None:
+        self.changed: Callable[[], None] = lambda: None
+        self.playing, self.speed, self.scene = False, 1, 0
+        self.pinned: Pinned | None = None
+        self.error: ScenarioError | None = None
+        self.edited_path = ""
+        self._open(source, 0)
+
+    def open(self, load: Callable[[], Scenario], point: int = 0) -> None:
+        with self._attempt(""):
+            self._open(load(), point)
+
+    def open_bundled(self, name: str) -> None:
+        self.open(lambda: load_scenario(bundled_scenarios()[name]))
+
+    def upload(self, name: str, content: bytes) -> None:
+        def load() -> Scenario:
+            if len(content) > MOST_CHARACTERS:
+                limit = f"is larger than the limit of {MOST_CHARACTERS // 2**20} MB"
+                raise ScenarioError(limit, source=name)
+            return parse_scenario(content, name)
+
+        self.open(load)
+
+    def choose_point(self, text: str) -> None:
+        with self._attempt("point"):
+            self._open(self.source, _index(text, self.source.point_count - 1, "point"))
+
+    def choose_replicate(self, text: str) -> None:
+        with self._attempt("replicate"):
+            self._start(self.watch.scenario, _index(text, MOST_REPLICATE, "replicate"))
+
+    def edit(self, path: str, versions: list[dict[str, Any]]) -> None:
+        """Restarts with the first valid version. If none is, the forms show the first."""
+        with self._attempt(path):
+            self.draft, errors = versions[0], []
+            for data in versions:
+                try:
+                    scenario = edited(self.watch.scenario, data)
+                except ScenarioError as error:
+                    errors.append(error)
+                else:
+                    return self._start(scenario, self.watch.replicate)
+            raise errors[0]
+
+    def reset(self) -> None:
+        """Back to period 0, and to the last valid values."""
+        with self._attempt(""):
+            self.playing = False
+            self._start(self.watch.scenario, self.watch.replicate)
+
+    def step(self) -> None:
+        self.playing = False
+        self._play(1)
+        self.changed()
+
+    def set_playing(self, playing: bool) -> None:
+        self.playing = playing and not self.watch.finished
+        self.changed()
+
+    def set_speed(self, speed: str) -> None:
+        self.speed = int(speed)
+        self.changed()
+
+    def toggle_pin(self) -> None:
+        self.pinned = None if self.pinned else Pinned(self.painter)
+        self.scene += 1
+        self.changed()
+
+    def answer(self, request: dict[str, Any]) -> Drawing:
+        """The next frame. The browser asks for each, so play never runs ahead of drawing."""
+        before, solved = self.watch.model.period, self.watch.forecast.solved.is_set()
+        if self.playing:
+            self._play(self.speed)
+        played = self.watch.model.period - before
+        frame = self.painter.frame(request["agent"], request["zoomed"], self.pinned)
+        frame |= {"playing": self.playing, "solved": solved, "sceneNumber": self.scene}
+        frame["slowed"] = played if self.playing and played < self.speed else None
+        if request["sceneNumber"] != self.scene:
+            frame["scene"] = self.painter.scene(self.pinned)
+        return frame
+
+    def close(self) -> None:
+        self.watch.forecast.cancel()
+
+    def _play(self, periods: int) -> None:
+        try:
+            self.watch.play(periods, FRAME_SECONDS)
+        except Exception as error:
+            self.error, self.edited_path = _explained(error), ""
+        else:
+            if not self.watch.finished:
+                return
+        self.set_playing(False)
+
+    def _open(self, source: Scenario, point: int) -> None:
+        self._start(single_point(source, point), 0)
+        self.source, self.point, self.playing = source, point, False
+        fitting = [each for each in SPEEDS if each * USUAL_FRAMES <= self.watch.setup.periods]
+        self.speed = max(fitting, default=1)
+
+    def _start(self, scenario: Scenario, replicate: int) -> None:
+        watch, large = Watch(scenario, replicate), False
+        if self.scene:
+            self.close()
+            large = max(self.watch.setup.size, len(self.watch.model.actions)) > COLLECT_ABOVE
+        self.watch, self.painter, self.draft = watch, Painter(watch), scenario.data
+        self.scene += 1
+        if large:
+            gc.collect()  # a model and its agents refer to each other, and would linger
+
+    @contextmanager
+    def _attempt(self, path: str) -> Iterator[None]:
+        """A failure becomes a message on the page, and the run goes on as it was."""
+        self.error, self.edited_path = None, path
+        try:
+            yield
+        except Exception as error:
+            self.error = _explained(error)
+        self.changed()
+
+
+def _explained(error: Exception) -> ScenarioError:
+    if isinstance(error, ScenarioError):
+        return error
+    if isinstance(error, UserError):
+        return ScenarioError(str(error))
+    logging.getLogger(__name__).error("%r", error, exc_info=error)
+    return ScenarioError(f"{type(error).__name__}: {error}")
+
+
+def _index(text: str, last: int, path: str) -> int:
+    text = text.strip() or "0"
+    if not (text.isdecimal() and len(text) < 20 and int(text) <= last):
+        raise ScenarioError(f"needs a whole number from 0 to {last:,}; found {text[:40]!r}", path)
+    return int(text)

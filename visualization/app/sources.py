@@ -1,0 +1,60 @@
+"""What a page may be opened on, and scenarios that a browser can safely edit."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from imitari.abm.cost import needs_of
+from imitari.abm.setup import Setup
+from imitari.agents.files import Files
+from imitari.runs import Results, load
+from imitari.runs.crews import free_memory
+from imitari.runs.manifest import read_manifest
+from imitari.scenarios import Scenario, ScenarioError, load_scenario
+from imitari.scenarios.errors import Origin
+from imitari.scenarios.loading import Source
+
+FIRST_SCENARIO = "three_rules"
+MOST_LIVE_AGENTS = 2 * 10**6  # each is a Mesa object
+AGENT_BYTES = 400
+VIEW_BYTES = 500  # for each group and action: the prediction, and the strategies compared with it
+
+
+def opened(source: Source | Results | None) -> Scenario | Results:
+    """A results folder gives its results, and anything else a scenario."""
+    if isinstance(source, Results):
+        return source
+    if isinstance(source, str | os.PathLike) and read_manifest(Path(source).expanduser()):
+        return load(source)
+    return load_scenario(FIRST_SCENARIO if source is None else source)
+
+
+def single_point(scenario: Scenario, point: int) -> Scenario:
+    """One point, without its sweep. It keeps the files read so far, and can read no others."""
+    scenario.setup(point)
+    data = {"name": scenario.name} | scenario.point_data(point)
+    return Scenario(data, Files(None, scenario.files.contents), Origin())
+
+
+def edited(scenario: Scenario, data: dict[str, Any]) -> Scenario:
+    """Other data with the same files, checked. A missing seed is drawn."""
+    return load_scenario(Scenario(data, scenario.files, Origin()), {"seed": data.get("seed")})
+
+
+def check_size(setup: Setup) -> None:
+    """Refuses a model that would freeze the server or leave it without memory."""
+    if setup.size > MOST_LIVE_AGENTS:
+        largest = max(setup.population, key=lambda name: setup.population[name].size)
+        raise ScenarioError(
+            f"the app shows up to {MOST_LIVE_AGENTS:,} agents, and this makes {setup.size:,}. "
+            "Use imitari run for more.",
+            f"population.{largest}.size",
+        )
+    needs, free = needs_of(setup), free_memory()
+    needed = needs.state_bytes + needs.drawn_bytes + AGENT_BYTES * setup.size
+    needed += VIEW_BYTES * len(setup.group_names) * setup.setting.actions
+    if needed > free / 2:
+        raise ScenarioError(
+            f"This needs about {needed / 1e9:,.1f} GB of memory, more than half of the "
+            f"{free / 1e9:.1f} GB that is free. Use fewer agents, actions or links."
+        )

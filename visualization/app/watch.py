@@ -1,0 +1,119 @@
+"""One run being watched: the Mesa model, and a history whose size does not grow with time.
+
+What is kept depends on the scenario alone, not on how the play was cut into frames.
+"""
+
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from imitari.scenarios import Scenario
+from imitari.visualization.app.forecast import Forecast
+from imitari.visualization.app.sources import check_size
+
+MOST_SAMPLES = 800
+WINNERS_SAMPLED = 4  # rounds of one period
+BURST_SECONDS = 0.02
+
+
+@dataclass
+class Reading:
+    """The groups at one period, named as in the metrics table. Each array runs over groups."""
+
+    period: int
+    mean_action: np.ndarray
+    distance_equilibrium: np.ndarray
+    distance_prediction: np.ndarray
+    prediction_from_equilibrium: np.ndarray
+    strategies: np.ndarray | None  # dropped once compared, unless they are drawn on the simplex
+
+
+class Sample(NamedTuple):
+    period: int
+    winners: list[tuple[int, int, int]]  # round, agent, action
+    strategies: np.ndarray | None
+
+
+class Watch:
+    def __init__(self, scenario: Scenario, replicate: int = 0) -> None:
+        check_size(scenario.setup())
+        self.scenario, self.replicate = scenario, replicate
+        self.model = scenario.model(replicate)
+        self.setup, self.equilibria = self.model.setup, self.model.equilibria
+        self.simplex = len(self.model.actions) == 3
+        self.forecast = Forecast(self.model)
+        self.samples: list[Sample] = []
+        self.stride = 1  # periods between samples
+        self._readings = [self._read()]
+        self._compared = 0
+        self._burst = 1
+
+    @property
+    def finished(self) -> bool:
+        return self.model.period >= self.setup.periods
+
+    def strategies(self) -> np.ndarray:
+        """Axes (group, action)."""
+        return np.array([self.model.strategy(group) for group in self.setup.group_names])
+
+    def play(self, periods: int, seconds: float = np.inf) -> None:
+        """Stops early at the scenario's last period, or when the time is up."""
+        model, deadline = self.model, time.perf_counter() + seconds
+        until = min(model.period + periods, self.setup.periods)
+        while model.period < until:
+            checkpoint = int(self.forecast.periods[len(self._readings)])
+            sample = (model.period // self.stride + 1) * self.stride
+            count = min(until, checkpoint, sample, model.period + self._burst) - model.period
+            began = time.perf_counter()
+            model.advance(count)
+            self._burst = 1 + int(count * BURST_SECONDS / (time.perf_counter() - began + 1e-6))
+            if model.period == checkpoint:
+                self._readings.append(self._read())
+            if model.period == sample:
+                self._take_sample()
+            if time.perf_counter() > deadline:
+                break
+
+    def readings(self) -> list[Reading]:
+        """At each checkpoint passed, and now."""
+        if self.forecast.solved.is_set():
+            for reading in self._readings[self._compared :]:
+                self._compare(reading)
+            self._compared = len(self._readings)
+        if self._readings[-1].period == self.model.period:
+            return list(self._readings)
+        return [*self._readings, self._compare(self._read())]
+
+    def _read(self) -> Reading:
+        strategies = self.strategies()
+        mean, unknown = strategies @ self.model.actions, np.full(len(strategies), np.nan)
+        distance = self._from_equilibrium(strategies)
+        return Reading(self.model.period, mean, distance, unknown, unknown, strategies)
+
+    def _compare(self, reading: Reading) -> Reading:
+        predicted = self.forecast.at(reading.period)
+        if predicted is not None:
+            reading.distance_prediction = _distance(predicted, reading.strategies)
+            reading.prediction_from_equilibrium = self._from_equilibrium(predicted)
+        if not self.simplex:
+            reading.strategies = None
+        return reading
+
+    def _from_equilibrium(self, strategies: np.ndarray) -> np.ndarray:
+        distances = [_distance(strategies, each) for each in self.equilibria]
+        return np.min(distances, axis=0) if distances else np.full(len(strategies), np.nan)
+
+    def _take_sample(self) -> None:
+        play = self.model.last_play
+        seats = np.flatnonzero(play.won)[:WINNERS_SAMPLED]
+        columns = (each[seats].tolist() for each in (play.rounds, play.agents, play.actions))
+        strategies = self.strategies() if self.simplex else None
+        self.samples.append(Sample(self.model.period, list(zip(*columns, strict=True)), strategies))
+        if len(self.samples) == MOST_SAMPLES:
+            self.samples, self.stride = self.samples[1::2], 2 * self.stride
+
+
+def _distance(one: np.ndarray, other: np.ndarray | None) -> np.ndarray:
+    return np.abs(one - other).sum(axis=-1) / 2

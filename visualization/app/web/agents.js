@@ -1,0 +1,111 @@
+// The views of single agents: the heat map, the network, and the agent that was clicked.
+
+const PLAYED = 1, SAW = 2, WON = 4;
+
+function drawHeat(panel, { scene, frame }) {
+  const { pen, em } = panel, { agents, groups, windows } = scene.rows, { heat, axis } = frame;
+  const rows = heat.length, columns = heat[0].length;
+  panel.clear(sentence(
+    rows < scene.agents ? `${whole(rows)} of ${whole(scene.agents)} agents` : "a row for each agent",
+    axis.bin > 1 && `means of ${whole(axis.bin)} actions`,
+  ));
+  const up = { range: [rows, 0], hidden: true, label: "by group, then window" };
+  panel.axes(actionAxis(scene, axis), up, { left: 2.9, right: 4 });
+  const { left, right, top, bottom } = panel.box;
+
+  const image = new ImageData(columns, rows), pixels = new Uint32Array(image.data.buffer);
+  const colours = new Uint32Array(scene.scale[0].buffer);
+  heat.forEach((row, r) => row.forEach((level, c) => (pixels[r * columns + c] = colours[level])));
+  const sheet = (panel.sheet ??= document.createElement("canvas"));
+  Object.assign(sheet, { width: columns, height: rows }).getContext("2d").putImageData(image, 0, 0);
+  pen.imageSmoothingEnabled = false;
+  pen.drawImage(sheet, left, top, right - left, bottom - top);
+  const level = (share) => short(Number((frame.hottest * share).toPrecision(2)));
+  panel.colourBar(scene.scale, [[0, "0"], [0.5, level(0.25)], [1, `${level(1)}+`]]);
+
+  // The strip at the left shows each row's group, and its length the window.
+  const [, widest] = extent(windows);
+  let labelled = -Infinity;
+  for (let start = 0, end = 1; end <= rows; end++) {
+    if (end < rows && groups[end] === groups[start] && Object.is(windows[end], windows[start])) continue;
+    const [from, to] = [panel.y(start), panel.y(end)], middle = (from + to) / 2;
+    const length = em * (0.2 + 0.6 * (windows[start] / widest || 0));
+    pen.fillStyle = scene.groups[groups[start]][1];
+    pen.fillRect(left - 2 - length, from, length, to - from + 0.5);
+    if (windows[start] && middle - labelled > em * 1.15) {
+      panel.text(short(windows[start]), left - em * 1.05, (labelled = middle), "right");
+    }
+    pen.fillStyle = "white";
+    if (end < rows && groups[end] !== groups[start]) pen.fillRect(left, to - 1, right - left, 2);
+    start = end;
+  }
+  const chosen = agents.indexOf(frame.agent.index);
+  if (chosen >= 0) panel.through([left, right].map((x) => [x, panel.y(chosen + 0.5)])).stroke("white", 1, [2, 3]);
+  panel.agentAt = (_, y) => agents[Math.floor(((y - top) / (bottom - top)) * rows)];
+}
+
+// Links do not change during a run, so they are drawn once for each size of the panel.
+function linkSheet(panel, network, points) {
+  const { width, height } = panel.canvas;
+  if (panel.linksOf !== network || panel.sheet.width !== width || panel.sheet.height !== height) {
+    panel.linksOf = network;
+    panel.sheet = Object.assign(document.createElement("canvas"), { width, height });
+    const pen = panel.sheet.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    Object.assign(pen, { strokeStyle: MUTED, lineWidth: 0.7, globalAlpha: Math.min(0.5, 7 / Math.sqrt(network.links.length + 1)) });
+    for (const [from, to] of network.links) {
+      pen.beginPath();
+      pen.moveTo(...points[from]);
+      pen.lineTo(...points[to]);
+      pen.stroke();
+    }
+  }
+  return panel.sheet;
+}
+
+function drawNetwork(panel, { scene, frame }) {
+  const { em, width, height } = panel, { network } = scene, { states } = frame;
+  const counts = `${whole(frame.played)} played, ${whole(frame.won)} won, ${whole(frame.saw)} saw a winner`;
+  panel.clear([frame.period && counts, network.note].filter(Boolean).join("\n"));
+  const side = Math.min(width, height) / 2 - em * 0.7;
+  const stretch = network.links.length ? Math.min(1.35, (width / 2 - em * 0.7) / side) : 1;
+  const points = network.places.map(([x, y]) => [width / 2 + x * side * stretch, height / 2 + y * side]);
+  const radius = Math.min(em * 0.55, (side / Math.sqrt(points.length)) * (network.links.length ? 0.5 : 0.58));
+  const having = (wanted) => points.filter((_, node) => wanted(states[node], network.groups[node]));
+
+  panel.pen.drawImage(linkSheet(panel, network, points), 0, 0, width, height);
+  panel.dots(having((state) => state & SAW), radius * 1.55).fill("#fdeab0");
+  const told = network.links.filter(([a, b]) => (states[a] & WON && states[b] & SAW) || (states[b] & WON && states[a] & SAW));
+  panel.through(told.flatMap(([a, b]) => [points[a], points[b], [NaN, NaN]])).stroke(GOLD, 1.2);
+  scene.groups.forEach(([, colour], index) => {
+    panel.dots(having((state, group) => group === index && !(state & PLAYED)), radius * 0.62).fill(colour, 0.4);
+    panel.dots(having((state, group) => group === index && state & PLAYED), radius).fill(colour);
+  });
+  const won = having((state) => state & WON);
+  panel.dots(won, won.length > 10 ? radius * 1.4 : Math.max(radius * 1.6, em * 0.45)).fill(GOLD);
+  panel.stroke(INK, 1.3);
+  const chosen = network.agents.indexOf(frame.agent.index);
+  if (chosen >= 0) panel.dots([points[chosen]], radius + em * 0.3).stroke(INK, 1.3, [3, 2]);
+  panel.agentAt = (x, y) => network.agents[nearest(points, x, y, 2 * em)];
+}
+
+function drawAgent(panel, { scene, frame }) {
+  const { agent } = frame, { x, bin } = agent.axis, [group, colour] = scene.groups[agent.group];
+  setText(panel.title, `Agent ${agent.index}: ${group} (${agent.rule})`);
+  setText(panel.facts, agent.traits.map((fact) => fact.join("\u00a0")).join(" · "));
+  const [action, period] = agent.seen ?? [];
+  const named = scene.names?.[action - scene.firstAction] ?? action;
+  panel.clear(agent.seen ? `last saw ${named} win, in period ${whole(period)}` : "has not seen a winner yet");
+  const [lowest, highest] = extent(agent.attractions, [0]);
+  const range = [lowest < 0 ? -roundUp(-lowest) : 0, roundUp(highest)];
+  panel.axes(actionAxis(scene, agent.axis), { range, label: "attraction" }, { left: 2.8 });
+  panel.bars(x, agent.attractions, bin).fill(colour, 0.75);
+  if (agent.window) {
+    const [, peak] = extent(agent.window);
+    const heights = Array.from(agent.window, (weight) => (weight / peak) * range[1] * 0.97);
+    const outline = panel.at([x[0] - bin / 2, ...x, x.at(-1) + bin / 2], [0, ...heights, 0]);
+    panel.through(outline).fill(GOLD, 0.25);
+    const near = (i) => [0, 1, 2].some((step) => heights[i - step] > 0);
+    panel.through(outline.map((point, i) => (near(i) ? point : [NaN, NaN]))).stroke(GOLD, 1.8);
+  }
+}

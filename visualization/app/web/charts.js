@@ -1,0 +1,117 @@
+// The views of groups. Each takes its panel and the view: {scene, frame, groups, pinnedGroups}.
+// A group is {index, colour}; the pinned run is drawn broad and pale under the present one.
+
+const PINNED = [7, [], 0.22];
+
+function actionAxis(scene, axis) {
+  return { range: axis.range, integer: true, label: "action", names: scene.names, first: scene.firstAction };
+}
+
+function binNote({ all, bin, range }) {
+  return sentence(
+    !all && `actions ${whole(range[0] + 0.5)} to ${whole(range[1] - 0.5)}`,
+    bin > 1 && `means of ${whole(bin)} actions`,
+  );
+}
+
+function drawStrategy(panel, { scene, frame, groups, pinnedGroups }) {
+  const { x, bin } = frame.axis, { groups: played, predicted, equilibria, pinned } = frame.strategy;
+  const pick = (rows, chosen) => (rows ? chosen.map(({ index }) => rows[index]) : []);
+  const [, highest] = extent(...equilibria, ...pick(played, groups), ...pick(predicted, groups), ...pick(pinned, pinnedGroups));
+  panel.clear(sentence("probability of each action", binNote(frame.axis)));
+  panel.axes(actionAxis(scene, frame.axis), { range: [0, Math.min(1, roundUp(highest * 1.02))] }, { left: 3.4 });
+  for (const row of equilibria) panel.bars(x, row, bin).fill(EQUILIBRIUM, Math.max(0.35, 0.85 / equilibria.length));
+  for (const { index, colour } of pinnedGroups) panel.through(panel.at(x, pinned[index])).stroke(colour, ...PINNED);
+  for (const { index, colour } of predicted ? groups : []) {
+    panel.through(panel.at(x, predicted[index])).stroke(groups.length > 1 ? colour : INK, 1.4, DASHED);
+  }
+  for (const { index, colour } of groups) {
+    const points = panel.at(x, played[index]);
+    panel.through(points).stroke(colour, 2.2);
+    if (x.length <= 40) panel.dots(points, panel.em * 0.24).fill(colour);
+  }
+}
+
+function lastPeriod({ scene, frame }) {
+  return Math.max(frame.period, scene.pinned?.distances.periods.at(-1) ?? 0);
+}
+
+function drawDistances(panel, view) {
+  const { scene, frame, groups, pinnedGroups } = view;
+  const end = Math.min(Math.max(scene.periods, lastPeriod(view)), roundUp(lastPeriod(view), [1, 10]));
+  const across = { range: [1, Math.max(10, end)], log: true, label: "period" };
+  const curves = (run, name, chosen, style) => chosen.map(({ index, colour }) => (
+    { periods: run.distances.periods, values: run.distances[name][index], style: [colour, ...style] }
+  ));
+  const both = (name) => [...curves(scene.pinned, name, pinnedGroups, PINNED), ...curves(frame, name, groups, [2])];
+  const predicted = curves(frame, "prediction_from_equilibrium", groups, [1.3, DASHED]);
+  panel.clear("total variation");
+  [
+    ["from equilibrium", [...predicted, ...both("distance_equilibrium")], [0, 0.45], true],
+    ["from prediction", both("distance_prediction"), [0.45, 1], false],
+  ].forEach(([label, lines, part, hidden]) => {
+    const [, highest] = extent(...lines.map((line) => line.values));
+    const top = highest > 1e-9 ? Math.min(1, roundUp(highest)) : 1;
+    panel.axes({ ...across, hidden }, { range: [0, top], label }, { part, left: 2.3 });
+    for (const { periods, values, style } of lines) panel.through(panel.at(periods, values)).stroke(...style);
+    const { left, right, top: above, bottom } = panel.box;
+    if (highest < 0 && frame.solved) panel.text("there is none", (left + right) / 2, (above + bottom) / 2 - panel.em);
+  });
+}
+
+function drawWinners(panel, view) {
+  const { scene, frame, groups } = view, { winners } = frame, pinned = scene.pinned?.winners;
+  let [low, high] = extent(winners.actions, pinned?.actions ?? []);
+  if (low > high) [low, high] = [frame.axis.range[0] + 0.5, frame.axis.range[1] - 0.5];
+  const margin = Math.max(0.6, (high - low) * 0.04);
+  const end = Math.min(Math.max(scene.periods, lastPeriod(view)), roundUp(Math.max(10, lastPeriod(view))));
+  panel.clear(sentence(
+    winners.stride > 1 ? `one period in ${whole(winners.stride)}` : "every period",
+    scene.rounds > winners.rounds && `${winners.rounds} of ${whole(scene.rounds)} rounds`,
+  ));
+  panel.axes(
+    { range: [0, end], integer: true, label: "period" },
+    { ...actionAxis(scene, { range: [low - margin, high + margin] }), label: "" },
+    { left: scene.names ? 4.2 : 2.8 },
+  );
+  const crowded = winners.periods.length > 150, radius = panel.em * (crowded ? 0.16 : 0.25);
+  if (pinned) panel.dots(panel.at(pinned.periods, pinned.actions), radius * 1.7).fill(MUTED, 0.22);
+  const points = panel.at(winners.periods, winners.actions);
+  const shown = new Set(groups.map(({ index }) => index)), size = radius * 1.8;
+  panel.pen.globalAlpha = crowded ? 0.7 : 1;
+  points.forEach(([x, y], i) => {
+    if (!shown.has(winners.groups[i]) && !shown.has(scene.groups.length - 1)) return;
+    panel.pen.fillStyle = scene.groups[winners.groups[i]][1];
+    panel.pen.fillRect(x - size / 2, y - size / 2, size, size);
+  });
+  panel.pen.globalAlpha = 1;
+}
+
+function drawSimplex(panel, { scene, frame, groups, pinnedGroups }) {
+  const { em, width, height } = panel;
+  const side = Math.min(width - 2.5 * em, (height - 3.4 * em) / 0.866), base = (height + side * 0.866) / 2;
+  const place = ([, second, third]) => [width / 2 + side * (second + third / 2 - 0.5), base - side * 0.866 * third];
+  const corners = [[1, 0, 0], [0, 1, 0], [0, 0, 1]].map(place);
+  panel.clear("paths of groups; small dots are agents");
+  panel.through([...corners, corners[0]]).fill("#f6f8fa");
+  panel.stroke("#b9c1ca", 1);
+  corners.forEach(([x, y], i) => {
+    const name = scene.names?.[i] ?? String(scene.firstAction + i);
+    panel.text(name, x + [-em, em, 0][i], y + (i < 2 ? em : -em), ["left", "right", "center"][i], INK);
+  });
+  for (const { index, colour } of scene.pinned?.trails ? pinnedGroups : []) {
+    panel.through(scene.pinned.trails[index].map(place)).stroke(colour, ...PINNED);
+  }
+  for (const { index, colour } of groups) {
+    const crowd = frame.crowd.filter((_, row) => scene.rows.groups[row] === index);
+    panel.dots(crowd.map(place), em * 0.13).fill(colour, 0.35);
+    panel.through(frame.predictedTrails[index].map(place)).stroke(groups.length > 1 ? colour : INK, 1, DASHED, 0.7);
+    panel.through(frame.trails[index].map(place)).stroke(colour, 1.6);
+  }
+  panel.dots(frame.strategy.equilibria.map(place), em * 0.36).fill(EQUILIBRIUM);
+  panel.stroke(INK, 1);
+  for (const { index, colour } of groups) {
+    panel.dots([place(frame.strategy.groups[index])], em * 0.36).fill(colour);
+    panel.stroke("white", 1.5);
+  }
+}

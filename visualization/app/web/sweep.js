@@ -1,0 +1,79 @@
+// The chart of a stored sweep: one mark for each point, which can be clicked.
+
+function sweepAxis({ label, values, names }, ...others) {
+  if (names) return { label, names, range: [-0.5, names.length - 0.5] };
+  let [low, high] = extent(values, ...others);
+  if (low > high) [low, high] = [0, 1];
+  const sorted = values.toSorted(), median = sorted[sorted.length >> 1];
+  if (!others.length && low > 0 && high >= 100 * low && median < high / 5) {
+    return { label, log: true, range: [low / 1.4, high * 1.4] };
+  }
+  const margin = (high - low) * 0.06 || Math.abs(high) * 0.1 || 1;
+  return { label, range: [low - margin, high + margin], integer: values.every(Number.isInteger) };
+}
+
+function drawSweep(panel, chart) {
+  const { across, up, colour, margins, mapped, series, scale } = chart, { em } = panel;
+  const ends = [-1, 1].map((sign) => up.values.map((value, i) => value + sign * (margins?.[i] || 0)));
+  const graded = colour && !colour.names, [low, high] = graded ? extent(colour.values) : [];
+  panel.clear(sentence(chart.note, margins && "bars are 95% intervals", graded && `colour: ${colour.label}`));
+  setText(panel.title, mapped ? colour.label : up.label);
+  panel.legend.replaceChildren();
+  colour?.names?.forEach((name, i) => legendKey(panel.legend, "dot", series[i % series.length], `${colour.label} = ${name}`));
+  const left = up.names ? Math.min(14, 1 + 0.5 * Math.max(...up.names.map((name) => name.length))) : 3.4;
+  panel.axes(sweepAxis(across), mapped ? sweepAxis(up) : sweepAxis(up, ...ends), { left, right: graded ? 5.5 : 1.5 });
+  if (graded && low <= high) {
+    panel.colourBar(scale, [0, 0.5, 1].map((share) => [share, short(Number((low + share * (high - low)).toPrecision(3)))]));
+  }
+
+  const points = panel.at(across.values, up.values), lines = new Map();
+  const colourOf = (i) => {
+    const value = colour?.values[i] ?? 0;
+    if (Number.isNaN(value)) return EQUILIBRIUM;
+    return graded ? shade(scale, (value - low) / (high - low)) : series[value % series.length];
+  };
+  points.forEach((_, i) => {
+    const key = colour?.values[i] ?? 0;
+    (lines.get(key) ?? lines.set(key, []).get(key)).push(i);
+  });
+  for (const line of mapped || across.names ? [] : lines.values()) {
+    line.sort((a, b) => across.values[a] - across.values[b]);
+    const single = new Set(line.map((i) => across.values[i])).size === line.length;
+    if (single && chart.crossed) panel.through(line.map((i) => points[i])).stroke(colourOf(line[0]), 2);
+  }
+  const radius = em * Math.min(mapped ? 1.5 : 0.45, Math.max(0.18, 9 / Math.sqrt(points.length)));
+  points.forEach(([x], i) => {
+    if (margins) panel.through(ends.map((end) => [x, panel.y(end[i])])).stroke(colourOf(i), 1.4, [], 0.6);
+    panel.dots([points[i]], radius).fill(colourOf(i));
+  });
+  const chosen = chart.points.indexOf(chart.selected);
+  if (chosen >= 0) panel.dots([points[chosen]], radius + em * 0.35).stroke(INK, 2);
+  panel.pointAt = (x, y) => chart.points[nearest(points, x, y, radius + 3 * em)];
+}
+
+function render({ model, el }) {
+  const root = element("div", "im-board", el);
+  const panel = new Panel(element("div", "im-panels", root), "sweep", "Sweep");
+  panel.legend = element("div", "im-legend", panel.head);
+  let chart;
+
+  function draw() {
+    panel.measure();
+    if (!chart || !panel.width) return;
+    drawSweep(panel, chart);
+    root.dataset.marks = chart.points.length;
+  }
+
+  const ask = connect(model, (answer) => {
+    chart = answer;
+    draw();
+  });
+  const resizes = new ResizeObserver(() => requestAnimationFrame(draw));
+  resizes.observe(panel.frame);
+  panel.onClick((x, y) => ask({ clicked: panel.pointAt?.(x, y) }));
+  model.on("change:revision", () => ask({}));
+  ask({});
+  return () => resizes.disconnect();
+}
+
+export default { render };
