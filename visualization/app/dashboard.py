@@ -63,6 +63,21 @@ def _button(label: str, act: Callable[[], Any] | None, symbol: str, **options: A
     return solara.Button(label, act, f"mdi-{symbol}", depressed=True, **options)
 
 
+@solara.component_vue("web/saver.vue", vuetify=False)
+def _Saver(filename: str, content: bytes, count: int) -> None:
+    pass
+
+
+@solara.component
+def _Download(label: str, make: Callable[[], tuple[str, bytes]]) -> None:
+    """Solara's own makes its file in a thread, while the model may be moving, and only once."""
+    saved, set_saved = solara.use_state(("", b"", 0))
+    named = {"aria-label": f"Download {label.lower()}"}
+    with _box():
+        _button(label, lambda: set_saved((*make(), saved[2] + 1)), "download", attributes=named)
+        _Saver(filename=saved[0], content=saved[1], count=saved[2])
+
+
 def _live_page(
     session: Session, revision: int, settings: bool, toggle: Callable[[], None], back: Any
 ) -> None:
@@ -93,17 +108,8 @@ def _live_page(
         Controls([Section("", [speed, seed])], inline=True)
         with _box("im-buttons", "im-far"):
             _button("Unpin" if session.pinned else "Pin run", session.toggle_pin, "pin")
-            for label, name, content in (
-                ("Scenario", downloads.scenario_name, downloads.scenario_file),
-                ("Data", downloads.data_name, downloads.data_file),
-            ):
-                with solara.FileDownload(lambda make=content: make(session.watch), name(watch)):
-                    _button(
-                        label,
-                        None,
-                        "download",
-                        attributes={"aria-label": f"Download {label.lower()}"},
-                    )
+            _Download("Scenario", lambda: downloads.scenario_file(session.watch))
+            _Download("Data", lambda: downloads.data_file(session.watch))
             if back:
                 _button("Sweep", back, "chart-scatter-plot")
 

@@ -17,21 +17,15 @@ PREDICTION_SECONDS = 20  # how long the data waits for the prediction
 METRICS = ("mean_action", "distance_equilibrium", "distance_prediction")
 
 
-def scenario_name(watch: Watch) -> str:
-    return _stem(watch) + (".zip" if _inputs(watch) else ".yaml")
-
-
-def scenario_file(watch: Watch) -> bytes:
-    """YAML, or a zip of it and the files that it reads."""
+def scenario_file(watch: Watch) -> tuple[str, bytes]:
+    """The name and content of a YAML file, or of a zip of it and the files that it reads."""
     files = _scenario_files(watch)
-    return _zipped(files) if len(files) > 1 else files["scenario.yaml"]
+    if len(files) > 1:
+        return f"{_stem(watch)}.zip", _zipped(files)
+    return f"{_stem(watch)}.yaml", files["scenario.yaml"]
 
 
-def data_name(watch: Watch) -> str:
-    return f"{_stem(watch)}-data.zip"
-
-
-def data_file(watch: Watch) -> bytes:
+def data_file(watch: Watch) -> tuple[str, bytes]:
     watch.forecast.solved.wait(PREDICTION_SECONDS)
     tables = {"metrics": _metrics(watch), "strategies": _strategies(watch)}
     tables["winners"] = pd.DataFrame(
@@ -41,7 +35,7 @@ def data_file(watch: Watch) -> bytes:
     for table in tables.values():
         table.insert(0, "replicate", watch.replicate)
     written = {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
-    return _zipped(written | _scenario_files(watch))
+    return f"{_stem(watch)}-data.zip", _zipped(written | _scenario_files(watch))
 
 
 def _stem(watch: Watch) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from imitari.agents.group import Group
@@ -65,25 +65,34 @@ def top_row(root: Slot, key: str) -> Row:
 
 def show_error(rows: list[Row], error: ScenarioError, edited: str) -> None:
     """Puts it beside the field that it names, or else the one that was edited."""
-    for path in filter(None, [error.path, edited]):
-        around = [row for row in rows if row.path and f"{path}.".startswith(f"{row.path}.")]
-        within = [row for row in rows if row.path.startswith(f"{path}.")]
+    named = [] if _is_within(edited, error.path) else [error.path]
+    for path in filter(None, [*named, edited]):
+        around = [row for row in rows if row.path and _is_within(path, row.path)]
+        within = [row for row in rows if _is_within(row.path, path)]
         if around or within:
             max(around or within[:1], key=lambda row: len(row.path)).error = error.reason
             return
+
+
+def _is_within(inner: str, outer: str) -> bool:
+    return f"{inner}.".startswith(f"{outer}.")
 
 
 def _group(population: Slot, name: str, schema: Schema) -> Section:
     groups, slot = population.value, population.child(name)
     index = list(groups).index(name)
 
+    def unused(wanted: str) -> str:
+        names = chain([wanted], (f"{wanted} {number}" for number in count(2)))
+        return next(each for each in names if each not in groups)
+
     def rename(text: str) -> None:
-        if text.strip() and text.strip() not in groups:
-            population.write({text.strip() if k == name else k: v for k, v in groups.items()})
+        if text.strip() != name:
+            new = unused(text.strip() or "group")
+            population.write({new if key == name else key: each for key, each in groups.items()})
 
     def duplicate(_: object) -> None:
-        free = next(f"{name} {n}" for n in count(2) if f"{name} {n}" not in groups)
-        population.child(free).write(slot.value)
+        population.child(unused(name)).write(slot.value)
 
     buttons = [Control(f"Duplicate {name}", "button", "Duplicate", duplicate)]
     if len(groups) > 1:

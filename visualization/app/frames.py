@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
-from imitari.visualization.app.layout import evenly, lay_out
+from imitari.visualization.app.layout import Layout, evenly, lay_out
 from imitari.visualization.app.watch import WINNERS_SAMPLED, Watch
 from imitari.visualization.palette import SCALE, group_colours
 from imitari.visualization.zoom import binned, busy_range
@@ -48,7 +48,7 @@ class Painter:
         self._zoom = slice(0, 0)
 
     @cached_property
-    def _layout(self) -> Any:
+    def _layout(self) -> Layout:
         return lay_out(self.model)
 
     def scene(self, pinned: Pinned | None) -> Drawing:
@@ -62,7 +62,7 @@ class Painter:
             "names": getattr(setup.game, "names", None),
             "scale": colour_scale(),
             "rows": {"agents": rows, "groups": self._groups[rows], "windows": self._windows[rows]},
-            "network": layout._asdict() | {"groups": self._groups[layout.agents]},
+            "network": {"places": layout.places, "links": layout.links, "note": layout.note},
             "pinned": pinned and pinned.drawing,
         }
 
@@ -73,7 +73,7 @@ class Painter:
             curves["predicted"] = predicted
         if pinned:
             curves["pinned"] = pinned.over(model.actions)
-        shown = self._follow(np.vstack(list(curves.values()))) if zoomed else slice(None)
+        shown = self._follow(curves) if zoomed else slice(None)
         rows = np.array([model.learners[index].strategy[shown] for index in self._rows])
         heat = binned(rows, MOST_BINS)
         # A few agents who are sure of one action would leave the rest dark.
@@ -114,9 +114,11 @@ class Painter:
             history["predictedTrails"] = watch.forecast.strategies.swapaxes(0, 1)
         return history
 
-    def _follow(self, strategies: np.ndarray) -> slice:
+    def _follow(self, curves: dict[str, np.ndarray]) -> slice:
         """The busy actions, changed only when they outgrow the view or fill little of it."""
-        busy, old = busy_range(strategies), self._zoom
+        # By their upper outline, so that the ripples of a group that has learnt little do not count.
+        played = np.vstack([each for name, each in curves.items() if name != "equilibria"])
+        busy, old = busy_range(np.vstack([played.max(axis=0), curves["equilibria"]])), self._zoom
         slack = (old.stop - old.start) // 10
         inside = old.start - slack <= busy.start and busy.stop <= old.stop + slack
         if not inside or busy.stop - busy.start < 0.6 * (old.stop - old.start):
@@ -136,11 +138,14 @@ class Painter:
         model, play = self.model, self.model.last_play
         states = SAW * model.saw_winner.astype(np.uint8)
         states[play.agents] |= PLAYED
-        states[play.agents[play.won]] |= WON
+        winners, agents = play.agents[play.won].astype(np.int64), self._layout.agents.copy()
+        states[winners] |= WON
+        if not model.setup.network and len(winners) < len(agents) / 10:
+            agents[winners * len(agents) // model.setup.size] = winners  # so a sample shows them
         return {
-            "states": states[self._layout.agents],
+            "nodes": {"agents": agents, "groups": self._groups[agents], "states": states[agents]},
             "played": len(play.agents),
-            "won": int(play.won.sum()),
+            "won": len(winners),
             "saw": int(model.saw_winner.sum()),
         }
 

@@ -90,13 +90,14 @@ def _check_scripts() -> None:
 
     named = re.findall(r'(?:src|href)="/_solara/cdn/([^"]+)"', server.read_root("/") or "")
     folder, loaded = settings.assets.proxy_cache_dir, server.get_nbextensions()[0]
-    missing = {"solara-assets": folder / name for name in named if not (folder / name).is_file()}
+    absent = [folder / name for name in named if not (folder / name).is_file()]
+    missing = {"solara-assets": str(absent[0])} if absent else {}
     found = {name.partition("/")[0] for name in loaded}
     missing |= {package: name for name, package in _EXTENSIONS.items() if name not in found}
     if missing:
         wanted = [f"{p}=={version('solara' if p == 'solara-assets' else p)}" for p in missing]
         raise AppError(
-            f"The page's scripts are not installed: {', '.join(map(str, missing.values()))} "
+            f"The page's scripts are not installed: {', '.join(missing.values())} "
             f"is missing. Mend it with: pip install --force-reinstall --no-deps {' '.join(wanted)}"
         )
 

@@ -8,8 +8,8 @@ from imitari.abm.cost import needs_of
 from imitari.abm.setup import Setup
 from imitari.agents.files import Files
 from imitari.runs import Results, load
-from imitari.runs.crews import free_memory
 from imitari.runs.manifest import read_manifest
+from imitari.runs.resources import free_memory
 from imitari.scenarios import Scenario, ScenarioError, load_scenario
 from imitari.scenarios.errors import Origin
 from imitari.scenarios.loading import Source

@@ -9,8 +9,9 @@ function drawHeat(panel, { scene, frame }) {
     rows < scene.agents ? `${whole(rows)} of ${whole(scene.agents)} agents` : "a row for each agent",
     axis.bin > 1 && `means of ${whole(axis.bin)} actions`,
   ));
-  const up = { range: [rows, 0], hidden: true, label: "by group, then window" };
-  panel.axes(actionAxis(scene, axis), up, { left: 2.9, right: 4 });
+  const [, widest] = extent(windows);
+  const up = { range: [rows, 0], hidden: true, label: widest > 0 ? "by group, then window" : "by group" };
+  panel.axes(actionAxis(scene, axis), up, { left: widest > 99 ? 3.6 : 2.4, right: 4.4 });
   const { left, right, top, bottom } = panel.box;
 
   const image = new ImageData(columns, rows), pixels = new Uint32Array(image.data.buffer);
@@ -24,7 +25,6 @@ function drawHeat(panel, { scene, frame }) {
   panel.colourBar(scene.scale, [[0, "0"], [0.5, level(0.25)], [1, `${level(1)}+`]]);
 
   // The strip at the left shows each row's group, and its length the window.
-  const [, widest] = extent(windows);
   let labelled = -Infinity;
   for (let start = 0, end = 1; end <= rows; end++) {
     if (end < rows && groups[end] === groups[start] && Object.is(windows[end], windows[start])) continue;
@@ -52,7 +52,7 @@ function linkSheet(panel, network, points) {
     panel.sheet = Object.assign(document.createElement("canvas"), { width, height });
     const pen = panel.sheet.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { strokeStyle: MUTED, lineWidth: 0.7, globalAlpha: Math.min(0.5, 7 / Math.sqrt(network.links.length + 1)) });
+    Object.assign(pen, { strokeStyle: MUTED, lineWidth: 0.7, globalAlpha: Math.min(0.45, 4.5 / Math.sqrt(network.links.length + 1)) });
     for (const [from, to] of network.links) {
       pen.beginPath();
       pen.moveTo(...points[from]);
@@ -64,29 +64,30 @@ function linkSheet(panel, network, points) {
 }
 
 function drawNetwork(panel, { scene, frame }) {
-  const { em, width, height } = panel, { network } = scene, { states } = frame;
+  const { em, width, height } = panel, { network } = scene, { agents, groups, states } = frame.nodes;
   const counts = `${whole(frame.played)} played, ${whole(frame.won)} won, ${whole(frame.saw)} saw a winner`;
   panel.clear([frame.period && counts, network.note].filter(Boolean).join("\n"));
   const side = Math.min(width, height) / 2 - em * 0.7;
   const stretch = network.links.length ? Math.min(1.35, (width / 2 - em * 0.7) / side) : 1;
   const points = network.places.map(([x, y]) => [width / 2 + x * side * stretch, height / 2 + y * side]);
-  const radius = Math.min(em * 0.55, (side / Math.sqrt(points.length)) * (network.links.length ? 0.5 : 0.58));
-  const having = (wanted) => points.filter((_, node) => wanted(states[node], network.groups[node]));
+  const radius = Math.min(em * 0.55, (side / Math.sqrt(points.length)) * 0.58);
+  const having = (wanted) => points.filter((_, node) => wanted(states[node], groups[node]));
 
   panel.pen.drawImage(linkSheet(panel, network, points), 0, 0, width, height);
-  panel.dots(having((state) => state & SAW), radius * 1.55).fill("#fdeab0");
+  const few = frame.saw < scene.agents / 2;
+  panel.dots(having((state) => state & SAW), radius * (few ? 1.9 : 1.55)).fill(few ? "#fbd560" : "#fdeebd");
   const told = network.links.filter(([a, b]) => (states[a] & WON && states[b] & SAW) || (states[b] & WON && states[a] & SAW));
   panel.through(told.flatMap(([a, b]) => [points[a], points[b], [NaN, NaN]])).stroke(GOLD, 1.2);
   scene.groups.forEach(([, colour], index) => {
-    panel.dots(having((state, group) => group === index && !(state & PLAYED)), radius * 0.62).fill(colour, 0.4);
+    panel.dots(having((state, group) => group === index && !(state & PLAYED)), radius * 0.6).fill(colour, 0.55);
     panel.dots(having((state, group) => group === index && state & PLAYED), radius).fill(colour);
   });
   const won = having((state) => state & WON);
   panel.dots(won, won.length > 10 ? radius * 1.4 : Math.max(radius * 1.6, em * 0.45)).fill(GOLD);
   panel.stroke(INK, 1.3);
-  const chosen = network.agents.indexOf(frame.agent.index);
+  const chosen = agents.indexOf(frame.agent.index);
   if (chosen >= 0) panel.dots([points[chosen]], radius + em * 0.3).stroke(INK, 1.3, [3, 2]);
-  panel.agentAt = (x, y) => network.agents[nearest(points, x, y, 2 * em)];
+  panel.agentAt = (x, y) => agents[nearest(points, x, y, 2 * em)];
 }
 
 function drawAgent(panel, { scene, frame }) {
@@ -98,14 +99,14 @@ function drawAgent(panel, { scene, frame }) {
   panel.clear(agent.seen ? `last saw ${named} win, in period ${whole(period)}` : "has not seen a winner yet");
   const [lowest, highest] = extent(agent.attractions, [0]);
   const range = [lowest < 0 ? -roundUp(-lowest) : 0, roundUp(highest)];
-  panel.axes(actionAxis(scene, agent.axis), { range, label: "attraction" }, { left: 2.8 });
+  panel.axes(actionAxis(scene, agent.axis), { range, label: "attraction" });
   panel.bars(x, agent.attractions, bin).fill(colour, 0.75);
   if (agent.window) {
     const [, peak] = extent(agent.window);
     const heights = Array.from(agent.window, (weight) => (weight / peak) * range[1] * 0.97);
-    const outline = panel.at([x[0] - bin / 2, ...x, x.at(-1) + bin / 2], [0, ...heights, 0]);
-    panel.through(outline).fill(GOLD, 0.25);
-    const near = (i) => [0, 1, 2].some((step) => heights[i - step] > 0);
+    const outline = panel.at(x, heights), [first, last] = panel.at([x[0], x.at(-1)], [0, 0]);
+    panel.through([first, ...outline, last]).fill(GOLD, 0.2);
+    const near = (i) => [-1, 0, 1].some((step) => heights[i + step] > 0);
     panel.through(outline.map((point, i) => (near(i) ? point : [NaN, NaN]))).stroke(GOLD, 1.8);
   }
 }

@@ -19,7 +19,7 @@ function drawStrategy(panel, { scene, frame, groups, pinnedGroups }) {
   const pick = (rows, chosen) => (rows ? chosen.map(({ index }) => rows[index]) : []);
   const [, highest] = extent(...equilibria, ...pick(played, groups), ...pick(predicted, groups), ...pick(pinned, pinnedGroups));
   panel.clear(sentence("probability of each action", binNote(frame.axis)));
-  panel.axes(actionAxis(scene, frame.axis), { range: [0, Math.min(1, roundUp(highest * 1.02))] }, { left: 3.4 });
+  panel.axes(actionAxis(scene, frame.axis), { range: [0, Math.min(1, roundUp(highest * 1.02))] });
   for (const row of equilibria) panel.bars(x, row, bin).fill(EQUILIBRIUM, Math.max(0.35, 0.85 / equilibria.length));
   for (const { index, colour } of pinnedGroups) panel.through(panel.at(x, pinned[index])).stroke(colour, ...PINNED);
   for (const { index, colour } of predicted ? groups : []) {
@@ -52,7 +52,7 @@ function drawDistances(panel, view) {
   ].forEach(([label, lines, part, hidden]) => {
     const [, highest] = extent(...lines.map((line) => line.values));
     const top = highest > 1e-9 ? Math.min(1, roundUp(highest)) : 1;
-    panel.axes({ ...across, hidden }, { range: [0, top], label }, { part, left: 2.3 });
+    panel.axes({ ...across, hidden }, { range: [0, top], label }, { part });
     for (const { periods, values, style } of lines) panel.through(panel.at(periods, values)).stroke(...style);
     const { left, right, top: above, bottom } = panel.box;
     if (highest < 0 && frame.solved) panel.text("there is none", (left + right) / 2, (above + bottom) / 2 - panel.em);
@@ -61,30 +61,33 @@ function drawDistances(panel, view) {
 
 function drawWinners(panel, view) {
   const { scene, frame, groups } = view, { winners } = frame, pinned = scene.pinned?.winners;
-  let [low, high] = extent(winners.actions, pinned?.actions ?? []);
-  if (low > high) [low, high] = [frame.axis.range[0] + 0.5, frame.axis.range[1] - 0.5];
+  const sorted = Float64Array.from([...winners.actions, ...(pinned?.actions ?? [])]).sort();
+  const strays = Math.floor(sorted.length / 100);
+  const [low, high] = sorted.length
+    ? [sorted[strays], sorted.at(-1 - strays)]
+    : [frame.axis.range[0] + 0.5, frame.axis.range[1] - 0.5];
   const margin = Math.max(0.6, (high - low) * 0.04);
   const end = Math.min(Math.max(scene.periods, lastPeriod(view)), roundUp(Math.max(10, lastPeriod(view))));
   panel.clear(sentence(
     winners.stride > 1 ? `one period in ${whole(winners.stride)}` : "every period",
     scene.rounds > winners.rounds && `${winners.rounds} of ${whole(scene.rounds)} rounds`,
+    (sorted[0] < low || sorted.at(-1) > high) && "strays at the edge",
   ));
   panel.axes(
     { range: [0, end], integer: true, label: "period" },
     { ...actionAxis(scene, { range: [low - margin, high + margin] }), label: "" },
-    { left: scene.names ? 4.2 : 2.8 },
   );
-  const crowded = winners.periods.length > 150, radius = panel.em * (crowded ? 0.16 : 0.25);
-  if (pinned) panel.dots(panel.at(pinned.periods, pinned.actions), radius * 1.7).fill(MUTED, 0.22);
-  const points = panel.at(winners.periods, winners.actions);
-  const shown = new Set(groups.map(({ index }) => index)), size = radius * 1.8;
-  panel.pen.globalAlpha = crowded ? 0.7 : 1;
-  points.forEach(([x, y], i) => {
-    if (!shown.has(winners.groups[i]) && !shown.has(scene.groups.length - 1)) return;
-    panel.pen.fillStyle = scene.groups[winners.groups[i]][1];
-    panel.pen.fillRect(x - size / 2, y - size / 2, size, size);
+  const crowded = winners.periods.length > 150, radius = panel.em * (crowded ? 0.1 : 0.22);
+  // A crowd is spread over its action's band, so that its density shows.
+  const marks = ({ periods, actions }, size, colourOf) => periods.forEach((period, i) => {
+    const spread = crowded * 0.6 * (((Math.sin(period * 12.9898 + (i % 4) * 78.233) + 1) * 437.585) % 1 - 0.5);
+    const action = actions[i] < low ? low - margin : actions[i] > high ? high + margin : actions[i] + spread;
+    panel.pen.fillStyle = colourOf(i);
+    panel.pen.fillRect(panel.x(period) - size, panel.y(action) - size, 2 * size, 2 * size);
   });
-  panel.pen.globalAlpha = 1;
+  if (pinned) marks(pinned, radius * 1.3, () => EQUILIBRIUM);
+  const shown = new Set(groups.map(({ index }) => index)), everyone = shown.has(scene.groups.length - 1) && scene.groups.at(-1)[0] === "all";
+  marks(winners, radius, (i) => (everyone || shown.has(winners.groups[i]) ? scene.groups[winners.groups[i]][1] : "transparent"));
 }
 
 function drawSimplex(panel, { scene, frame, groups, pinnedGroups }) {

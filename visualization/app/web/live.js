@@ -45,7 +45,7 @@ function render({ model, el }) {
 
   const toggled = new Map();
   const isShown = (name, names) => toggled.get(name) ?? (name !== "all" || names.length === 1);
-  let scene, frame, agent = null, timer, due = 0, drawn = 0;
+  let scene, frame, agent = null, timer, due = 0, drawn = 0, closed = false;
 
   function showLegend() {
     const names = scene.groups.map(([name]) => name);
@@ -67,6 +67,7 @@ function render({ model, el }) {
   function draw() {
     if (!frame) return;
     panels.simplex.root.hidden = !frame.trails;
+    zoom.hidden = frame.axis.all && !everyAction.checked;
     const visible = Object.values(panels).filter((panel) => (panel.measure(), panel.width && panel.height));
     const view = { scene, frame, ...shownGroups(scene, isShown) };
     for (const panel of visible) panel.draw(panel, view);
@@ -111,7 +112,6 @@ function render({ model, el }) {
       ask();
     });
   }
-  let closed = false;
   const resizes = new ResizeObserver(() => requestAnimationFrame(draw));
   for (const panel of Object.values(panels)) resizes.observe(panel.frame);
   everyAction.onchange = ask;

@@ -52,7 +52,7 @@ const sentence = (...parts) => parts.filter(Boolean).join("; ");
 
 function short(number) {
   const size = Math.abs(number), rounded = (value) => String(Number(value.toPrecision(4)));
-  if (size >= 1e12 || (size && size < 1e-4)) return Number(number.toPrecision(3)).toExponential();
+  if (size >= 1e12 || (size && size < 1e-3)) return Number(number.toPrecision(3)).toExponential();
   const [unit, suffix] = [[1e9, "G"], [1e6, "M"], [1e3, "k"]].find(([u]) => size >= Math.max(u, 1e4)) ?? [1, ""];
   return rounded(number / unit) + suffix;
 }
@@ -72,9 +72,11 @@ function roundUp(value, steps = [1, 1.5, 2, 3, 4, 5, 6, 8, 10]) {
   return power * steps.find((step) => step * power >= value * (1 - 1e-9));
 }
 
-function ticksOf({ range: [low, high], log, integer, names, first = 0 }, most) {
+function ticksOf({ range: [low, high], log, integer, names, first = 0, stops }, most) {
   const ticks = [];
-  if (log) {
+  if (stops) {
+    ticks.push(...stops);
+  } else if (log) {
     const every = Math.ceil(Math.log10(high / low) / most);
     for (let power = Math.ceil(Math.log10(low)); 10 ** power <= high * 1.001; power += every) ticks.push(10 ** power);
   } else {
@@ -137,19 +139,18 @@ class Panel {
   }
 
   // Draws the axes, and sets this.x, this.y and this.box. `part` is the share of the height used.
-  axes(across, up, { part = [0, 1], right = 0.9, left = 3.1, grid = true } = {}) {
-    const { em, pen } = this, foot = across.hidden ? 0.6 : 2.5;
-    const box = (this.box = {
-      left: em * (left + (up.label ? 1.2 : 0)),
-      right: this.width - em * right,
-      top: this.height * part[0] + em * 0.6,
-      bottom: this.height * part[1] - em * foot,
-    });
+  axes(across, up, { part = [0, 1], right = 0.9, left = 2.4 } = {}) {
+    const { em, pen } = this;
+    const top = this.height * part[0] + em * 0.6, bottom = this.height * part[1] - em * (across.hidden ? 0.6 : 2.5);
+    const ticks = up.hidden ? [] : ticksOf(up, Math.max(2.5, (bottom - top) / em / 2.8));
+    const widest = Math.max(em * left, ...ticks.map(([, label]) => pen.measureText(label).width + em * 0.5));
+    const margin = Math.min(widest, this.width / 3) + em * (up.label ? 1.2 : 0);
+    const box = (this.box = { left: margin, right: this.width - em * right, top, bottom });
     this.x = scaleOf(across, box.left, box.right);
     this.y = scaleOf(up, box.bottom, box.top);
-    for (const [tick, label] of up.hidden ? [] : ticksOf(up, Math.max(2, (box.bottom - box.top) / em / 2.6))) {
+    for (const [tick, label] of ticks) {
       pen.fillStyle = GRID;
-      if (grid) pen.fillRect(box.left, Math.round(this.y(tick)), box.right - box.left, 1);
+      pen.fillRect(box.left, Math.round(this.y(tick)), box.right - box.left, 1);
       this.text(label, box.left - em * 0.4, this.y(tick), "right");
     }
     pen.fillStyle = "#b9c1ca";

@@ -5,8 +5,9 @@ function sweepAxis({ label, values, names }, ...others) {
   let [low, high] = extent(values, ...others);
   if (low > high) [low, high] = [0, 1];
   const sorted = values.toSorted(), median = sorted[sorted.length >> 1];
-  if (!others.length && low > 0 && high >= 100 * low && median < high / 5) {
-    return { label, log: true, range: [low / 1.4, high * 1.4] };
+  if (!others.length && low > 0 && high >= 20 * low && median <= high / 4) {
+    const distinct = new Set(values), stops = distinct.size <= 12 ? distinct : null;
+    return { label, log: true, stops, range: [low / 1.3, high * 1.3] };
   }
   const margin = (high - low) * 0.06 || Math.abs(high) * 0.1 || 1;
   return { label, range: [low - margin, high + margin], integer: values.every(Number.isInteger) };
@@ -19,14 +20,16 @@ function drawSweep(panel, chart) {
   panel.clear(sentence(chart.note, margins && "bars are 95% intervals", graded && `colour: ${colour.label}`));
   setText(panel.title, mapped ? colour.label : up.label);
   panel.legend.replaceChildren();
-  colour?.names?.forEach((name, i) => legendKey(panel.legend, "dot", series[i % series.length], `${colour.label} = ${name}`));
-  const left = up.names ? Math.min(14, 1 + 0.5 * Math.max(...up.names.map((name) => name.length))) : 3.4;
-  panel.axes(sweepAxis(across), mapped ? sweepAxis(up) : sweepAxis(up, ...ends), { left, right: graded ? 5.5 : 1.5 });
+  if (colour?.names) element("span", "im-key", panel.legend, `${colour.label}:`);
+  colour?.names?.forEach((name, i) => legendKey(panel.legend, "dot", series[i % series.length], name));
+  panel.axes(sweepAxis(across), mapped ? sweepAxis(up) : sweepAxis(up, ...ends), { right: graded ? 5.5 : 1.5 });
   if (graded && low <= high) {
     panel.colourBar(scale, [0, 0.5, 1].map((share) => [share, short(Number((low + share * (high - low)).toPrecision(3)))]));
   }
 
-  const points = panel.at(across.values, up.values), lines = new Map();
+  // Series stand a little apart, so that each point can be seen and clicked.
+  const aside = (i) => (colour?.names && chart.crossed ? (colour.values[i] - (colour.names.length - 1) / 2) * em * 0.55 : 0);
+  const points = panel.at(across.values, up.values).map(([x, y], i) => [x + aside(i), y]), lines = new Map();
   const colourOf = (i) => {
     const value = colour?.values[i] ?? 0;
     if (Number.isNaN(value)) return EQUILIBRIUM;
