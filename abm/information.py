@@ -21,6 +21,8 @@ def _read_network(value: Any, context: Any) -> Any:
     if is_graph(value):
         context = files_of(context)
         value = carry(value, context)
+    if value is None:
+        raise Invalid("is empty. Write none for no links, or complete.")
     if isinstance(value, str):
         value = {"type": value}
     if isinstance(value, dict) and value.get("type") in PLAIN_NETWORKS:
@@ -36,9 +38,15 @@ def _read_network(value: Any, context: Any) -> Any:
     return NETWORKS.read(value, context)
 
 
+class Plain(Spec):
+    """Everyone sees everyone, or there are no links."""
+
+    type: Literal["complete", "none"]
+
+
 _NETWORK = OneOf(
     _read_network,
-    lambda: [Literal["complete", "none", "ring", "lattice"], *NETWORKS.members.values()],
+    lambda: [Literal["complete", "none", "ring", "lattice"], Plain, *NETWORKS.members.values()],
 )
 
 

@@ -7,13 +7,14 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
+from scipy import special
 
 from imitari.agents.files import files_of
 from imitari.agents.spec import Invalid, Real, Spec, Whole
 
 QUANTILES = 4096  # how many points stand for a continuous distribution
 
-Positive = Annotated[Real, Field(gt=0)]
+Positive = Annotated[Real, Field(gt=0, le=1e100)]
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,14 @@ class Distribution(Spec):
 
     def points(self) -> tuple[np.ndarray, np.ndarray]:
         """Ascending values and their probabilities: exact if `finite`, else a fine grid."""
-        raise NotImplementedError
+        return self._points
+
+    @cached_property
+    def _points(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._tabulate()
+
+    def _tabulate(self) -> tuple[np.ndarray, np.ndarray]:
+        return _tally(self.at((np.arange(QUANTILES) + 0.5) / QUANTILES))
 
     @property
     def finite(self) -> bool:
@@ -75,10 +83,11 @@ class Integers(Distribution):
         low, high = self.integers
         return np.floor(quantiles * (high - low + 1)) + low
 
-    def points(self) -> tuple[np.ndarray, np.ndarray]:
-        if self.finite:
-            return _tally(np.arange(self.integers[0], self.integers[1] + 1.0))
-        return _grid(self)
+    def _tabulate(self) -> tuple[np.ndarray, np.ndarray]:
+        if not self.finite:
+            return super()._tabulate()
+        values = np.arange(self.integers[0], self.integers[1] + 1.0)
+        return values, np.full(len(values), 1 / len(values))
 
     @property
     def finite(self) -> bool:
@@ -98,7 +107,7 @@ class Choice(Distribution):
             raise Invalid(f"needs one weight for each of the {len(self.choice)} values", "weights")
         return self
 
-    def points(self) -> tuple[np.ndarray, np.ndarray]:
+    def _tabulate(self) -> tuple[np.ndarray, np.ndarray]:
         return _tally(np.array(self.choice), self.weights)
 
 
@@ -108,50 +117,47 @@ class Continuous(Distribution):
     min: Real | None = Field(None, description="Draws below this are redrawn.")
     max: Real | None = Field(None, description="Draws above this are redrawn.")
 
-    def _law(self, stats: Any) -> Any:
+    def _cdf(self, x: float) -> float:
+        raise NotImplementedError
+
+    def _quantile(self, shares: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _mean_below(self, x: float) -> float:
+        """E[X; X < x], up to a constant."""
         raise NotImplementedError
 
     @cached_property
-    def _truncated(self) -> tuple[Any, float, float]:
-        from scipy import stats  # slow to import, and most scenarios never need it
-
-        law, slack = self._law(stats), 0.5 if self._domain.whole else 0.0
+    def _limits(self) -> tuple[float, float]:
         low = self._domain.low if self.min is None else max(self._domain.low, self.min)
         high = self._domain.high if self.max is None else min(self._domain.high, self.max)
-        return (
-            law,
-            float(law.cdf(low - slack - 1e-9 * slack)),
-            float(law.cdf(high + slack * 0.999999)),
-        )
+        return (np.ceil(low), np.floor(high)) if self._domain.whole else (low, high)
+
+    @cached_property
+    def _kept(self) -> tuple[float, float]:
+        """The quantiles between which draws are kept."""
+        (low, high), slack = self._limits, 0.5 * self._domain.whole
+        return (self._cdf(low - slack), self._cdf(high + slack)) if low <= high else (0.0, 0.0)
 
     def _stated(self) -> Any:
-        _, low, high = self._truncated
-        if not high - low >= 0.01:
+        if not self._kept[1] - self._kept[0] >= 0.01:
             raise Invalid(f"under 1% of its draws are {self._domain.wording}, within min and max")
         return ()
 
     def at(self, quantiles: np.ndarray) -> np.ndarray:
-        law, low, high = self._truncated
-        return self._fitted(law.ppf(low + quantiles * (high - low)))
-
-    def _fitted(self, values: np.ndarray) -> np.ndarray:
-        values = np.floor(values + 0.5) if self._domain.whole else values
-        return np.clip(values, self._domain.low, self._domain.high)
-
-    def points(self) -> tuple[np.ndarray, np.ndarray]:
-        return _grid(self)
+        low, high = self._kept
+        values = self._quantile(low + quantiles * (high - low))
+        return np.clip(np.floor(values + 0.5) if self._domain.whole else values, *self._limits)
 
     @property
     def finite(self) -> bool:
         return False
 
     def mean(self) -> float:
-        law, low, high = self._truncated
         if self._domain.whole:
             return super().mean()
-        if high - low > 1 - 1e-12:
-            return float(law.mean())
-        return float(law.expect(lb=law.ppf(low), ub=law.ppf(high), conditional=True))
+        low, high = map(self._mean_below, self._limits)
+        return float((high - low) / (self._kept[1] - self._kept[0]))
 
 
 class Uniform(Distribution):
@@ -170,9 +176,6 @@ class Uniform(Distribution):
         values = low + quantiles * (high - low)
         return np.floor(values + 0.5) if self._domain.whole else values
 
-    def points(self) -> tuple[np.ndarray, np.ndarray]:
-        return _grid(self)
-
     @property
     def finite(self) -> bool:
         return False
@@ -184,38 +187,76 @@ class Uniform(Distribution):
 class Normal(Continuous):
     normal: tuple[Real, Positive] = Field(description="Mean and standard deviation.")
 
-    def _law(self, stats: Any) -> Any:
-        return stats.norm(*self.normal)
+    def _cdf(self, x: float) -> float:
+        return special.ndtr((x - self.normal[0]) / self.normal[1])
+
+    def _quantile(self, shares: np.ndarray) -> np.ndarray:
+        return self.normal[0] + self.normal[1] * special.ndtri(shares)
+
+    def _mean_below(self, x: float) -> float:
+        mean, sd = self.normal
+        z = min(abs(x - mean) / sd, 100)
+        return mean * self._cdf(x) - sd * math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
 
 
 class LogNormal(Continuous):
-    lognormal: tuple[Annotated[Real, Field(ge=-100, le=100)], Positive] = Field(
-        description="Mean and standard deviation of the logarithm."
-    )
+    lognormal: tuple[
+        Annotated[Real, Field(ge=-100, le=100)], Annotated[Real, Field(gt=0, le=20)]
+    ] = Field(description="Mean and standard deviation of the logarithm.")
 
-    def _law(self, stats: Any) -> Any:
-        return stats.lognorm(self.lognormal[1], scale=math.exp(self.lognormal[0]))
+    def _score(self, x: float) -> float:
+        return (math.log(x) - self.lognormal[0]) / self.lognormal[1] if x > 0 else -math.inf
+
+    def _cdf(self, x: float) -> float:
+        return special.ndtr(self._score(x))
+
+    def _quantile(self, shares: np.ndarray) -> np.ndarray:
+        return np.exp(self.lognormal[0] + self.lognormal[1] * special.ndtri(shares))
+
+    def _mean_below(self, x: float) -> float:
+        mean, sd = self.lognormal
+        return math.exp(mean + sd * sd / 2) * special.ndtr(self._score(x) - sd)
 
 
 class Gamma(Continuous):
     gamma: tuple[Positive, Positive] = Field(description="Shape and scale.")
 
-    def _law(self, stats: Any) -> Any:
-        return stats.gamma(self.gamma[0], scale=self.gamma[1])
+    def _cdf(self, x: float) -> float:
+        return special.gammainc(self.gamma[0], max(x, 0) / self.gamma[1])
+
+    def _quantile(self, shares: np.ndarray) -> np.ndarray:
+        return self.gamma[1] * special.gammaincinv(self.gamma[0], shares)
+
+    def _mean_below(self, x: float) -> float:
+        shape, scale = self.gamma
+        return shape * scale * special.gammainc(shape + 1, max(x, 0) / scale)
 
 
 class Beta(Continuous):
     beta: tuple[Positive, Positive] = Field(description="The two shape parameters.")
 
-    def _law(self, stats: Any) -> Any:
-        return stats.beta(*self.beta)
+    def _cdf(self, x: float) -> float:
+        return special.betainc(*self.beta, np.clip(x, 0, 1))
+
+    def _quantile(self, shares: np.ndarray) -> np.ndarray:
+        return special.betaincinv(*self.beta, shares)
+
+    def _mean_below(self, x: float) -> float:
+        a, b = self.beta
+        return a / (a + b) * special.betainc(a + 1, b, np.clip(x, 0, 1))
 
 
 class Exponential(Continuous):
     exponential: Positive = Field(description="The mean.")
 
-    def _law(self, stats: Any) -> Any:
-        return stats.expon(scale=self.exponential)
+    def _cdf(self, x: float) -> float:
+        return -math.expm1(-max(x, 0) / self.exponential)
+
+    def _quantile(self, shares: np.ndarray) -> np.ndarray:
+        return -self.exponential * special.log1p(-shares)
+
+    def _mean_below(self, x: float) -> float:
+        return self.exponential * special.gammainc(2, max(x, 0) / self.exponential)
 
 
 class FromFile(Spec):
@@ -254,7 +295,7 @@ class Column(Distribution, FromFile):
         self.refuse(bad, f"{values[bad.argmax()]:g} is not {self._domain.wording}")
         return ()
 
-    def points(self) -> tuple[np.ndarray, np.ndarray]:
+    def _tabulate(self) -> tuple[np.ndarray, np.ndarray]:
         return _tally(self.rows[:, 0])
 
 
@@ -267,10 +308,6 @@ def _tally(values: np.ndarray, weights: Any = None) -> tuple[np.ndarray, np.ndar
     distinct, index = np.unique(values, return_inverse=True)
     counts = np.bincount(index, weights)
     return distinct, counts / counts.sum()
-
-
-def _grid(distribution: Distribution) -> tuple[np.ndarray, np.ndarray]:
-    return _tally(distribution.at((np.arange(QUANTILES) + 0.5) / QUANTILES))
 
 
 DISTRIBUTIONS: dict[str, type[Spec]] = {

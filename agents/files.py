@@ -1,5 +1,6 @@
 """The files that a scenario names, read once and carried with it."""
 
+import os
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,21 +31,21 @@ class Files:
         key = (path, parse, options)
         if key not in self._parsed:
             try:
-                self._parsed[key] = parse(self._read(path), *options)
+                self._parsed[key] = parse(self.read(path), *options)
             except Invalid as error:
                 raise Invalid(f"{path}: {error}") from None
         return self._parsed[key]
 
-    def _read(self, path: str) -> bytes:
+    def read(self, path: str) -> bytes:
         if path not in self.contents:
             if self.folder is None:
                 raise Invalid("this scenario may not read files")
-            file = self.folder / Path(path).expanduser()
-            if not file.is_file():
-                raise Invalid(f"no such file (looked for {file})")
-            if file.stat().st_size > MOST_BYTES:
-                raise Invalid(f"is larger than the limit of {MOST_BYTES // 2**30} GB")
+            file = self.folder / os.path.expanduser(path)  # noqa: PTH111 (Path's raises on ~x)
             try:
+                if not file.is_file():
+                    raise Invalid(f"no such file (looked for {file})")
+                if file.stat().st_size > MOST_BYTES:
+                    raise Invalid(f"is larger than the limit of {MOST_BYTES // 2**30} GB")
                 self.contents[path] = file.read_bytes()
             except OSError as error:
                 raise Invalid(f"cannot be read: {error.strerror}") from None

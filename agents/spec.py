@@ -32,11 +32,23 @@ def suggestion(word: object, known: Iterable[str]) -> str:
 def _as_number(value: Any) -> Any:
     if isinstance(value, bool | np.bool_):
         raise Invalid(f"needs a number, not {str(value).lower()}")
+    if isinstance(value, int) and value.bit_length() > 1000:
+        raise Invalid("is far too large")
     return value.item() if isinstance(value, np.generic) else value
 
 
 Whole = Annotated[int, BeforeValidator(_as_number)]
 Real = Annotated[float, BeforeValidator(_as_number)]
+
+
+def _unknown_key(key: Any, value: Any, known: Iterable[str]) -> Invalid:
+    mend = suggestion(key, known)
+    # Between braces, YAML reads both `size:30` and the end of `size: 1,000` as keys.
+    if value is None and ":" in str(key):
+        mend = "Put a space after the colon."
+    elif value is None and str(key).isdigit():
+        mend = "Write numbers with a decimal point and no commas."
+    return Invalid(f"unknown key {key!r}. {mend}", str(key))
 
 
 class Spec(BaseModel):
@@ -50,7 +62,7 @@ class Spec(BaseModel):
         fields = cls.__pydantic_fields__
         for key in data if isinstance(data, Mapping) else ():
             if key not in fields:
-                raise Invalid(f"unknown key {key!r}. {suggestion(key, fields)}", str(key))
+                raise _unknown_key(key, data[key], fields)
         return data
 
 
@@ -80,15 +92,23 @@ class OneOf:
         )
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
-        return {"anyOf": [handler(_adapter(form).core_schema) for form in self.forms()]}
+        # Calling the handler itself would write each model out in place, not under $defs.
+        generate = handler.generate_json_schema.generate_inner
+        return {"anyOf": [generate(_adapter(form).core_schema) for form in self.forms()]}
 
 
 def keyed_form(value: Any, forms: Mapping[str, type[Spec]], what: str, context: Any) -> Any:
     """Reads a mapping such as `{uniform: [0, 1]}`, one of whose keys names its form."""
     if isinstance(value, tuple(forms.values())):
         return value
+    value = dict(value)
     named = [key for key in value if key in forms]
+    if len(named) > 1:
+        raise Invalid(f"give either {named[0]} or {named[1]}, not both", named[1])
     if not named:
+        for name, form in forms.items():
+            if value and value.keys() <= form.model_fields.keys():
+                raise Invalid(f"needs a key that names the {what}, such as {name!r}")
         key = next(iter(value), "")
         raise Invalid(
             f"unknown {what} {key!r}. {suggestion(key, forms)}", *map(str, list(value)[:1])

@@ -1,10 +1,11 @@
 """Delimited text as people save it: any usual separator, titles, comments and empty rows."""
 
-import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterable
 
+import clevercsv
 import numpy as np
 import pandas as pd
 
@@ -12,10 +13,11 @@ from imitari.agents.files import text_of
 from imitari.agents.spec import Invalid, suggestion
 
 HEADER_ROWS = 30  # how far down a header is looked for
-_SAMPLE_LINES = 2000
+_SEPARATORS = ",;\t|"
+_SAMPLE_LINES, _SAMPLE_WIDTH = 40, 400
 _COMMENT = re.compile(r"^[#%]+(?:[ \t].*)?$", re.MULTILINE)
-_QUOTED = re.compile(r'"[^"]*"')
-_THOUSANDS_OR_DECIMAL = r"[+-]?[1-9]\d{0,2},\d{3}"
+_NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
+_SUMS = ("total", "totals", "sum", "mean", "average")
 
 
 def plain(name: object) -> str:
@@ -23,29 +25,26 @@ def plain(name: object) -> str:
     return re.sub(r"[\W_]+", "", str(name)).casefold()
 
 
-def read_cells(content: bytes, spaces: bool = False) -> pd.DataFrame:
+def read_cells(content: bytes, spaces: bool = False, headings: Iterable[str] = ()) -> pd.DataFrame:
     """Every cell as stripped text, indexed by line number, without empty rows and columns.
 
-    With `spaces`, a file that has no other separator is split at white space.
+    With `spaces`, white space may be the separator. A comment that holds one of the `headings` is
+    kept, as NumPy writes its header so.
     """
-    text = _COMMENT.sub("", io.StringIO(text_of(content), newline=None).read())
+    text = unicodedata.normalize("NFC", io.StringIO(text_of(content), newline=None).read())
     if "\0" in text:
         raise Invalid("is not UTF-8 text. Save it as CSV in UTF-8.")
-    lines = text.split("\n")
-    separator = _separator(lines, spaces)
-    if separator == " ":
-        lines = [line.strip() for line in text.replace("\t", " ").split("\n")]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        rows = {reader.line_num: row for row in reader if row}  # noqa: B035 (it advances)
-    except csv.Error as error:
-        raise Invalid(f"line {reader.line_num} has a stray or unclosed quote ({error})") from None
-    if len(rows) * max(map(len, rows.values()), default=0) > 10 * len(text) + 10**6:
-        raise Invalid(
-            f"line {max(rows, key=lambda n: len(rows[n]))} has far more cells than the rest"
-        )
-    cells = pd.DataFrame(list(rows.values()), index=list(rows), dtype="string").fillna("")
-    cells = cells.apply(lambda column: column.str.strip())
+    wanted = set(map(plain, headings))
+
+    def unless_header(comment: re.Match[str]) -> str:
+        names = map(plain, re.split(f"[{_SEPARATORS}]", comment[0]))
+        return comment[0] if wanted.intersection(names) else ""
+
+    text = _COMMENT.sub(unless_header, text)
+    if not text.strip():
+        raise Invalid("is empty")
+    separator = _separator(text, _SEPARATORS + " " * spaces)
+    cells = _parsed(text, separator).apply(lambda column: column.str.strip())
     filled = cells != ""
     cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
     if cells.empty:
@@ -54,29 +53,55 @@ def read_cells(content: bytes, spaces: bool = False) -> pd.DataFrame:
     return cells
 
 
-def _separator(lines: list[str], spaces: bool) -> str:
-    sample = lines[:_SAMPLE_LINES] + lines[_SAMPLE_LINES :: 1 + len(lines) // _SAMPLE_LINES]
-    sample = [_QUOTED.sub("q", line).strip(" ") for line in sample]
-    found = {mark: sum(mark in line for line in sample) for mark in "\t;,| "}
-    mark = max("\t;,|", key=found.__getitem__)
-    if spaces and 2 * found[mark] <= found[" "]:
-        return " "
-    return mark if found[mark] else ","
+def _separator(text: str, marks: str) -> str:
+    lines = list(filter(re.compile(f"[{marks}]").search, map(str.strip, text.split("\n"))))
+    sample = [line[:_SAMPLE_WIDTH] for line in lines[:: 1 + len(lines) // _SAMPLE_LINES]]
+    dialect = clevercsv.Sniffer().sniff("\n".join(sample), list(marks)) if sample else None
+    return (dialect and dialect.delimiter) or ","
+
+
+def _parsed(text: str, separator: str) -> pd.DataFrame:
+    lines = text.removesuffix("\n").split("\n")
+    widths = [
+        len(each.split()) if separator == " " else each.count(separator) + 1 for each in lines
+    ]
+    if len(lines) * max(widths) > 10 * len(text) + 10**6:
+        raise Invalid(f"line {np.argmax(widths) + 1} has far more cells than the rest")
+    try:
+        cells = pd.read_csv(
+            io.StringIO(text),
+            sep=r"\s+" if separator == " " else separator,
+            names=range(max(widths)),
+            dtype="string[pyarrow]",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        ).fillna("")
+    except pd.errors.ParserError as error:
+        row = re.search(r"row (\d+)", str(error))
+        raise Invalid(f"{f'line {int(row[1]) + 1} ' if row else ''}has an unclosed quote") from None
+    spans = np.ones(len(cells), np.int64)
+    if len(cells) < len(lines):  # quoted cells hold line breaks
+        spans += sum(cells[column].str.count("\n").to_numpy(np.int64) for column in cells)
+    return cells.set_axis(np.cumsum(spans) - spans + 1)
 
 
 def read_columns(content: bytes, names: tuple[str, ...]) -> pd.DataFrame:
     """The numbers under the given headings, indexed by line number."""
-    cells = read_cells(content)
+    cells = read_cells(content, headings=names)
     top = cells.head(HEADER_ROWS).map(plain)
     wanted = [plain(name) for name in names]
     named = top[top.isin(wanted).any(axis=1)]
     if named.empty:
         widest = (top != "").sum(axis=1).idxmax()
-        raise _no_column(names[0], cells.loc[widest])
+        raise no_column(names[0], cells.loc[widest])
     header = (named != "").sum(axis=1).idxmax()  # a title may repeat a heading
     body = cells.loc[header + 1 :]
     if body.empty:
         raise Invalid("has no rows under its header")
+    if body.iloc[-1].map(plain).isin(_SUMS).any():
+        raise Invalid(f"line {body.index[-1]} sums up the rows above it. Remove it.")
     overlong = body.loc[:, top.loc[header] == ""].loc[:, top.loc[header].ne("").idxmax() :] != ""
     if overlong.any(axis=None) and cells.attrs["separator"] == ",":
         raise Invalid(
@@ -87,28 +112,31 @@ def read_columns(content: bytes, names: tuple[str, ...]) -> pd.DataFrame:
     for name, key in zip(names, wanted, strict=True):
         places = top.columns[top.loc[header] == key]
         if len(places) == 0:
-            raise _no_column(name, cells.loc[header])
+            raise no_column(name, cells.loc[header])
         if len(places) > 1:
             raise Invalid(f"line {header} has {len(places)} columns named {name!r}")
         columns[name] = _numbers(body[places[0]], name, cells.attrs["separator"])
     return pd.DataFrame(columns)
 
 
-def _no_column(name: str, headings: Iterable[str]) -> Invalid:
+def no_column(name: str, headings: Iterable[str]) -> Invalid:
     return Invalid(f"has no column {name!r}. {suggestion(name, filter(None, headings))}")
 
 
 def _numbers(cells: pd.Series, name: str, separator: str) -> pd.Series:
-    commas = cells[cells.str.contains(",")]
     # 1,500 is a thousand and a half or one and a half, unless the column or the file says which.
-    if len(commas) and separator != ";" and commas.str.fullmatch(_THOUSANDS_OR_DECIMAL).all():
+    # Among semicolons the decimal mark is a comma, and 1.500 is the doubtful one.
+    mark = "." if separator == ";" else ","
+    marked = cells[cells.str.contains(mark, regex=False)]
+    if len(marked) and marked.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").all():
         raise Invalid(
-            f"line {commas.index[0]}: {commas.iloc[0]!r} in column {name!r} is ambiguous. "
-            "Use a decimal point and no thousands separator."
+            f"line {marked.index[0]}: {marked.iloc[0]!r} in column {name!r} is ambiguous. "
+            "Use commas between cells, a decimal point, and no thousands separator."
         )
-    numbers = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
-    bad = cells[~np.isfinite(numbers)]
+    # pandas.to_numeric can be out in the last digit.
+    numbers = cells.where(cells.str.fullmatch(_NUMBER), "nan").str.replace(",", ".").map(float)
+    bad = cells[~np.isfinite(numbers.astype(float))]
     if len(bad):
         found = f"{bad.iloc[0]!r} is not a number" if bad.iloc[0] else "the cell is empty"
         raise Invalid(f"line {bad.index[0]}, column {name!r}: {found}")
-    return numbers
+    return numbers.astype(float)

@@ -46,8 +46,7 @@ def support(trait: Trait) -> np.ndarray | None:
 
 
 def varies(trait: Trait) -> bool:
-    values = support(trait)
-    return values is None or len(values) > 1
+    return isinstance(trait, Distribution) and (not trait.finite or len(trait.points()[0]) > 1)
 
 
 def mean_of(trait: Trait) -> float:

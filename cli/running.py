@@ -14,8 +14,6 @@ from imitari.cli.terminal import complain, duration, notify, progress_bar, say, 
 if TYPE_CHECKING:
     from imitari.runs import Plan
 
-PROGRAM_BYTES = 3e8
-
 
 def run(
     scenario: ScenarioName,
@@ -45,6 +43,7 @@ def run(
             notify(f"{folder} already holds these results; --overwrite runs them again.")
         else:
             verb = f"Carrying on from {done:.0%} with" if done else "Running"
+            verb = verb if plan.whole else "Retrying the failed points of"
             time = "" if scheduler else f", about {duration(plan.seconds * (1 - done) / cores)}"
             notify(f"{verb} {_size_of(plan)}, seed {plan.scenario.seed}{time}.")
 
@@ -72,6 +71,7 @@ def run(
         draw(results, folder)
     if results.gaps:
         complain(f"{results.gaps} Every cause is in {folder / 'manifest.json'}.")
+        notify("The same command tries those points again.")
         raise typer.Exit(1)
 
 
@@ -79,15 +79,16 @@ def check(
     scenario: ScenarioName, settings: Settings = None, workers: Workers = None, twin: Twin = False
 ) -> None:
     """Check every point of a scenario, and estimate its time and memory."""
-    from imitari.runs import Plan
-    from imitari.runs.crews import usable_workers
+    from imitari.runs.resources import PROCESS_BYTES, usable_workers
+    from imitari.runs.runner import planned
 
-    plan = Plan(scenario_from(scenario, settings, twin))
-    cores = usable_workers(plan, workers, kept_bytes=0)
+    plan = planned(scenario_from(scenario, settings, twin), Path("results"))
+    cores = usable_workers(plan, workers)
     say(f"Valid: {_size_of(plan)}.")
     say(f"Time:   about {duration(plan.seconds / cores)} on {cores} core{'s' * (cores > 1)}")
-    say(f"Memory: about {size(PROGRAM_BYTES + plan.worker_bytes * cores)}")
-    say(f"Tables: up to {size(plan.table_bytes)}")
+    processes = cores if plan.mostly_python else 1
+    say(f"Memory: about {size(PROCESS_BYTES * processes + plan.footprint.worker_bytes * cores)}")
+    say(f"Disk:   about {size(plan.footprint.disk_bytes)}")
 
 
 def _size_of(plan: "Plan") -> str:

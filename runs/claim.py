@@ -1,6 +1,7 @@
 """Decides whether a run may write to a folder, and keeps other runs out while it does."""
 
 import itertools
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from imitari.runs.errors import ResultsError
-from imitari.runs.manifest import MANIFEST, Manifest, read_manifest
+from imitari.runs.manifest import MANIFEST, Manifest, read_manifest, stored_name, write_manifest
 from imitari.runs.tables import NAMES
 from imitari.runs.versions import version_difference
 from imitari.scenarios import Scenario
@@ -17,7 +18,7 @@ PARTS = ".parts"
 _LOCK = ".lock"
 _HARMLESS = {_LOCK, f".{MANIFEST}.draft", ".DS_Store", "Thumbs.db", "desktop.ini"}
 _TABLES = [f"{name}.parquet" for name in ("points", *NAMES)]
-_DRAWN = ("report.html", "figure.png")
+_WRITTEN = [MANIFEST, PARTS, "scenario.yaml", "report.html", "figure.png", *_TABLES]
 
 
 def _same_job(manifest: Manifest | None, scenario: Scenario) -> bool:
@@ -50,7 +51,7 @@ def default_folder(scenario: Scenario) -> Path:
             and _same_job(manifest, scenario)
             and not version_difference(manifest["versions"])
         ):
-            if not (manifest["complete"] and (scenario.seed_drawn or manifest["failures"])):
+            if not (manifest["complete"] and scenario.seed_drawn and not manifest["failures"]):
                 break
         elif _is_empty(folder):
             break
@@ -64,16 +65,33 @@ def _refuse_if_taken(folder: Path, scenario: Scenario) -> Manifest | None:
     )
     if manifest is None:
         if not _is_empty(folder):
+            _refuse_to_replace(folder)
             raise ResultsError(f"{folder} is not empty, and holds no imitari results. {mend}")
     elif not _same_job(manifest, scenario):
         raise ResultsError(f"{folder} holds the results of a different scenario or seed. {mend}")
     elif difference := version_difference(manifest["versions"]):
         raise ResultsError(f"{folder} was written with other versions ({difference}). {mend}")
-    elif manifest["complete"] and not all(
-        (folder / f"{t}.parquet").exists() for t in manifest["tables"]
-    ):
-        raise ResultsError(f"{folder} has lost some of its tables. {mend}")
+    elif manifest["complete"]:
+        for name in ["points", *manifest["tables"]]:
+            if not (folder / f"{name}.parquet").exists():
+                raise lost(folder, name)
     return manifest
+
+
+def lost(folder: Path, name: str) -> ResultsError:
+    return ResultsError(
+        f"{folder} has lost all or part of its table {name}. To run it again, pass --overwrite."
+    )
+
+
+def _refuse_to_replace(folder: Path) -> None:
+    """Without a manifest, files that have our names are somebody else's."""
+    for name in _WRITTEN:
+        if os.path.lexists(folder / name):
+            raise ResultsError(
+                f"{folder} holds no imitari results, and a run would replace its {name}. "
+                "Choose another folder."
+            )
 
 
 @contextmanager
@@ -83,8 +101,9 @@ def claimed(folder: Path, scenario: Scenario, overwrite: bool) -> Iterator[Manif
 
     if folder.exists() and not folder.is_dir():
         raise ResultsError(f"{folder} is a file. Choose a folder for the results.")
-    if not overwrite and not (folder / _LOCK).exists():
-        _refuse_if_taken(folder, scenario)  # before the lock leaves a trace there
+    if not (folder / _LOCK).exists() and read_manifest(folder) is None:
+        # Before the lock leaves a trace there.
+        _refuse_to_replace(folder) if overwrite else _refuse_if_taken(folder, scenario)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / _LOCK).acquire(timeout=0)
@@ -94,16 +113,26 @@ def claimed(folder: Path, scenario: Scenario, overwrite: bool) -> Iterator[Manif
         ) from None
     with lock:
         if overwrite:
-            _clear(folder)
+            _clear(folder, scenario)
         yield None if overwrite else _refuse_if_taken(folder, scenario)
 
 
-def _clear(folder: Path) -> None:
-    """Removes what a run writes, and nothing else."""
+def _clear(folder: Path, scenario: Scenario) -> None:
+    """Removes what a run wrote and nothing else, leaving what the scenario may be read from."""
     manifest = read_manifest(folder)
-    inputs = [f"inputs/{Path(name).name}" for name in manifest["inputs"]] if manifest else []
-    for name in [MANIFEST, PARTS, *_TABLES, *(_DRAWN if manifest else ()), *inputs]:
+    if manifest is None:
+        _refuse_to_replace(folder)
+        return
+    # Should this be cut short, the folder is still ours, and is taken for nobody's results.
+    emptied = {"fingerprint": "", "tables": [], "points_done": 0, "failures": [], "complete": False}
+    write_manifest(folder, manifest | emptied)
+    needed = {stored_name(scenario, path) for path in scenario.files.contents}
+    inputs = {f"inputs/{Path(name).name}" for name in manifest["inputs"]} - needed
+    for name in set(_WRITTEN) - {MANIFEST, "scenario.yaml"}:
         remove(folder / name)
+    for name in inputs:
+        if (folder / name).is_file():
+            (folder / name).unlink()
 
 
 def remove(path: Path) -> None:

@@ -1,13 +1,14 @@
 """Who does the tasks: threads, other processes, or a Dask cluster."""
 
+import logging
 import os
 import signal
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from typing import Any, Protocol
+from contextlib import contextmanager
+from typing import Protocol
 
 import psutil
 
@@ -18,10 +19,6 @@ from imitari.runs.plan import Plan, Task
 from imitari.runs.versions import version_difference, versions
 from imitari.runs.work import Done, do_task
 
-# Kernels release the interpreter lock, so threads serve unless much of the job is Python.
-PROCESS_SECONDS = 0.7
-PROCESS_SHARE = 0.1
-PROCESS_BYTES = 3 * 10**8
 CONNECT_SECONDS = 10
 
 
@@ -109,10 +106,20 @@ class Cluster:
         self.plan = self.client.submit(_received, plan, versions(), pure=False)
         self.futures = self.client.get_executor(pure=False)
         self._threads, self._asked = 0, -1.0
+        if not self.client.nthreads():
+            logging.getLogger("imitari").warning(
+                "The scheduler has no workers yet; waiting for one."
+            )
 
     def room(self) -> int:
         if time.monotonic() > self._asked + 1:
-            self._threads, self._asked = sum(self.client.nthreads().values()), time.monotonic()
+            try:
+                self._threads = sum(self.client.nthreads().values())
+            except Exception as error:  # Dask raises a bare one once it has lost the scheduler
+                raise RunError(
+                    "The Dask scheduler was lost. The same command carries on."
+                ) from error
+            self._asked = time.monotonic()
         return 2 * self._threads + 2
 
     def submit(self, task: Task, control: Control) -> "Future[Done]":
@@ -133,43 +140,18 @@ def _work_on(sent: tuple[Plan, dict[str, str]], task: Task) -> Done:
     return do_task(sent[0], task)
 
 
-def usable_workers(plan: Plan, wanted: int | None, kept_bytes: float) -> int:
-    """As many as wanted, or as there are cores, that fit in memory. Raises if not even one does."""
-    if wanted is not None and wanted < 1:
-        raise RunError(f"The number of workers must be at least 1, not {wanted}.")
-    free = free_memory() - kept_bytes
-    if plan.worker_bytes > free:
-        needed = (plan.worker_bytes + kept_bytes) / 1e9
-        mend = "Use fewer agents, actions or recorded periods"
-        if kept_bytes > plan.worker_bytes:
-            mend = "Write the results to a folder with out=, or record less"
-        raise RunError(
-            f"This job needs about {needed:,.1f} GB of memory, "
-            f"and {free_memory() / 1e9:.1f} GB is free. {mend}."
-        )
-    if wanted is None:
-        import loky
-
-        wanted = loky.cpu_count() if len(plan.tasks) > 1 else 1
-    return max(1, min(wanted, len(plan.tasks), int(free // (plan.worker_bytes + PROCESS_BYTES))))
-
-
-def free_memory() -> float:
-    return psutil.virtual_memory().available
-
-
 @contextmanager
 def hired(plan: Plan, workers: int, scheduler: str | None) -> Iterator[list[Crew]]:
-    crews: list[Any] = []
-    with ExitStack() as stack:
+    crews: list[Crew] = []
+    try:
         if scheduler:
             crews.append(Cluster(plan, scheduler))
         else:
             prepare()  # before any worker, so that only one process compiles
-            mostly_python = plan.python_seconds > max(PROCESS_SECONDS, PROCESS_SHARE * plan.seconds)
-            crews.append(Threads(plan, 1 if mostly_python else workers))
-            if mostly_python and workers > 1:
+            crews.append(Threads(plan, 1 if plan.mostly_python else workers))
+            if plan.mostly_python and workers > 1:
                 crews.append(Processes(plan, workers - 1))
-        for crew in crews:
-            stack.callback(crew.close)
         yield crews
+    finally:
+        for crew in crews:
+            crew.close()

@@ -31,12 +31,13 @@ def with_stored_files(scenario: Scenario, data: dict[str, Any]) -> dict[str, Any
 
 def new_manifest(plan: Plan) -> Manifest:
     scenario = plan.scenario
+    written = with_stored_files(scenario, scenario.resolved())
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "name": scenario.name,
         "seed": scenario.seed,
-        "scenario": with_stored_files(scenario, scenario.resolved()),
+        "scenario": written,
         "inputs": sorted({stored_name(scenario, path) for path in scenario.files.contents}),
         "fingerprint": scenario.fingerprint(),
         "versions": versions(),
@@ -45,6 +46,7 @@ def new_manifest(plan: Plan) -> Manifest:
         "tables": [],
         **progress_entries(Progress()),
         "batches": 0,
+        "parts": {},
         "point_in_hand": False,
         "complete": False,
     }

@@ -4,10 +4,12 @@ The division depends on the scenario alone, so sums over replicates are taken in
 whatever the workers do.
 """
 
+import copy
 import math
+import random
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +27,9 @@ DRAWN_BYTES = 2**24  # for one task; more only costs page faults
 OUTPUT_BYTES = 2**25
 POINT_SECONDS = 3e-3  # Python's share of each point
 MOST_TASKS = 10**6
+GLANCE_POINTS = 200
+PROCESS_SECONDS = 0.7  # about what starting a process takes
+PROCESS_SHARE = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +42,59 @@ class Task:
     periods: int  # over all its replicates
 
 
+@dataclass
+class Footprint:
+    """Rough sizes, in bytes."""
+
+    worker_bytes: float = 0.0  # the most that one worker holds
+    table_bytes: float = 0.0  # of all the tables, in memory
+    disk_bytes: float = 0.0  # and as Parquet
+
+    def add(self, setup: Setup, needs: Needs, parts: int, points: float = 1) -> None:
+        count, record = setup.replicates, setup.record
+        batch = math.ceil(count / parts) * (needs.drawn_bytes + 3 * needs.output_bytes)
+        working = needs.state_bytes + batch + 3 * needs.strategy_bytes
+        self.worker_bytes = max(self.worker_bytes, working)
+        self.table_bytes += points * (count * needs.output_bytes + needs.strategy_bytes)
+        rows = len(setup.recorded_periods) * len(setup.group_names)
+        each = 30 * rows + 15 * record.agents * setup.size
+        each += 4 * record.choices * setup.setting.players * setup.periods
+        self.disk_bytes += points * (count * each + rows * (20 * setup.setting.actions + 70))
+
+
+def glance(scenario: Scenario) -> Footprint:
+    """Checks and sizes a job from some of its points, so that a hopeless one is refused at once."""
+    footprint, count = Footprint(), scenario.point_count
+    sample, stands_for = [0], 1.0
+    if count > 10 * GLANCE_POINTS:  # fewer are all checked within a second or so
+        for point in scenario.telling_points(GLANCE_POINTS):
+            scenario.setup(point)
+        sample = sorted(random.Random(0).sample(range(count), GLANCE_POINTS))
+        stands_for = count / GLANCE_POINTS
+    for setup in map(scenario.setup, sample):
+        needs = needs_of(setup)
+        footprint.add(setup, needs, _parts(setup, needs, count), stands_for)
+    return footprint
+
+
+def _parts(setup: Setup, needs: Needs, point_count: int) -> int:
+    """How many tasks a point's replicates are divided among."""
+    together = min(
+        TASK_SECONDS / (needs.replicate_seconds + needs.python_seconds),
+        DRAWN_BYTES / (needs.drawn_bytes + 1),
+        OUTPUT_BYTES / needs.output_bytes,
+    )
+    parts = math.ceil(setup.replicates / max(1, int(together)))
+    return min(parts, max(1, MOST_TASKS // point_count))
+
+
 class Plan:
     """Raises `ScenarioError` for the first bad point. The estimates are for one core."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
+        self.scenario, self.whole = scenario, True
         self.tasks: list[Task] = []
-        self.python_seconds = self.table_bytes = self.worker_bytes = 0.0
+        self.python_seconds, self.footprint = 0.0, Footprint()
         self.trait_names: dict[str, None] = {}
         self.text_nodes = False
         self._open_bytes = math.inf  # held by the last task, if more points can join it
@@ -64,24 +115,31 @@ class Plan:
     def seconds(self) -> float:
         return sum(task.seconds for task in self.tasks)
 
+    @property
+    def mostly_python(self) -> bool:
+        """Kernels release the interpreter lock, so threads serve unless this holds."""
+        return self.python_seconds > max(PROCESS_SECONDS, PROCESS_SHARE * self.seconds)
+
     def share_before(self, task: int) -> float:
         return sum(each.seconds for each in self.tasks[:task]) / self.seconds
 
+    def only(self, points: Iterable[int]) -> "Plan":
+        """The plan of some of the points, each divided as before."""
+        plan, wanted = copy.copy(self), set(points)
+        plan.__dict__ |= self.__dict__
+        plan.tasks, plan.whole = [], False
+        for task in self.tasks:
+            count = len(task.points)
+            seconds, periods = task.seconds / count, task.periods // count
+            for point in filter(wanted.__contains__, task.points):
+                plan.tasks.append(Task(range(point, point + 1), task.replicates, seconds, periods))
+        return plan
+
     def _add(self, point: int, setup: Setup, needs: Needs) -> None:
-        count, each = setup.replicates, needs.replicate_seconds + needs.python_seconds
-        most = min(TASK_SECONDS / each, DRAWN_BYTES / (needs.drawn_bytes + 1))
-        most = min(most, OUTPUT_BYTES / needs.output_bytes)
-        parts = min(
-            math.ceil(count / max(1, int(most))), max(1, MOST_TASKS // self.scenario.point_count)
-        )
-        each += needs.extra_seconds
-        output, together = (
-            count * needs.output_bytes + needs.strategy_bytes,
-            math.ceil(count / parts),
-        )
-        working = needs.state_bytes + together * (needs.drawn_bytes + 3 * needs.output_bytes)
-        self.worker_bytes = max(self.worker_bytes, working + 3 * needs.strategy_bytes)
-        self.table_bytes += output
+        count, parts = setup.replicates, _parts(setup, needs, self.scenario.point_count)
+        each = needs.replicate_seconds + needs.python_seconds + needs.extra_seconds
+        output = count * needs.output_bytes + needs.strategy_bytes
+        self.footprint.add(setup, needs, parts)
         self.python_seconds += POINT_SECONDS * (1 + parts / 2) + count * needs.python_seconds
         if parts > 1:
             for replicates in _even_parts(count, parts):
@@ -108,7 +166,7 @@ class Plan:
 
     def _start_caching(self) -> None:
         self._lock = threading.Lock()
-        self._prepared: OrderedDict[int, tuple[Setup, Prediction]] = OrderedDict()
+        self._prepared: OrderedDict[int, tuple[threading.Lock, list[Any]]] = OrderedDict()
 
     def __getstate__(self) -> dict[str, Any]:
         """What a worker needs."""
@@ -125,11 +183,13 @@ class Plan:
     def shared(self, point: int, control: Control) -> tuple[Setup, Prediction]:
         """As `prepared`, kept for the other parts of a point."""
         with self._lock:
-            if point not in self._prepared:
-                self._prepared[point] = self.prepared(point, control)
-                if len(self._prepared) > 4:
-                    self._prepared.popitem(last=False)
-            return self._prepared[point]
+            lock, kept = self._prepared.setdefault(point, (threading.Lock(), []))
+            if len(self._prepared) > 4:
+                self._prepared.popitem(last=False)
+        with lock:  # other threads wait for this point's prediction, and for no other
+            if not kept:
+                kept.append(self.prepared(point, control))
+            return kept[0]
 
 
 def _even_parts(count: int, parts: int) -> Iterator[range]:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from imitari.runs import studies
+from imitari.runs.claim import lost
 from imitari.runs.errors import IncompleteResults, ResultsError
 from imitari.runs.manifest import Manifest, read_manifest
 from imitari.runs.storage import part_files
@@ -121,17 +122,21 @@ class Results:
             assert self.folder
             source = self.folder / f"{name}.parquet"
             if not source.exists():
-                source = part_files(self.folder, name, self.manifest["batches"])
-                if not source:
-                    raise ResultsError(f"{self.folder} has lost its table {name}.parquet.")
+                if self.manifest["complete"] or name == "points":
+                    raise lost(self.folder, name)
+                source = part_files(self.folder, name, self.manifest)
         failed = [failure["point"] for failure in self.manifest["failures"]]
         kept = ~pc.field("point").isin(failed) if failed and name != "points" else pc.scalar(True)
         for column, wanted in where.items():
             values = pa.array(list(wanted) if pd.api.types.is_list_like(wanted) else [wanted])
+            if not len(values):
+                kept &= pc.scalar(False)
+                continue
             # The range lets Arrow skip whole row groups.
             inside = (pc.field(column) >= pc.min(values)) & (pc.field(column) <= pc.max(values))
             kept &= inside & pc.field(column).isin(values)
-        return ds.dataset(source).scanner(columns and list(columns), kept, fragment_readahead=1)
+        chosen = {column: pc.field(column) for column in columns} if columns else None
+        return ds.dataset(source).scanner(chosen, kept, fragment_readahead=1)
 
     def arrow(self, name: str, columns: Sequence[str] | None = None, **where: Any) -> pa.Table:
         """As `table`, as an Arrow table."""
@@ -139,8 +144,9 @@ class Results:
             return self._tables[name]
         try:
             return self._scanner(name, columns, where).to_table()
-        except (pa.ArrowInvalid, OSError) as error:
-            raise ResultsError(f"The {name} table cannot be read: {error}") from None
+        except (pa.ArrowException, OSError) as error:
+            cause = str(error).partition("\n")[0]
+            raise ResultsError(f"The {name} table cannot be read: {cause}") from None
 
     def table(self, name: str, columns: Sequence[str] | None = None, **where: Any) -> pd.DataFrame:
         """Part of a table, without reading the rest: `table("strategies", point=[0, 3], period=0)`."""
@@ -170,8 +176,13 @@ class Results:
         the replicate as the unit.
         """
         done = self.arrow("summary", ["point"])["point"].unique().to_pylist()
-        points = done if point is None else pd.Series(point).tolist()
-        parts = [studies.by_trait(self.table("agents", point=each), traits) for each in points]
+        points = done if point is None else [each for each in pd.Series(point) if each in done]
+        tables = (self.table("agents", point=each) for each in points)
+        parts = [studies.by_trait(agents, traits) for agents in tables if len(agents)]
+        if not parts:
+            raise ResultsError(
+                f"No finished point{'' if point is None else f' among {point}'} recorded its agents."
+            )
         return pd.concat(parts, ignore_index=True)
 
 

@@ -1,21 +1,26 @@
 """Runs a scenario."""
 
+import math
 import os
 import warnings
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from imitari.runs.claim import claimed, resumed
-from imitari.runs.crews import hired, usable_workers
+from imitari.runs.crews import hired
 from imitari.runs.dispatch import dispatched
 from imitari.runs.errors import IncompleteResults, RunError
-from imitari.runs.plan import Plan
+from imitari.runs.plan import Plan, glance
+from imitari.runs.resources import refuse_if_too_large, usable_workers
 from imitari.runs.results import Results
+from imitari.runs.retry import Retry
 from imitari.runs.storage import Folder, Memory
-from imitari.scenarios import load_scenario
+from imitari.scenarios import Scenario, load_scenario
 from imitari.scenarios.loading import Overrides, Source
+
+_NOT_OUTCOMES = {"point", "group", "replicates", "within", "verdict", "explanation", "notes"}
 
 
 def run(
@@ -36,25 +41,29 @@ def run(
     `overrides` sets dotted paths. `progress` is called with the share done, and `started`
     once, with the plan, the number of workers and the share that an earlier run did.
 
-    A point that fails is left out with a warning, and listed in `Results.failures`. If all fail,
-    `RunError` is raised.
+    A point that fails is left out with a warning, and listed in `Results.failures`; running into
+    the same folder tries it again. If all fail, `RunError` is raised.
     """
-    loaded, folder = (
-        load_scenario(scenario, overrides),
-        None if out is None else Path(out).expanduser(),
-    )
-    plan = Plan(resumed(loaded, folder) if folder and not overwrite else loaded)
-    workers = usable_workers(plan, workers, kept_bytes=0 if folder else plan.table_bytes)
+    loaded = load_scenario(scenario, overrides)
+    folder = None if out is None else Path(out).expanduser()
+    if folder and not overwrite:
+        loaded = resumed(loaded, folder)
+    plan = planned(loaded, folder, local=not scheduler)
+    workers = usable_workers(plan, workers, in_memory=not folder)
     with ExitStack() as stack:
+        # First, so that a cluster that cannot be reached costs no earlier results.
         crews = stack.enter_context(hired(plan, workers, scheduler))
-        store = Memory(plan) if folder is None else Folder(
-            plan, folder, stack.enter_context(claimed(folder, plan.scenario, overwrite))
-        )  # fmt: skip
+        store = (
+            Memory(plan)
+            if folder is None
+            else stack.enter_context(_opened(plan, folder, overwrite))
+        )
+        work, first = store.plan, store.progress.tasks
         if started:
-            started(plan, workers, plan.share_before(store.progress.tasks))
-        tasks = dispatched(plan, store.progress.tasks, crews, progress or (lambda share: None))
+            started(work, workers, work.share_before(first))
+        tasks = dispatched(work, first, crews, progress or (lambda share: None))
         for done in stack.enter_context(closing(tasks)):
-            store.add(store.progress.take(plan, done) if done else {})
+            store.add(store.progress.take(work, done) if done else {})
         tables = store.finish()
     results = Results(store.manifest, folder, {"points": plan.points, **tables}, plan.scenario)
     if len(results.manifest["failures"]) == plan.scenario.point_count:
@@ -62,6 +71,24 @@ def run(
     if results.gaps:
         warnings.warn(results.gaps, IncompleteResults, stacklevel=2)
     return results
+
+
+def planned(scenario: Scenario, folder: Path | None, local: bool = True) -> Plan:
+    """The plan of a job whose every point is valid, and which fits in memory and on the disk."""
+    refuse_if_too_large(glance(scenario), folder, local)
+    plan = Plan(scenario)
+    if scenario.point_count > 1:
+        refuse_if_too_large(plan.footprint, folder, local)
+    return plan
+
+
+@contextmanager
+def _opened(plan: Plan, folder: Path, overwrite: bool) -> Iterator[Folder]:
+    with claimed(folder, plan.scenario, overwrite) as earlier:
+        if earlier and earlier["complete"] and earlier["failures"]:
+            yield Retry(plan, folder, earlier)
+        else:
+            yield Folder(plan, folder, earlier)
 
 
 def evaluate(scenario: Source, parameters: Mapping[str, Any], seed: int) -> dict[str, float]:
@@ -72,20 +99,9 @@ def evaluate(scenario: Source, parameters: Mapping[str, Any], seed: int) -> dict
     """
     loaded = load_scenario(scenario, {"sweep": None, "twin": False, **parameters, "seed": seed})
     rows = run(loaded, workers=1).arrow("summary").to_pylist()
-    numbers = [
-        {
-            name: float("nan") if value is None else value
-            for name, value in row.items()
-            if name not in _NOT_OUTCOMES
-        }
-        for row in rows
-    ]
-    by_group = {
-        f"{row['group']}.{name}": value
-        for row, each in zip(rows, numbers, strict=True)
-        for name, value in each.items()
-    }
-    return numbers[-1] | by_group
-
-
-_NOT_OUTCOMES = ("point", "group", "replicates", "within", "verdict", "explanation", "notes")
+    outcomes = {}
+    for row in rows:
+        for name in row.keys() - _NOT_OUTCOMES:
+            value = math.nan if row[name] is None else row[name]
+            outcomes[name] = outcomes[f"{row['group']}.{name}"] = value  # everyone comes last
+    return dict(sorted(outcomes.items()))

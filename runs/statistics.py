@@ -11,8 +11,3 @@ CONFIDENCE = 0.95
 def half_width(sd: Any, count: Any) -> Any:
     """Of the Student interval for a mean; NaN from fewer than two values."""
     return special.stdtrit(np.asarray(count) - 1.0, (1 + CONFIDENCE) / 2) * sd / np.sqrt(count)
-
-
-def censored_median(times: np.ndarray) -> np.ndarray:
-    """Of each column, in which NaN means never: the time by which half had arrived, else NaN."""
-    return np.sort(times, axis=0)[(len(times) - 1) // 2]

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from imitari.runs.claim import PARTS, remove
+from imitari.runs.claim import PARTS, lost, remove
 from imitari.runs.errors import ResultsError
 from imitari.runs.manifest import (
     Manifest,
@@ -31,6 +31,7 @@ from imitari.runs.work import Progress
 from imitari.scenarios.yaml_text import write_yaml
 
 BATCH_SECONDS = 1.0
+LONGEST_BATCH_SECONDS = 60.0
 BATCH_BYTES = 2**25
 ONE_FILE_BYTES = 2**22  # a larger table stays a folder of parts, which pandas opens the same way
 
@@ -39,16 +40,16 @@ def without(table: pa.Table, points: list[int]) -> pa.Table:
     return table.filter(~pc.field("point").isin(points)) if points else table
 
 
-def part_files(folder: Path, name: str, batches: int) -> list[Path]:
-    """The finished parts of a table that is still being written."""
-    return [
-        file
-        for file in sorted((folder / PARTS / name).glob("*.parquet"))
-        if int(file.stem) < batches
-    ]
+def part_files(folder: Path, name: str, manifest: Manifest) -> list[Path]:
+    """The finished parts of a table that has not been put in its place yet."""
+    files = sorted((folder / PARTS / name).glob("[0-9]*.parquet"))
+    files = [file for file in files if int(file.stem) < manifest["batches"]]
+    if len(files) != manifest["parts"][name]:
+        raise lost(folder, name)
+    return files
 
 
-def _write(path: Path, table: pa.Table) -> None:
+def write_table(path: Path, table: pa.Table) -> None:
     repeated = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     with replacing(path) as file:
         pq.write_table(
@@ -63,7 +64,7 @@ def _write(path: Path, table: pa.Table) -> None:
 
 class Memory:
     def __init__(self, plan: Plan) -> None:
-        self.manifest, self.progress = new_manifest(plan), Progress()
+        self.plan, self.manifest, self.progress = plan, new_manifest(plan), Progress()
         self.pending: dict[str, list[pa.Table]] = defaultdict(list)
 
     def add(self, tables: Tables) -> None:
@@ -86,7 +87,8 @@ class Memory:
 class Folder(Memory):
     def __init__(self, plan: Plan, path: Path, earlier: Manifest | None) -> None:
         super().__init__(plan)
-        self.path, self._bytes, self._due = path, 0, time.monotonic() + BATCH_SECONDS
+        self.path, self._bytes, self._opened = path, 0, time.monotonic()
+        self._due = self._opened + BATCH_SECONDS
         if earlier and not earlier["complete"] and earlier["tasks"] != len(plan.tasks):
             raise ResultsError(f"{path} was started by another build of imitari. Pass --overwrite.")
         if earlier:
@@ -99,9 +101,12 @@ class Folder(Memory):
     def _resume(self, manifest: Manifest) -> None:
         self.manifest, failures = manifest, {f["point"]: f["cause"] for f in manifest["failures"]}
         self.progress = Progress(manifest["tasks_done"], manifest["points_done"], failures)
-        for file in list((self.path / PARTS).glob("*/*")):
+        for file in [] if manifest["complete"] else list((self.path / PARTS).glob("*/*")):
             if not file.stem.isdigit() or int(file.stem) >= manifest["batches"]:
                 file.unlink()
+        for name in [] if manifest["complete"] else manifest["tables"]:
+            if not (self.path / f"{name}.parquet").exists():
+                part_files(self.path, name, manifest)
         if manifest["point_in_hand"]:
             with np.load(self._tally_file(manifest["batches"] - 1)) as arrays:
                 self.progress.tally = Tally.from_arrays(list(arrays.values()))
@@ -116,7 +121,7 @@ class Folder(Memory):
         for name, content in (files | {"scenario.yaml": write_yaml(written).encode()}).items():
             with replacing(self.path / name) as file:
                 file.write(content)
-        _write(self.path / "points.parquet", plan.points)
+        write_table(self.path / "points.parquet", plan.points)
 
     def _tally_file(self, batch: int) -> Path:
         return self.path / PARTS / "tally" / f"{batch:07}.npz"
@@ -132,7 +137,8 @@ class Folder(Memory):
             return
         started, batch, tally = time.monotonic(), self.manifest["batches"], self.progress.tally
         for name, parts in self.pending.items():
-            _write(self.path / PARTS / name / f"{batch:07}.parquet", pa.concat_tables(parts))
+            write_table(self.path / PARTS / name / f"{batch:07}.parquet", pa.concat_tables(parts))
+            self.manifest["parts"][name] = self.manifest["parts"].get(name, 0) + 1
         if tally:
             with replacing(self._tally_file(batch)) as file:
                 np.savez(file, *tally.arrays())
@@ -141,11 +147,10 @@ class Folder(Memory):
         write_manifest(self.path, self.manifest)
         self._tally_file(batch - 1).unlink(missing_ok=True)
         self.pending.clear()
-        # On a slow disk, saving must not become most of the work.
-        self._bytes, self._due = (
-            0,
-            time.monotonic() + max(BATCH_SECONDS, 5 * (time.monotonic() - started)),
-        )
+        # A long run must not leave a file for every second, nor a slow disk be most of the work.
+        now = time.monotonic()
+        seconds = BATCH_SECONDS * max(1, (now - self._opened) / 30, 5 * (now - started))
+        self._bytes, self._due = 0, now + min(seconds, LONGEST_BATCH_SECONDS)
 
     def finish(self) -> Tables:
         self._save()
@@ -160,14 +165,14 @@ class Folder(Memory):
 
     def _gather(self, name: str, failed: list[int]) -> None:
         files, final = (
-            part_files(self.path, name, self.manifest["batches"]),
+            part_files(self.path, name, self.manifest),
             self.path / f"{name}.parquet",
         )
         for file in files if failed else ():
-            _write(file, without(pq.ParquetFile(file).read(), failed))
+            write_table(file, without(pq.ParquetFile(file).read(), failed))
         if len(files) == 1:
             files[0].replace(final)
         elif sum(file.stat().st_size for file in files) < ONE_FILE_BYTES:
-            _write(final, pa.concat_tables(pq.ParquetFile(file).read() for file in files))
+            write_table(final, pa.concat_tables(pq.ParquetFile(file).read() for file in files))
         else:
             files[0].parent.replace(final)

@@ -40,17 +40,24 @@ def paired_difference(
     if isinstance(baseline, dict | list):
         baseline = write_yaml(baseline, inline=True)
     is_base = points[path].astype(str).eq(str(baseline)) | points[path].eq(baseline)
+    if pd.isna(baseline):
+        is_base = points[path].isna()
     if not is_base.any():
         raise ResultsError(f"{path} never has the value {baseline!r}.")
     # Points are paired on the other paths, less those that only follow from this one, as in cases.
-    others = [name for name in swept if name != path]
-    others = [name for name in others if points.groupby(path)[name].nunique(dropna=False).max() > 1]
-    keyed = points.assign(_all=0)[["point", "_all", *others]]
-    pairs = keyed[~is_base].merge(keyed[is_base], on=["_all", *others], suffixes=("", "_baseline"))
-    if pairs.empty or pairs["point"].duplicated().any():
-        hint = f" For listed cases, compare by {LABEL!r}." if LABEL in others else ""
+    by_value = points.groupby(path, dropna=False)
+    others = [name for name in swept if name not in (path, LABEL)]
+    others = [name for name in others if by_value[name].nunique(dropna=False).max() > 1]
+    keyed = points[["point", *others]].assign(
+        _repeat=points.groupby([path, *others], dropna=False).cumcount()
+    )
+    pairs = keyed[~is_base].merge(
+        keyed[is_base], on=["_repeat", *others], suffixes=("", "_baseline")
+    )
+    if pairs.empty:
         raise ResultsError(
-            f"The points do not pair off one to one with those at {path} = {baseline}.{hint}"
+            f"No point differs from one at {path} = {baseline} in that alone. "
+            f"To compare listed cases, give each a {LABEL} and compare by that."
         )
 
     measures, keys = [*METRICS, "share_within"], ["replicate", "group"]

@@ -1,5 +1,7 @@
 """Turns what the engine recorded into the tables of the results."""
 
+import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,9 +11,11 @@ from imitari.abm.batch import Batch
 from imitari.abm.setup import Setup
 from imitari.abm.theory.prediction import Prediction
 from imitari.runs.plan import Plan
-from imitari.runs.statistics import censored_median, half_width
-from imitari.runs.tally import OUTCOMES, TRACKED, Tally
+from imitari.runs.statistics import half_width
+from imitari.runs.tally import TRACKED, Tally, arrivals
 from imitari.runs.verdict import verdict
+
+SMALL_ROWS = 10**5
 
 Tables = dict[str, pa.Table]
 NAMES = ("strategies", "metrics", "outcomes", "comparison", "summary", "agents", "choices")
@@ -19,24 +23,38 @@ NAMES = ("strategies", "metrics", "outcomes", "comparison", "summary", "agents",
 
 def _grid(point: int, **axes: Any) -> dict[str, Any]:
     """Index columns for every combination of the axes' values; the last changes fastest."""
-    lengths = [len(values) for values in axes.values()]
-    columns: dict[str, Any] = {"point": np.full(np.prod(lengths), point)}
-    for axis, (name, values) in enumerate(axes.items()):
-        text = isinstance(values, list)
-        shape = [length if other == axis else 1 for other, length in enumerate(lengths)]
-        entries = np.arange(len(values), dtype=np.int32) if text else np.asarray(values)
-        spread = np.broadcast_to(entries.reshape(shape), lengths).ravel()
-        columns[name] = pa.array(values, pa.string()).take(spread) if text else spread
+    rows = inner = math.prod(map(len, axes.values()))
+    columns: dict[str, Any] = {"point": np.full(rows, point)}
+    for name, values in axes.items():
+        inner //= len(values)
+        shape = (inner, rows // inner // len(values))
+        if isinstance(values, list):
+            spread = _spread_names if rows > SMALL_ROWS else _spread_few_names
+            columns[name] = spread(tuple(values), *shape)
+        else:
+            columns[name] = _spread(values, *shape)
     return columns
+
+
+def _spread(values: np.ndarray, inner: int, outer: int) -> np.ndarray:
+    return values.repeat(inner)[np.newaxis].repeat(outer, axis=0).ravel()
+
+
+def _spread_names(names: tuple[str, ...], inner: int, outer: int) -> pa.Array:
+    return pa.array(names, pa.string()).take(_spread(np.arange(len(names)), inner, outer))
+
+
+_spread_few_names = lru_cache(16)(_spread_names)  # the points of a sweep mostly repeat them
 
 
 def _table(*parts: dict[str, Any]) -> pa.Table:
     """NaN becomes a missing value."""
     columns = {name: values for part in parts for name, values in part.items()}
-    return pa.table({
-        name: pa.array(values.ravel(), from_pandas=True) if isinstance(values, np.ndarray) else values
-        for name, values in columns.items()
-    })  # fmt: skip
+    arrays = [
+        pa.array(values.ravel(), from_pandas=True) if isinstance(values, np.ndarray) else values
+        for values in columns.values()
+    ]
+    return pa.Table.from_arrays(arrays, list(columns))
 
 
 def replicate_tables(
@@ -45,7 +63,13 @@ def replicate_tables(
     """The tables whose rows each belong to one replicate."""
     numbers = np.arange(replicates.start, replicates.stop)
     index = _grid(point, replicate=numbers, period=setup.recorded_periods, group=setup.group_names)
-    tables = {"metrics": _table(index, batch.metrics)}
+    shape = (len(numbers), len(setup.recorded_periods), -1)
+    final = {name: values.reshape(shape)[:, -1] for name, values in batch.metrics.items()}
+    final["time_to_within"] = np.append(setup.recorded_periods, np.nan)[arrivals(batch, setup)]
+    tables = {
+        "metrics": _table(index, batch.metrics),
+        "outcomes": _table(_grid(point, replicate=numbers, group=setup.group_names), final),
+    }
     if batch.agents:
         groups, agents = list(setup.population.values()), dict(batch.agents)
         index = _grid(point, replicate=numbers, agent=np.arange(setup.size))
@@ -98,14 +122,12 @@ def point_tables(point: int, setup: Setup, prediction: Prediction, tally: Tally)
         "mean_from_equilibrium": _distance(mean, equilibrium),
         "prediction_from_equilibrium": _distance(predicted, equilibrium),
     }
-    outcomes = dict(zip(OUTCOMES, np.hstack(tally.outcomes), strict=True))
     return {
         "strategies": _table(
             _grid(point, period=periods, group=groups, action=setup.game.numbers()), shown
         ),
-        "outcomes": _table(_grid(point, replicate=np.arange(count), group=groups), outcomes),
         "comparison": _table(_grid(point, period=periods, group=groups), compared),
-        "summary": _summary(point, setup, prediction, compared, outcomes["time_to_within"]),
+        "summary": _summary(point, setup, prediction, compared, tally.arrived),
     }
 
 
@@ -119,7 +141,7 @@ def _summary(
     setup: Setup,
     prediction: Prediction,
     compared: dict[str, np.ndarray],
-    times: np.ndarray,
+    arrived: np.ndarray,
 ) -> pa.Table:
     groups, equilibria = setup.group_names, setup.equilibria
     judged = [
@@ -136,7 +158,9 @@ def _summary(
         notes[0] += " So the equilibrium, distances from it and hit rates are empty."
     if setup.replicates == 1:
         notes.append("With one replicate, sd and intervals are empty.")
-    arrived = np.isfinite(times).mean(axis=0) + (0 if len(equilibria.strategies) else np.nan)
+    share = arrived[-1] / setup.replicates + (0 if len(equilibria.strategies) else np.nan)
+    # Runs that never arrive count too: the median is the time by which half of all runs had.
+    median = np.append(setup.recorded_periods, np.nan)[(2 * arrived < setup.replicates).sum(axis=0)]
     texts = {
         "verdict": [word for word, _ in verdicts],
         "explanation": [explanation for _, explanation in verdicts],
@@ -144,9 +168,9 @@ def _summary(
     }
     return _table(
         _grid(point, group=groups),
-        {"replicates": np.full(len(groups), len(times))},
+        {"replicates": np.full(len(groups), setup.replicates)},
         {name: values[-1] for name, values in compared.items()},
-        {"within": np.full(len(groups), setup.record.within), "share_within": arrived},
-        {"median_time_to_within": censored_median(times)},
+        {"within": np.full(len(groups), setup.record.within), "share_within": share},
+        {"median_time_to_within": median},
         {name: pa.array(values, pa.string()) for name, values in texts.items()},
     )

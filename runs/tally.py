@@ -6,31 +6,34 @@ from typing import Any
 import numpy as np
 
 from imitari.abm.batch import Batch, Moments
-from imitari.abm.recorder import METRICS
 from imitari.abm.setup import Setup
 
 TRACKED = ("distance_equilibrium", "distance_prediction", "dispersion", "mean_action")
-OUTCOMES = (*METRICS, "time_to_within")
+
+
+def arrivals(batch: Batch, setup: Setup) -> np.ndarray:
+    """By replicate and group, the first record near equilibrium, or one past the last."""
+    shape = (batch.moments.count, len(setup.recorded_periods), -1)
+    near = batch.metrics["distance_equilibrium"].reshape(shape) <= setup.record.within
+    return np.where(near.any(axis=1), near.argmax(axis=1), shape[1])
 
 
 @dataclass
 class Tally:
+    """Its size does not depend on the number of replicates."""
+
     strategies: Moments
     tracked: Moments  # axes (one of `TRACKED`, recorded period, group)
-    outcomes: list[np.ndarray]  # parts with axes (one of `OUTCOMES`, replicate, group)
+    arrived: np.ndarray  # (recorded period, group): runs that have been near equilibrium by then
 
     @classmethod
     def of(cls, batch: Batch, setup: Setup) -> "Tally":
-        count, periods = batch.moments.count, setup.recorded_periods
-        metrics = {
-            name: values.reshape(count, len(periods), -1) for name, values in batch.metrics.items()
-        }
-        mean = np.array([metrics[name].mean(axis=0) for name in TRACKED])
-        squares = np.array([metrics[name].var(axis=0) * count for name in TRACKED])
-        near = metrics["distance_equilibrium"] <= setup.record.within
-        arrival = np.where(near.any(axis=1), periods[near.argmax(axis=1)], np.nan)
-        outcomes = np.array([*(values[:, -1] for values in metrics.values()), arrival])
-        return cls(batch.moments, Moments(count, mean, squares), [outcomes])
+        count, records = batch.moments.count, len(setup.recorded_periods)
+        values = np.array([batch.metrics[name].reshape(count, records, -1) for name in TRACKED])
+        mean = values.mean(axis=1)
+        squares = np.square(values - mean[:, np.newaxis]).sum(axis=1)
+        arrived = arrivals(batch, setup) <= np.arange(records).reshape(-1, 1, 1)
+        return cls(batch.moments, Moments(count, mean, squares), arrived.sum(axis=1))
 
     @property
     def count(self) -> int:
@@ -39,13 +42,13 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.strategies.add(other.strategies)
         self.tracked.add(other.tracked)
-        self.outcomes += other.outcomes
+        self.arrived = self.arrived + other.arrived
 
-    def arrays(self) -> list[np.ndarray]:
+    def arrays(self) -> list[Any]:
         moments = (self.strategies, self.tracked)
-        return [*(a for m in moments for a in (m.mean, m.squares)), np.hstack(self.outcomes)]
+        return [self.count, *(a for m in moments for a in (m.mean, m.squares)), self.arrived]
 
     @classmethod
     def from_arrays(cls, arrays: list[Any]) -> "Tally":
-        count = arrays[4].shape[1]
-        return cls(Moments(count, *arrays[:2]), Moments(count, *arrays[2:4]), [arrays[4]])
+        count = int(arrays[0])
+        return cls(Moments(count, *arrays[1:3]), Moments(count, *arrays[3:5]), arrays[5])

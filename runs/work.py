@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from imitari.abm.batch import run_batch
 from imitari.abm.kernels import prepare
+from imitari.abm.theory.prediction import Prediction
 from imitari.agents.native.calls import Control
 from imitari.runs.plan import Plan, Task
 from imitari.runs.tables import Tables, point_tables, replicate_tables
@@ -19,6 +20,11 @@ class Done:
     tables: Tables = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)  # causes, by point
     tally: Tally | None = None  # for a part of a point
+    prediction: Prediction | None = None  # with its last part
+
+
+def _cause(error: Exception) -> str:
+    return traceback.format_exception_only(error)[-1].strip()[:1000]
 
 
 def do_task(plan: Plan, task: Task, control: Control | None = None) -> Done:
@@ -37,10 +43,11 @@ def do_task(plan: Plan, task: Task, control: Control | None = None) -> Done:
             )
             if task.replicates:
                 done.tally = tally
+                done.prediction = prediction if replicates.stop == setup.replicates else None
             else:
                 tables |= point_tables(point, setup, prediction, tally)
         except Exception as error:
-            done.failures[point] = traceback.format_exception_only(error)[-1].strip()
+            done.failures[point] = _cause(error)
             control.recover()
             continue
         for name, table in tables.items():
@@ -62,19 +69,24 @@ class Progress:
         """Accepts the next task, and returns the rows that it adds."""
         task = plan.tasks[self.tasks]
         self.tasks += 1
-        self.failures = done.failures | self.failures if done.failures else self.failures
-        point, ends = task.points[-1], self.tasks == len(plan.tasks)
-        ends = ends or plan.tasks[self.tasks].points.start > point
+        for point, cause in done.failures.items():
+            self.failures.setdefault(point, cause)
+        point = task.points[-1]
+        ends = self.tasks == len(plan.tasks) or plan.tasks[self.tasks].points.start > point
         self.points = point + ends
         if not task.replicates:
             return done.tables
+        tally, self.tally = self.tally, None
         if point in self.failures or done.tally is None:
-            self.tally = None
             return {}
-        if self.tally:
-            self.tally.add(done.tally)
-        tally, self.tally = self.tally or done.tally, None
-        if ends:
-            return done.tables | point_tables(point, *plan.shared(point, Control()), tally)
-        self.tally = tally
-        return done.tables
+        if tally:
+            tally.add(done.tally)
+        if done.prediction is None:
+            self.tally = tally or done.tally
+            return done.tables
+        try:
+            setup = plan.scenario.setup(point)
+            return done.tables | point_tables(point, setup, done.prediction, tally or done.tally)
+        except Exception as error:
+            self.failures[point] = _cause(error)
+            return {}

@@ -25,6 +25,9 @@ _WORDING = {
     "tuple_type": "needs a list of two numbers, such as [1, 10]",
     "list_type": "needs a list, such as [1, 2]",
     "less_than_equal": "is above the limit of {le:,}",
+    "too_short": "needs at least {min_length} entries",
+    "too_long": "takes at most {max_length:,} entries",
+    "finite_number": "needs a finite number",
     "less_than": "must be below {lt:,}",
     "greater_than_equal": "must be at least {ge:g}",
     "greater_than": "must be above {gt:g}",
@@ -63,6 +66,10 @@ class Origin:
         return None if None in known else next(iter(known), None)
 
     def error(self, reason: str, path: KeyPath) -> ScenarioError:
+        overrides = [key for key, line in self.lines.items() if line is None]
+        here = f"{dotted(path)}."
+        if any(here.startswith(f"{key}.") or key.startswith(here) for key in overrides):
+            reason += " (in an override)"
         return ScenarioError(reason, dotted(path), self.source, self.line_of(path))
 
 
@@ -78,8 +85,12 @@ def first_problem(error: ValidationError) -> tuple[str, KeyPath]:
         return f"is missing. Add a line for {path[-1]!r}.", path
     reason = problem["msg"].replace("Input should", "must").replace(" after validation", "")
     if problem["type"] in _WORDING:
-        reason = _WORDING[problem["type"]].format(**context)
+        reason = _WORDING[problem["type"]].format(**context).replace(" 1 entries", " one entry")
     shown = "nothing" if given is None else reprlib.repr(given)
+    if isinstance(given, float) and abs(given) >= 1e6:
+        shown = f"{given:.12g}"
+    if isinstance(given, list) and problem["type"] in ("int_type", "float_type"):
+        shown += " (to compare values, put the list under sweep.grid)"
     if isinstance(given, str) and "," in given and problem["type"].endswith("_parsing"):
         shown += " (use a decimal point, and no commas)"
     return f"{reason}; found {shown}", path

@@ -13,7 +13,7 @@ from imitari.agents.files import Files, text_of
 from imitari.agents.spec import Invalid, checked, suggestion
 from imitari.scenarios.bundle import bundled_scenarios
 from imitari.scenarios.errors import Origin, ScenarioError, dotted, first_problem
-from imitari.scenarios.paths import covers, plain_data, with_value
+from imitari.scenarios.paths import plain_data, with_value
 from imitari.scenarios.scenario import Scenario
 from imitari.scenarios.yaml_text import MOST_CHARACTERS, read_yaml
 
@@ -33,12 +33,12 @@ def load_scenario(source: Source, overrides: Overrides = None) -> Scenario:
         return _scenario(source.data, files, source.origin, overrides)
     if isinstance(source, Mapping):
         return _scenario(source, Files(Path.cwd()), Origin(), overrides)
-    file = _find(os.fspath(source))
     try:
+        file = _find(os.fspath(source))
         with file.open("rb") as stream:
             content = stream.read(4 * MOST_CHARACTERS + 1)
     except OSError as error:
-        raise ScenarioError(f"cannot be read: {error.strerror}", source=str(file)) from None
+        raise ScenarioError(f"cannot be read: {error.strerror}", source=os.fspath(source)) from None
     return parse_scenario(content, os.fspath(source), file.absolute().parent, overrides)
 
 
@@ -76,7 +76,7 @@ def _scenario(data: Any, files: Files, origin: Origin, overrides: Overrides) -> 
     try:
         data = plain_data(data, files)
         for path, value in (overrides or {}).items():
-            data = with_value(data, path, plain_data(value, files))
+            data = with_value(data, path, plain_data(value, files, (path,)))
         drawn = data.get("seed") is None
         data["seed"] = secrets.randbelow(2**32) if drawn else checked(Seed, data["seed"])
     except Invalid as error:
@@ -86,9 +86,8 @@ def _scenario(data: Any, files: Files, origin: Origin, overrides: Overrides) -> 
     scenario = Scenario(data, files, origin, drawn)
     sweep = scenario.study.sweep
     for path in overrides or ():
-        for swept, place in sweep.places if sweep else ():
-            if place[0] != "cases" and covers(swept, path):
-                reason = f"is swept, so this would be ignored. Set sweep.{dotted(place)} instead."
-                raise origin.error(reason, (path,))
+        if sweep and (place := sweep.always_sets(path)):
+            reason = f"is swept, so this would be ignored. Set sweep.{dotted(place)} instead."
+            raise origin.error(reason, (path,))
     scenario.setup()
     return scenario

@@ -4,31 +4,41 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from pydantic import BaseModel
 
 from imitari.abm.information import is_graph
 from imitari.abm.networks.files import carry
 from imitari.agents.files import Files
 from imitari.agents.spec import Invalid, suggestion
+from imitari.scenarios.yaml_text import MOST_DEPTH, MOST_VALUES, TOO_DEEP
 
 EVERY = "*"
 _PATH_KEYED = {("sweep", "grid"), ("sweep", "sample", "ranges")}  # whose keys are paths themselves
 
 
-def plain_data(value: Any, files: Files) -> Any:
+def plain_data(value: Any, files: Files, above: tuple[str, ...] = ()) -> Any:
     """What Python callers pass, as YAML would have given it. Graphs join the scenario's files."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if len(above) > MOST_DEPTH:
+        raise Invalid(TOO_DEEP, above[0])
     if is_graph(value):
         return carry(value, files)
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_none=True)
     if isinstance(value, Mapping):
-        return {str(key): plain_data(each, files) for key, each in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, list | tuple | range):
-        return [plain_data(each, files) for each in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+        return {
+            str(key): plain_data(each, files, (*above, str(key))) for key, each in value.items()
+        }
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist"):  # from NumPy or pandas
+        return plain_data(value.tolist(), files, above)
+    if not isinstance(value, list | tuple | range):
+        raise Invalid(f"a scenario cannot hold a {type(value).__name__}", *above)
+    if value[MOST_VALUES:]:
+        raise Invalid(f"has more than the limit of {MOST_VALUES:,} values", *above)
+    return [plain_data(each, files, (*above, str(index))) for index, each in enumerate(value)]
 
 
 def _split(data: Any, path: str, above: tuple[str, ...]) -> tuple[str, str]:
@@ -44,7 +54,11 @@ def _split(data: Any, path: str, above: tuple[str, ...]) -> tuple[str, str]:
 def with_value(data: Any, path: str, value: Any, above: tuple[str, ...] = ()) -> Any:
     """A copy of `data` with `value` at `path`. `*` stands for every key, such as every group."""
     if not path:
+        if not above:
+            raise Invalid("a path cannot be empty")
         return value
+    if len(above) > MOST_DEPTH:
+        raise Invalid(TOO_DEEP, above[0])
     key, rest = _split(data, path, above)
     if isinstance(data, list):
         if not key.isdigit() or int(key) >= len(data):
@@ -56,6 +70,8 @@ def with_value(data: Any, path: str, value: Any, above: tuple[str, ...] = ()) ->
     if above == ("population",) and rest and key not in (*data, EVERY):
         raise Invalid(f"there is no such group. {suggestion(key, data)}", *above, key)
     keys = list(data) if key == EVERY else [key]
+    if not keys:
+        raise Invalid(f"has no keys for {EVERY} to stand for", *above)
     return data | {each: with_value(data.get(each), rest, value, (*above, each)) for each in keys}
 
 

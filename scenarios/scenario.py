@@ -4,11 +4,13 @@ import hashlib
 import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import Field, ValidationError
 
 from imitari.abm.setup import Setup
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from imitari.abm.model import LearningModel
 
 TWIN = "twin"
+_BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 
 
 class Study(Spec):
@@ -39,10 +42,17 @@ class Document(Study, Setup):
 def json_schema() -> dict[str, Any]:
     """For editors. It includes the games and rules registered so far."""
     Document.model_rebuild(force=True)
-    return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **Document.model_json_schema(),
-    }
+    schema = _with_standard_bounds(Document.model_json_schema())
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _with_standard_bounds(schema: Any) -> Any:
+    """Pydantic leaves its own names on the bounds of a number that has a validator."""
+    if isinstance(schema, list):
+        return [_with_standard_bounds(each) for each in schema]
+    if isinstance(schema, dict):
+        return {_BOUNDS.get(key, key): _with_standard_bounds(each) for key, each in schema.items()}
+    return schema
 
 
 @dataclass(frozen=True)
@@ -101,6 +111,15 @@ class Scenario:
             values = factor[index] | values
         return values
 
+    def telling_points(self, count: int) -> list[int]:
+        """Where a fault in a large sweep is likely to show: along each factor, from both corners."""
+        last, stride, points = self.point_count - 1, 1, set()
+        for factor in reversed(self._factors):
+            for index in np.linspace(0, len(factor) - 1, min(len(factor), count)).round():
+                points |= {int(index) * stride, last - int(index) * stride}
+            stride *= len(factor)
+        return sorted(points)
+
     def point_data(self, point: int) -> dict[str, Any]:
         """The scenario of one point alone, without a sweep."""
         values = self.values(point)
@@ -110,6 +129,8 @@ class Scenario:
             values.keys() - {TWIN, LABEL}, key=lambda p: (p.count("."), "*" not in p, p)
         ):
             data = with_value(data, path, values[path])
+        if data["seed"] is None:
+            raise Invalid("needs a whole number; found nothing", "seed")
         if values.get(TWIN):
             groups = Document.model_validate(data, context=self.files).population
             data["population"] = {name: group.at_means() for name, group in groups.items()}
@@ -125,16 +146,21 @@ class Scenario:
             reason, path = str(error), error.path
         values, sweep = self.values(point), self.study.sweep
         place = sweep.place_of(values, dotted(path)) if sweep else None
-        if sweep and (place or point):
+        if values and (place or point):
             reason += f" (at sweep point {point}, {write_yaml(values, inline=True)[:200]})"
-        line = self.origin.line_of(("sweep", *place) if place else path)
+        if not place:
+            raise self.origin.error(reason, path)
+        if "whole number" in reason and isinstance(values.get(str(place[-1])), float):
+            reason += ". A range gives whole numbers with integer: true."
+        line = self.origin.line_of(("sweep", *place))
         raise ScenarioError(reason, dotted(path), self.origin.source, line)
 
     def row(self, point: int, setup: Setup) -> dict[str, Any]:
         """`values`, completed with what a case leaves as it is."""
         values = self.values(point)
         if len(values) < len(self.swept):
-            resolved = setup.model_dump(mode="json", exclude_none=True)
+            original = self.setup(point - 1) if values.get(TWIN) else setup
+            resolved = original.model_dump(mode="json", exclude_none=True)
             return {path: values.get(path, value_at(resolved, path)) for path in self.swept}
         return values
 
@@ -155,8 +181,7 @@ class Scenario:
         return hashlib.sha256(self.files.contents[path]).hexdigest()[:16]
 
     def renaming_files(self, data: Any, rename: Callable[[str], str]) -> Any:
-        """`data` with the name of each file that the scenario has read replaced."""
-        names = {path: rename(path) for path in self.files.contents}
+        """`data` with the name of each of its files replaced."""
 
         def renamed(value: Any, key: str) -> Any:
             if isinstance(value, dict):
@@ -164,9 +189,12 @@ class Scenario:
             if isinstance(value, list):
                 return [renamed(each, key) for each in value]
             names_file = isinstance(value, str) and key.rpartition(".")[2] in ("path", "file")
-            return names.get(value, value) if names_file else value
+            with suppress(Invalid):  # a sweep may replace it at every point
+                if names_file and self.files.read(value):
+                    return rename(value)
+            return value
 
-        return renamed(data, "") if names else data
+        return renamed(data, "")
 
     def fingerprint(self) -> str:
         """Equal for scenarios that give the same tables from the same seed."""

@@ -14,12 +14,15 @@ from imitari.scenarios.errors import KeyPath
 from imitari.scenarios.paths import covers
 
 MOST_POINTS = 10**6
+MOST_SAMPLED = 10**7  # points × paths
 LABEL = "label"  # names a case
 _FIXED = ("name", "description", "sweep", "twin")
 
+End = Annotated[Real, Field(ge=-1e100, le=1e100)]
+
 
 class Interval(Spec):
-    range: tuple[Real, Real] = Field(description="The first and last value.")
+    range: tuple[End, End] = Field(description="The first and last value.")
     scale: Literal["linear", "log"] = Field("linear", description="How values are spaced.")
     integer: bool = Field(False, description="Give whole numbers.")
 
@@ -27,6 +30,8 @@ class Interval(Spec):
     def _spaceable(self) -> Self:
         if self.scale == "log" and min(self.range) <= 0:
             raise Invalid("a log scale needs both ends above zero", "range")
+        if self.integer and math.ceil(min(self.range)) > max(self.range):
+            raise Invalid("holds no whole number", "range")
         return self
 
     def _between(self, first: float, last: float, shares: np.ndarray) -> np.ndarray:
@@ -61,7 +66,10 @@ def _read_axis(value: Any, context: Any) -> Any:
     if isinstance(value, Mapping) and "range" in value:
         return checked(Steps, value)
     if not isinstance(value, list):
-        raise Invalid("needs a list of values, or {range: [first, last], steps: n}")
+        raise Invalid(
+            "needs a list of values, or {range: [first, last], steps: n}. "
+            "Write a path with dots, as in population.imitators.window: [1, 3]."
+        )
     return checked(Values, value)
 
 
@@ -77,6 +85,12 @@ class Sample(Spec):
     ranges: dict[
         str, Annotated[Interval, OneOf(_read_interval, lambda: [Interval, tuple[Real, Real]])]
     ] = Field(min_length=1, description="For each path, [low, high] or {range, scale, integer}.")
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        if self.points * len(self.ranges) > MOST_SAMPLED:
+            raise Invalid(f"has more points × paths than the limit of {MOST_SAMPLED:,}")
+        return self
 
     def cases(self, seed: int) -> list[dict[str, Any]]:
         from scipy.stats import qmc  # slow to import
@@ -103,6 +117,8 @@ class Sweep(Spec):
         for path, place in self.places:
             if path.partition(".")[0] in _FIXED:
                 raise Invalid("cannot be swept", *place)
+            if path == LABEL and place[0] != "cases":
+                raise Invalid("names a case, and belongs under cases", *place)
             if path in seen and place[0] != "cases":
                 raise Invalid(f"is swept twice, here and under {seen[path][0]}", *place)
             seen[path] = place
@@ -134,6 +150,13 @@ class Sweep(Spec):
         factors = [self.cases, self.sample.cases(seed) if self.sample else []]
         factors += [[{path: value} for value in values] for path, values in axes.items()]
         return [factor for factor in factors if factor]
+
+    def always_sets(self, path: str) -> KeyPath | None:
+        """Where the sweep replaces the value of a path, if it does so at every point."""
+        if self.cases and all(any(covers(each, path) for each in case) for case in self.cases):
+            return ("cases",)
+        axes = (each for each in self.places if each[1][0] != "cases")
+        return next((place for swept, place in axes if covers(swept, path)), None)
 
     def place_of(self, values: Mapping[str, Any], path: str) -> KeyPath | None:
         """Where the sweep sets a path at a point, or something within or around it."""

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
@@ -13,6 +14,8 @@ from imitari.scenarios.errors import KeyPath, ScenarioError, dotted
 MOST_CHARACTERS = 4 * 2**20
 MOST_VALUES = 10**6  # with every alias written out
 MOST_DEPTH = 40
+TOO_DEEP = f"is nested deeper than the limit of {MOST_DEPTH}"
+_VALUE_CHARACTERS = 20  # longer text counts as several values
 _TAG = "tag:yaml.org,2002:"
 _PLAIN = {_TAG + name for name in ("map", "seq", "str", "int", "float", "bool", "null", "merge")}
 
@@ -32,12 +35,12 @@ def read_yaml(text: str, source: str = "") -> tuple[Any, dict[str, int | None]]:
             return None, {}
         survey.visit(root, ())
         return yaml.constructor.construct_document(root), survey.lines
+    except ScenarioError:
+        raise
     except MarkedYAMLError as error:
         raise _syntax_error(error, text, source) from None
     except RecursionError:
-        raise ScenarioError(
-            f"is nested deeper than the limit of {MOST_DEPTH}", "", source
-        ) from None
+        raise ScenarioError(TOO_DEEP, "", source) from None
     except (YAMLError, ValueError, LookupError) as error:
         raise ScenarioError(
             f"is not valid YAML: {str(error).splitlines()[0]}", "", source
@@ -46,11 +49,16 @@ def read_yaml(text: str, source: str = "") -> tuple[Any, dict[str, int | None]]:
 
 def _syntax_error(error: MarkedYAMLError, text: str, source: str) -> ScenarioError:
     line = (error.problem_mark or error.context_mark).line + 1
+    if isinstance(error, MaxDepthExceededError):
+        return ScenarioError(TOO_DEEP, "", source, line)
     mend = "Check the indentation, brackets and colons."
     if error.context_mark and error.context_mark.line + 1 < line and "block" not in error.context:
         mend = f"Check the brackets, quotes and colons from line {error.context_mark.line + 1}."
-    if "\t" in "".join(text.split("\n")[line - 1 : line]):
-        mend = "Use spaces, not tabs."
+    near = "".join(text.split("\n")[max(0, line - 2) : line])
+    if "\t" in near or "\xa0" in near:
+        mend = "Use plain spaces, not tabs or no-break spaces."
+    if "alias" in f"{error.context} {error.problem}":
+        mend = "Define it above with &name, or put text that starts with * in quotes."
     if "single document" in (error.context or ""):
         mend = "A file holds one scenario: remove the second ---."
     return ScenarioError(f"is not valid YAML: {error.problem}. {mend}", "", source, line)
@@ -71,16 +79,18 @@ class _Survey:
         """Returns the number of values under the node."""
         if id(node) in self._sizes:
             return self._sizes[id(node)]
-        self._sizes[id(node)], size = sys.maxsize, 1  # an alias to itself expands without end
-        if node.tag == _TAG + "timestamp":
+        self._sizes[id(node)] = sys.maxsize  # an alias to itself expands without end
+        size = 1 + len(node.value) // _VALUE_CHARACTERS if isinstance(node, ScalarNode) else 1
+        if node.tag in (_TAG + "timestamp", _TAG + "value"):
             node.tag = _TAG + "str"
         if node.tag not in _PLAIN:
-            raise self._refuse(f"the tag {node.tag} is not allowed in a scenario", path, node)
+            tag = node.tag.replace(_TAG, "!!")
+            raise self._refuse(f"the tag {tag} is not allowed in a scenario", path, node)
         if len(path) > MOST_DEPTH:
-            raise self._refuse(f"is nested deeper than the limit of {MOST_DEPTH}", (), node)
+            raise self._refuse(TOO_DEEP, (), node)
         for name, place, child in self._children(node, path):
             self.lines.setdefault(dotted((*path, name)), place.start_mark.line + 1)
-            size += self.visit(child, (*path, name))
+            size += self.visit(child, (*path, name)) + len(str(name)) // _VALUE_CHARACTERS
             if size > MOST_VALUES:
                 reason = (
                     f"has more than the limit of {MOST_VALUES:,} values once aliases are expanded"

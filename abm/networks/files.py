@@ -3,8 +3,9 @@
 import csv
 import hashlib
 import io
+import unicodedata
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
@@ -13,19 +14,9 @@ from imitari.abm.networks.network import NETWORKS, Graph, Network
 from imitari.agents.files import Files, files_of
 from imitari.agents.spec import Invalid
 
-HEADINGS = [
-    ("source", "target"),
-    ("from", "to"),
-    ("src", "dst"),
-    ("sender", "receiver"),
-    ("ego", "alter"),
-    ("node1", "node2"),
-    ("nodea", "nodeb"),
-    ("id1", "id2"),
-    ("fromnodeid", "tonodeid"),
-    ("sourceid", "targetid"),
-]
 _INTEGER = r"0|-?[1-9]\d{0,17}"
+
+Position = Annotated[int, Field(ge=1)]
 
 
 @dataclass(frozen=True)
@@ -45,6 +36,9 @@ class FromFile(Network):
     path: str = Field(description="Relative to the scenario. GraphML ends in .graphml or .xml.")
     directed: bool | None = Field(None, description="By default false, or as the GraphML says.")
     header: bool | None = Field(None, description="Whether the first row names the columns.")
+    columns: tuple[str, str] | tuple[Position, Position] | None = Field(
+        None, description="The two columns of an edge list, by heading or by number from 1."
+    )
     _read: Labelled = PrivateAttr()
 
     @model_validator(mode="after")
@@ -54,7 +48,8 @@ class FromFile(Network):
             if self.path.lower().endswith((".graphml", ".xml")):
                 self._read = files.parsed(self.path, _read_graphml, self.directed)
             else:
-                self._read = files.parsed(self.path, _read_edges, bool(self.directed), self.header)
+                options = bool(self.directed), self.header, self.columns
+                self._read = files.parsed(self.path, _read_edges, *options)
         except Invalid as error:
             raise Invalid(str(error), "path") from None
         return self
@@ -62,12 +57,12 @@ class FromFile(Network):
     def check(self, nodes: int) -> None:
         found = len(self._read.labels)
         if found != nodes:
-            lone = (
-                " List a node without links alone on a row." if found < nodes else self._read.hint
-            )
+            mend = " List a node without links alone on a row."
+            if found > nodes:
+                mend = _suspects(self._read.labels) + self._read.hint
             raise Invalid(
                 f"{self.path} has {found} nodes, and the population has {nodes} agents. "
-                f"They must be equal.{lone}",
+                f"They must be equal.{mend}",
                 "path",
             )
 
@@ -81,14 +76,29 @@ class FromFile(Network):
         return self._read.labels
 
 
+def _suspects(labels: np.ndarray) -> str:
+    """Names labels that look like slips of the pen."""
+    if labels.dtype.kind == "i":
+        return ""
+    words = [label for label in labels if not label.isdecimal()]
+    if 0 < len(words) <= 2 < len(labels) - len(words):
+        return f" Is {words[0]!r} meant to be a node?"
+    seen: dict[str, str] = {}
+    for label in labels:
+        other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().strip("."), label)
+        if other != label:
+            return f" Are {other!r} and {label!r} meant to be one node?"
+    return ""
+
+
 def carry(graph: Any, files: Files) -> dict[str, Any]:
     """Adds a networkx graph to a scenario's files, and returns the parameters that name it."""
-    names = {node: str(node).strip() for node in graph}
+    names = {node: " ".join(str(node).splitlines()).strip() for node in graph}
     if len(set(names.values()) - {""}) < len(names):
         raise Invalid("the graph's node labels must be distinct and not blank when written as text")
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    writer.writerow(HEADINGS[0])
+    writer.writerow(["source", "target"])
     writer.writerows((name, "") for name in names.values())
     writer.writerows((names[u], names[v]) for u, v in graph.edges())
     content = text.getvalue().encode()
@@ -126,48 +136,8 @@ def _read_graphml(content: bytes, directed: bool | None) -> Labelled:
     return _labelled([u for u, _ in rows], [v for _, v in rows], one_way)
 
 
-def _read_edges(content: bytes, directed: bool, header: bool | None) -> Labelled:
-    from imitari.agents.tables import HEADER_ROWS, plain, read_cells
+def _read_edges(content: bytes, directed: bool, header: bool | None, columns: Any) -> Labelled:
+    from imitari.abm.networks.edge_list import read_links  # pandas is slow to import
 
-    cells = read_cells(content, spaces=True)
-    if cells.shape[1] == 1:
-        raise Invalid("has one column. Separate the two ends of a link by a comma or a space.")
-    columns, start = list(cells.columns[:2]), None
-    for line, row in cells.head(HEADER_ROWS if header is not False else 0).map(plain).iterrows():
-        named = next((pair for pair in HEADINGS if set(pair) <= set(row)), None)
-        if named:
-            columns, start = [row.index[row == name][0] for name in named], int(str(line)) + 1
-            break
-    hint = ""
-    if start is None:
-        numeric = cells[columns].apply(lambda c: c.str.fullmatch(r"(-?\d+(\.0)?)?")).all(axis=1)
-        start = cells.index[int(bool(header))] if len(cells) > 1 else cells.index[0]
-        # Words above rows that are all numbers are a header or a title.
-        if header is not False and numeric.any() and numeric.loc[numeric.idxmax() :].all():
-            above = cells.loc[: numeric.idxmax() - 1, columns]
-            if not above.isin(set(cells.loc[numeric, columns].to_numpy().ravel()) - {""}).any(
-                axis=None
-            ):
-                start = max(start, numeric.idxmax())
-        if header is None and start == cells.index[0]:
-            hint = f" If line {start} is a header, add header: true."
-    body = cells.loc[start:]
-    if body.empty:
-        raise Invalid("has no rows under its header")
-    _refuse_other_layouts(body, columns, headed=start > cells.index[0])
-    return _labelled(body[columns[0]], body[columns[1]], directed, hint)
-
-
-def _refuse_other_layouts(body: Any, columns: list[int], headed: bool) -> None:
-    """Further columns are ignored, which would misread an adjacency list or a matrix."""
-    rest = body.drop(columns=columns)
-    if rest.empty or (headed and len(rest.columns) < len(body) - 2):
-        return
-    widths = (rest != "").sum(axis=1)
-    attributes = rest.iloc[:, 0].str.startswith("{")  # as networkx writes them
-    linked = widths[(body[columns[1]] != "") & ~attributes]
-    if linked.nunique() > 1 or (linked >= max(2, len(body) - 2)).any():
-        raise Invalid(
-            f"line {linked.idxmax()} looks like an adjacency list or matrix, or has a label with a "
-            "space. Give one link a row, with commas, under the header source,target."
-        )
+    sources, targets, hint = read_links(content, header, columns)
+    return _labelled(sources, targets, directed, hint)

@@ -1,0 +1,141 @@
+"""Finds the two ends of each link in a delimited file, and refuses files that only look like one."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from imitari.agents.spec import Invalid
+from imitari.agents.tables import HEADER_ROWS, no_column, plain, read_cells
+
+HEADINGS = [
+    ("source", "target"),
+    ("from", "to"),
+    ("src", "dst"),
+    ("sender", "receiver"),
+    ("ego", "alter"),
+    ("node1", "node2"),
+    ("nodea", "nodeb"),
+    ("id1", "id2"),
+    ("fromnodeid", "tonodeid"),
+    ("sourceid", "targetid"),
+]
+_WEIGHTS = ("weight", "weights", "w", "value", "strength", "count", "tie", "link")
+
+Columns = tuple[str | int, str | int] | None
+
+
+class _Layout(NamedTuple):
+    start: int  # the first line of links
+    headings: dict[Any, str]  # by column; empty without a header
+    ends: list[Any] | None  # the two columns, if their headings tell
+
+
+def read_links(
+    content: bytes, header: bool | None, columns: Columns
+) -> tuple[pd.Series, pd.Series, str]:
+    """Sources and targets as text, and a hint for when they give too many nodes."""
+    names = [each for each in columns or () if isinstance(each, str)]
+    cells = read_cells(content, spaces=True, headings=names)
+    if cells.shape[1] == 1:
+        raise Invalid("has one column. Separate the two ends of a link by a comma or a space.")
+    pairs = [tuple(map(plain, names))] if names else HEADINGS
+    layout = _known_header(cells, pairs) if header is not False else None
+    if names and not layout:
+        missing = [n for n in names if plain(n) not in set(cells.iloc[0].map(plain))] or names
+        raise no_column(missing[0], cells.iloc[0])
+    start, headings, ends = layout or _other_header(cells, header)
+    body = cells.loc[start:]
+    if body.empty:
+        raise Invalid("has no rows under its header")
+    if columns and not names:
+        ends = [int(number) - 1 for number in columns]
+        if not set(ends) <= set(cells.columns):
+            raise Invalid(f"has nothing in one of the columns {columns[0]} and {columns[1]}")
+    ends = ends or _first_columns(cells, headings)
+    if not columns:
+        _refuse_other_layouts(body, headings, ends)
+        _refuse_zero_weights(body, headings, ends)
+    broken = body[ends[0]].str.contains("\n") | body[ends[1]].str.contains("\n")
+    if broken.any():
+        raise Invalid(f"line {broken.idxmax()} has a line break in a label, or a stray quote")
+    unsure = header is None and start == cells.index[0]
+    hint = f" If line {start} is a header, add header: true." if unsure else ""
+    return body[ends[0]], body[ends[1]], hint
+
+
+def _headings(row: pd.Series) -> dict[Any, str]:
+    return {column: plain(name) for column, name in row.items() if name}
+
+
+def _only_titles_above(cells: pd.DataFrame, line: int, ends: list[Any]) -> bool:
+    above = set(cells.loc[: line - 1, ends].to_numpy().ravel()) - {""}
+    return not above or not cells.loc[line:, ends].isin(above).any(axis=None)
+
+
+def _known_header(cells: pd.DataFrame, pairs: list[Any]) -> _Layout | None:
+    for line in cells.index[:HEADER_ROWS]:
+        headings = _headings(cells.loc[line])
+        column_of = {name: column for column, name in reversed(headings.items())}
+        for pair in pairs:
+            if set(pair) <= set(column_of):
+                ends = [column_of[name] for name in pair]
+                if line == cells.index[0] or _only_titles_above(cells, line, ends):
+                    return _Layout(line + 1, headings, ends)
+    return None
+
+
+def _other_header(cells: pd.DataFrame, header: bool | None) -> _Layout:
+    """Words above rows that are all numbers are a header or a title."""
+    start, first = cells.index[0] + bool(header), list(cells.columns[:2])
+    whole = [cells[column].str.fullmatch(r"(-?\d+(\.0)?)?") for column in first]
+    numeric = whole[0] & whole[1]
+    line = numeric.idxmax()
+    only_numbers = header is not False and numeric.loc[line:].all()
+    if only_numbers and _only_titles_above(cells, line, first):
+        start = max(start, line)
+    above = cells.loc[: start - 1]
+    headings = _headings(above.iloc[-1]) if len(above) else {}
+    remark = len(above) and above.iloc[-1, 0].startswith(("#", "%"))
+    return _Layout(start, headings if len(headings) > 1 and not remark else {}, None)
+
+
+def _first_columns(cells: pd.DataFrame, headings: dict[Any, str]) -> list[Any]:
+    if any(name not in _WEIGHTS for name in list(headings.values())[2:]):
+        raise Invalid(
+            "does not say which two columns hold the links. Head them source and target, or "
+            "name them with columns: [first, second]. An adjacency matrix is not read."
+        )
+    return list(headings or cells.columns)[:2]
+
+
+def _refuse_other_layouts(body: pd.DataFrame, headings: dict[Any, str], ends: list[Any]) -> None:
+    """Further columns are ignored, which would misread an adjacency list or a matrix."""
+    rest = body.drop(columns=[*ends, *headings])
+    rest = rest.loc[:, (rest.columns > min(ends)) & (rest != "").any()]
+    if rest.empty:
+        return
+    attributes = rest.iloc[:, 0].str.startswith("{")  # as networkx writes them
+    rest = rest[(body[ends[1]] != "") & ~attributes]
+    widths, firsts = (rest != "").sum(axis=1), body[ends[0]]
+    if not widths.any():
+        return
+    uneven, square = widths.nunique() > 1, widths.max() >= max(2, len(body) - 2)
+    neighbours = firsts.is_unique and pd.concat([body[ends[1]], rest.stack()]).isin([*firsts, ""])
+    if headings or uneven or square or (neighbours is not False and neighbours.all()):
+        raise Invalid(
+            f"line {widths.idxmax()} has more cells than a link needs, as in an adjacency list, a "
+            "matrix or a label with a space. Give one link a row, with commas, under the header "
+            "source,target; or, to ignore the other cells, add columns: [1, 2]."
+        )
+
+
+def _refuse_zero_weights(body: pd.DataFrame, headings: dict[Any, str], ends: list[Any]) -> None:
+    """A list of all pairs marks those without a link by a zero."""
+    weights = [column for column, name in headings.items() if name in _WEIGHTS]
+    for column in weights if headings else body.columns[2:3]:
+        zero = body[column].str.fullmatch(r"-?0([.,]0*)?") & (body[ends[0]] != body[ends[1]])
+        if column not in ends and zero.any():
+            raise Invalid(
+                f"line {zero.idxmax()} has a weight of zero, and weights are not used. Remove such "
+                f"rows or, to keep them as links, add columns: [{ends[0] + 1}, {ends[1] + 1}]."
+            )
