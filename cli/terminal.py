@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 EMPTY = "–"
+FIRST_LINE_SECONDS = 5.0
 
 
 def _text(words: Any, style: str = "") -> Text:
@@ -74,7 +75,7 @@ def progress_bar() -> Iterator[Callable[[float], None]]:
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
-        task, due = bar.add_task("", total=1, start=False), 5.0
+        task, due = bar.add_task("", total=1, start=False), FIRST_LINE_SECONDS
 
         def show(share: float) -> None:
             nonlocal due

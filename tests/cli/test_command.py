@@ -1,0 +1,152 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from jobs import TEXT, assert_same
+
+from imitari.cli.main import main
+from imitari.runs import load, run, work
+
+RUN = ["run", "s.yaml", "--no-report"]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+
+
+@pytest.fixture(autouse=True)
+def _scenario(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("s.yaml").write_text(TEXT + "seed: 1\nreplicates: 3\n")
+
+
+@pytest.fixture
+def imitari(monkeypatch, capsys):
+    """Gives the exit code, and what went to standard output and standard error."""
+    monkeypatch.setattr("imitari.cli.main.gc.freeze", lambda: None)
+    monkeypatch.setattr("logging.Logger.addHandler", lambda *_: None)
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["imitari", *arguments])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return command
+
+
+def test_run_prints_what_it_stores(imitari):
+    code, out, _ = imitari(*RUN, "--set", "population.a.window={integers: [1, 3]}", "--twin")
+    results = load("results/s")
+    overrides = {"population.a.window": {"integers": [1, 3]}, "twin": True}
+    assert code == 0
+    assert_same(results, run("s.yaml", overrides=overrides))
+    assert f"{results.summary.distance_prediction[0]:.3f}" in out
+    assert f"{results.difference().mean_action[0]:+.4f}" in out
+
+
+def test_a_changed_scenario_gets_a_folder_of_its_own(imitari):
+    imitari(*RUN)
+    assert "already holds" in imitari(*RUN)[2]
+    assert "s-2" in imitari(*RUN, "--set", "periods=5")[1]
+
+
+def test_empty_columns_are_explained(imitari):
+    assert "distances from it and hit rates are empty" in " ".join(
+        imitari(*RUN, "--set", "game.type=slupi")[1].split()
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ([*RUN, "--set", "population.a.windw=2"], "Did you mean 'window'"),
+        ([*RUN, "--set", "periods"], "PATH=VALUE"),
+        ([*RUN, "--set", "game={type: lupi"], "not valid YAML"),
+        ([*RUN, "--set", "replicates=1e12"], "limit"),
+        ([*RUN, "--out", "s.yaml"], "is a file"),
+        ([*RUN, "--out", "s.yaml/under"], "s.yaml"),
+        ([*RUN, "--out", ".", "--set", "population.[red]\x1b.size=1"], "[red]?"),
+        (["check", "s.yaml", "--set", "sweep.grid.periods=[1, 0]"], "sweep point 1"),
+        (["check", "t.yaml"], "Did you mean 's.yaml'"),
+        (["scenarios", "three"], "not a bundled scenario"),
+    ],
+)
+def test_bad_input_gives_one_message(imitari, arguments, said):
+    code, out, err = imitari(*arguments)
+    assert (code, out, err.count("\n")) == (1, "", 1)
+    assert said in err
+    assert os.listdir() == ["s.yaml"]  # noqa: PTH208
+
+
+def test_a_failed_point_makes_the_exit_non_zero_until_it_succeeds(imitari):
+    arguments, real = [*RUN, "--set", "sweep.grid.periods=[1, 2]"], work.run_batch
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(work, "run_batch", lambda s, *rest: 1 / (s.periods - 1) and real(s, *rest))
+        code, _, err = imitari(*arguments)
+    assert (code, "point 0: ZeroDivisionError" in err) == (1, True)
+    code, _, err = imitari(*arguments)
+    assert (code, "Retrying" in err, load("results/s").complete) == (0, True, True)
+
+
+def test_bundled_scenarios_are_listed_copied_and_checked(imitari):
+    assert "three_rules" in imitari("scenarios")[1]
+    assert [imitari("scenarios", "three_rules")[0] for _ in range(2)] == [0, 1]
+    code, out, _ = imitari("check", "three_rules.yaml")
+    assert code == 0
+    assert [line.split(":")[0] for line in out.splitlines()] == ["Valid", "Time", "Memory", "Disk"]
+
+
+def test_the_schema_is_json(imitari):
+    assert "population" in json.loads(imitari("schema")[1])["required"]
+
+
+def started(arguments, before=""):
+    code = f"{before}\nfrom imitari.cli.main import main\nmain()"
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *arguments], stderr=subprocess.PIPE, text=True
+    )
+
+
+ANSWER_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+
+
+@posix
+def test_ctrl_c_stops_an_endless_kernel():
+    talkative = "\nfrom imitari.cli import terminal; terminal.FIRST_LINE_SECONDS = 0"
+    with started([*RUN, "--set", "periods=1e12"], ANSWER_CTRL_C + talkative) as process:
+        try:
+            next(line for line in process.stderr if line.startswith("Running"))
+            next(line for line in process.stderr if "done" in line)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(300) == 130
+            assert "carries on" in process.stderr.read()
+        finally:
+            process.kill()
+
+
+CTRL_C_AFTER_A_BATCH = f"""{ANSWER_CTRL_C}
+from imitari.runs import storage
+def write(folder, manifest, real=storage.write_manifest):
+    real(folder, manifest)
+    if manifest["batches"]:
+        signal.raise_signal(signal.SIGINT)
+storage.write_manifest, storage.BATCH_SECONDS = write, 0
+"""
+FILES_UP_TO_100_KB = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))"
+
+
+@posix
+@pytest.mark.parametrize(
+    ("before", "code"),
+    [(CTRL_C_AFTER_A_BATCH, 130), (FILES_UP_TO_100_KB, 1)],
+    ids=["Ctrl-C", "full"],
+)
+def test_the_same_command_carries_on(imitari, before, code):
+    arguments = [*RUN, "--set", "replicates=7000"]
+    with started(arguments, before) as process:
+        err = process.stderr.read()
+    assert (process.returncode, "carries on" in err, "Traceback" in err) == (code, True, False)
+    assert imitari(*arguments)[0] == 0
+    assert_same(load("results/s"), run("s.yaml", overrides={"replicates": 7000}))

@@ -1,0 +1,128 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, suppress
+
+import psutil
+import pytest
+from jobs import SMALL, SWEEP, assert_same, fine_grained
+
+from imitari.runs import RunError, crews, plan, run
+
+PATIENCE = 300
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.parametrize(("workers", "processes"), [(2, False), (3, False), (2, True)])
+def test_tables_do_not_depend_on_the_workers(tmp_path, monkeypatch, workers, processes):
+    fine_grained(monkeypatch)
+    expected = run(SWEEP, workers=1)
+    if processes:
+        monkeypatch.setattr(plan.Plan, "mostly_python", True)
+        monkeypatch.setattr(crews.Processes, "room", lambda self: 2)  # even before they start
+    else:
+        assert_same(run(SWEEP, workers=workers), expected)
+    assert_same(run(SWEEP, tmp_path, workers=workers), expected)
+
+
+UNGUARDED = """
+import os, signal, sys, psutil
+from pathlib import Path
+from imitari.runs import crews, plan, run, storage
+
+plan.Plan.mostly_python, plan.TASK_SECONDS = True, 1.0
+plan._parts = lambda setup, *_: 1 + setup.replicates // 10
+crews.Processes.room, storage.BATCH_SECONDS = lambda self: 2, 0
+print("started", flush=True)
+
+def die_midway(share):
+    if share > 0 and Path("out/.parts/summary").exists():
+        Path("children").write_text(" ".join(str(p.pid) for p in psutil.Process().children()))
+        os.kill(os.getpid(), signal.SIGKILL)
+
+run(%r, "out", workers=2, progress=die_midway)
+"""
+
+
+def is_gone(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+def test_a_killed_script_without_a_guard_leaves_no_workers_and_carries_on(tmp_path, monkeypatch):
+    fine_grained(monkeypatch)
+    (tmp_path / "script.py").write_text(UNGUARDED % SWEEP)
+    ended = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, capture_output=True, timeout=PATIENCE
+    )
+    assert (ended.returncode, ended.stdout) == (-9, b"started\n")
+    children = list(map(int, (tmp_path / "children").read_text().split()))
+    assert children
+    wait_until(lambda: all(map(is_gone, children)))
+    shares = []
+    results = run(SWEEP, tmp_path / "out", started=lambda plan, workers, done: shares.append(done))
+    assert 0 < shares[0] < 1
+    assert_same(results, run(SWEEP))
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The address and processes of a scheduler and two workers on loopback, in an empty folder."""
+    distributed = pytest.importorskip("distributed")
+    (home := tmp_path / "cluster").mkdir()
+    options = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    options += ["--scheduler-file", "scheduler.json"]
+    worker = ["worker", "--no-nanny", "--nthreads", "1", "--local-directory", "."]
+    with ExitStack() as stack:
+        processes = []
+        for role in (["scheduler", "--port", "0"], worker, worker):
+            command = [sys.executable, "-m", "dask", *role, *options]
+            processes.append(stack.enter_context(subprocess.Popen(command, cwd=home)))
+            stack.callback(processes[-1].kill)
+        file = home / "scheduler.json"
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        with distributed.Client(address, timeout=PATIENCE) as client:
+            client.wait_for_workers(2, PATIENCE)
+        yield address, processes
+
+
+def test_a_dask_cluster_without_our_files_that_loses_a_worker(tmp_path, monkeypatch, cluster):
+    address, (scheduler, victim, _) = cluster
+    fine_grained(monkeypatch)
+    monkeypatch.setattr(crews, "CONNECT_SECONDS", PATIENCE)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/e.csv").write_text("".join(f"n{i},n{i + 1}\n" for i in range(9)))
+    scenario = SMALL | {
+        "information": {"network": {"type": "file", "path": "data/e.csv"}},
+        "sweep": {"grid": {"periods": list(range(8, 28)), "replicates": [25, 2]}},
+    }
+    expected, killed_at = run(scenario, workers=1), []
+
+    def kill_midway(share):
+        if share > 0.1 and not killed_at:
+            killed_at.append(share)
+            victim.kill()
+
+    results = run(
+        scenario,
+        "out",
+        scheduler=address,
+        progress=kill_midway,
+        started=lambda *_: shutil.rmtree("data"),
+    )
+    assert killed_at[0] < 1
+    assert_same(results, expected)
+    with pytest.raises(RunError, match="carries on"):
+        run(results.scenario, scheduler=address, progress=lambda share: scheduler.kill())
