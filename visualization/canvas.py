@@ -11,11 +11,12 @@ import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.figure import Figure, FigureBase, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-WIDTH = 8.0  # inches
+WIDTH, NARROW = 8.0, 5.0  # inches
+LINE = 0.18  # inches, of the legend
 SMALL = 9  # points
 MOST_TICKS = 16
 _SAVING: dict[Any, Any] = {
@@ -88,7 +89,7 @@ def panels(figure: FigureBase, count: int, share_y: bool = False) -> list[Axes]:
 
 def sheet_of(count: int, share_y: bool = False) -> tuple[Sheet, list[Axes]]:
     rows = grid_shape(count)[0]
-    sheet = Sheet(3.4 if rows == 1 else 0.6 + 2.1 * rows, 6.0 if count == 1 else WIDTH)
+    sheet = Sheet(3.0 if rows == 1 else 2.2 * rows, NARROW if count == 1 else WIDTH)
     return sheet, panels(sheet, count, share_y)
 
 
@@ -144,44 +145,55 @@ def period_axis(axes: Axes, last: int) -> None:
     axes.set_xlim(0, last)
 
 
-def category_axis(axes: Axes, names: Sequence[object], which: Literal["x", "y"] = "x") -> None:
+def category_axis(
+    axes: Axes, names: Sequence[object], which: Literal["x", "y"] = "x", most: int = MOST_TICKS
+) -> None:
     """Names at 0, 1, 2, ...; of very many, every few."""
-    places = range(0, len(names), math.ceil(len(names) / MOST_TICKS))
+    places = range(0, len(names), math.ceil(len(names) / most))
     labels = [plain(names[place], 26, 2) for place in places]
     if which == "y":
         axes.set_yticks(places, labels)
         return
-    room = 10 * axes.bbox.width / axes.figure.dpi
+    room = 13 * axes.bbox.width / axes.figure.dpi
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     crowded = len(labels) * max(map(len, labels)) > room
     axes.set_xticks(places, labels, **(slanted if crowded else {}))
     axes.set_xlim(-0.5, len(names) - 0.5)
 
 
+def unit_axis(axes: Axes) -> None:
+    """For distances and probabilities, whose intervals may pass 0 or 1. Call it after drawing."""
+    axes.set_ylim(0, min(1.02, axes.get_ylim()[1]))
+
+
 def key(colour: str, **style: Any) -> Line2D:
     """A sample line or marker for the legend."""
-    return Line2D([], [], color=colour, **style)
+    return Line2D([], [], color=colour, solid_capstyle="butt", **style)
 
 
 def legend(
-    figure: FigureBase, entries: Sequence[tuple[str, Artist]] | Mapping[str, Artist], note: str = ""
+    figure: Figure | SubFigure,
+    entries: Sequence[tuple[str, Artist]] | Mapping[str, Artist],
+    note: str = "",
 ) -> None:
-    """Under the panels, headed by `note`."""
+    """Under the panels, headed by `note`. A whole sheet grows to make room."""
     pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
-    if not pairs:
-        if note:
-            figure.supxlabel(plain(note, 90, 3), fontsize=SMALL - 1)
-        return
     # A leading space keeps names that start with an underscore, which matplotlib would drop.
-    labels = [" " + plain(label, 80) for label, _ in pairs]
-    room = 15 * figure.bbox.width / figure.dpi
-    columns = max(1, int(room // (max(map(len, labels)) + 6)))
+    labels = [" " + plain(label, 66) for label, _ in pairs]
+    room = int(15 * figure.bbox.width / figure.dpi)  # in characters
+    columns = max(1, room // (max(map(len, labels), default=0) + 6))
+    rows, heading = math.ceil(len(pairs) / columns), plain(note, room, 3)
+    if isinstance(figure, Sheet):
+        figure.set_figheight(figure.get_figheight() + LINE * (rows + len(heading.splitlines())))
+    if not pairs:
+        figure.supxlabel(heading, fontsize=SMALL - 1, in_layout=bool(heading))
+        return
     figure.legend(
         [handle for _, handle in pairs],
         labels,
         loc="outside lower center",
-        ncols=math.ceil(len(pairs) / math.ceil(len(pairs) / columns)),
-        title=plain(note, 90, 3) or None,
+        ncols=math.ceil(len(pairs) / rows),
+        title=heading or None,
         frameon=False,
         fontsize=SMALL - 1,
         title_fontsize=SMALL - 1,
@@ -200,4 +212,5 @@ def band(axes: Axes, x: Any, y: Any, half: Any, colour: str, **style: Any) -> No
 def estimates(axes: Axes, x: Any, y: Any, half: Any, colour: str, **style: Any) -> None:
     """Markers with error bars."""
     axes.vlines(x, y - half, y + half, color=colour, linewidth=1.2)
-    axes.plot(x, y, color=colour, **({"marker": "o", "markersize": 4.5, "linewidth": 1.3} | style))
+    usual: dict[str, Any] = {"marker": "o", "markersize": 4.5, "linewidth": 1.3}
+    axes.plot(x, y, color=colour, **(usual | style))

@@ -128,7 +128,11 @@ def _across(results: Results) -> Iterator[Section]:
     yield Section("Across the points", plates, _INTERVALS)
     if twins(results).any():
         plates = [
-            Plate(f"twin-{name}", f"{title_of(name)}.", partial(sweeps.plot_twin, results, name))
+            Plate(
+                f"twin-{name}",
+                f"{title_of(name)}, less the twin's.",
+                partial(sweeps.plot_twin, results, name),
+            )
             for name in dict.fromkeys([main, "mean_action"])
         ]
         remark = (

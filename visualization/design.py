@@ -36,12 +36,9 @@ class Dimension:
         evener = log.max() / log.sum() < linear.max() / linear.sum()
         return self.declared_log or (evener and self.levels[-1] >= 8 * self.levels[0])
 
-    def name(self, code: int) -> str:
-        return written(self.levels[code])
-
     def phrase(self, code: int) -> str:
         """A level in words that stand alone."""
-        name = self.name(code)
+        name = written(self.levels[code])
         bare = self.numeric or name in ("True", "False")
         return f"{self.title} {name}" if bare else name
 
@@ -57,7 +54,7 @@ def _short(path: str, among: Sequence[str]) -> str:
     groups = {each.split(".")[1] for each in among if each.startswith("population.")}
     if path.count(".") > 1 and path.startswith("population.") and len(groups) == 1:
         return path.split(".", 2)[2]
-    return path.removeprefix("population.").removeprefix("information.")
+    return path.removeprefix("population.").removeprefix("information.").removeprefix("rounds.")
 
 
 def _dimension(path: str, title: str, values: pd.Series, **flags: bool) -> Dimension:
@@ -87,9 +84,9 @@ def _cases(points: pd.DataFrame, cases: list[dict[str, Any]], titles: dict[str, 
             ", ".join(
                 written(row[p]) if p == LABEL else f"{titles[p]} {written(row[p])}"
                 for p in varying
-                if pd.notna(row[p])
+                if p in case
             ) or "as written"
-            for row in rows.to_dict("records")
+            for row, case in zip(rows.to_dict("records"), cases, strict=True)
         ])  # fmt: skip
     return _dimension(path, title, values.repeat(each))
 

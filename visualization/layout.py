@@ -40,7 +40,7 @@ def split(rows: pd.DataFrame, by: Dimension | None) -> list[tuple[int, pd.DataFr
 
 
 def _ordered(found: list[Dimension], over: Sequence[str]) -> list[Dimension]:
-    """Those asked for; or first the one that makes the best horizontal axis."""
+    """Those asked for; or the best horizontal axis, and then the rest from the largest."""
     by_name = {each.title: each for each in found} | {each.path: each for each in found}
     for name in over:
         if name not in by_name:
@@ -48,10 +48,11 @@ def _ordered(found: list[Dimension], over: Sequence[str]) -> list[Dimension]:
             raise ResultsError(f"{name} was not swept. {suggestion(name, paths)}")
     if over:
         return [by_name[name] for name in dict.fromkeys(over)]
-    return sorted(
+    first = sorted(
         found,
         key=lambda d: (not d.sampled, len(d.levels) <= MOST_SERIES, not d.numeric, -len(d.levels)),
-    )
+    )[:1]
+    return first + sorted((d for d in found if d is not first[0]), key=lambda d: -len(d.levels))
 
 
 def arrange(

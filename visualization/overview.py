@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
-from matplotlib.figure import FigureBase
+from matplotlib.figure import Figure, SubFigure
 
 from imitari.runs import Results
 from imitari.visualization import canvas
@@ -24,7 +24,7 @@ _MARKED = {
 }
 
 
-def _draw_distances(figure: FigureBase, selection: Selection, rows: pd.DataFrame) -> None:
+def _draw_distances(figure: Figure | SubFigure, selection: Selection, rows: pd.DataFrame) -> None:
     measures = [measure for measure in _MARKED if rows[measure].notna().any()]
     places, colours = np.arange(len(rows)), [each.colour for each in selection.series]
     several = rows["replicates"].max() > 1

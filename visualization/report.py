@@ -31,7 +31,8 @@ def _sections(results: Results, points: Sequence[int]) -> list[Section]:
 
 def _drawn(section: Section, said: set[str]) -> dict[str, Any]:
     """Each reason for a missing figure is given once in a report."""
-    figures, missing = [], []
+    figures = []
+    missing: list[str] = []
     for plate in section.plates:
         try:
             sheet = plate.draw()
@@ -84,7 +85,7 @@ def _rerun(results: Results) -> dict[str, Any]:
     }
 
 
-def _number(value: float | None, form: str = ".3f") -> str:
+def _number(value: float | None, form: str = ".4f") -> str:
     return "–" if pd.isna(value) else format(value, form)
 
 

@@ -58,7 +58,7 @@ def checked_points(results: Results, point: Points) -> list[int]:
     points = done[:1] if point is None else pd.Series(point).tolist()
     for missing in sorted(set(points) - set(done))[:1]:
         raise ResultsError(
-            f"Point {missing} has no results. The points that have run from {done[0]} to {done[-1]}."
+            f"Point {missing} has no results. The first that has is {done[0]}, the last {done[-1]}."
         )
     return points
 

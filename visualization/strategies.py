@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import FigureBase
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Patch
 
 from imitari.runs import Results, ResultsError
@@ -25,7 +25,7 @@ _LINES: dict[str, dict[str, Any]] = {
     "predicted": {"color": PREDICTION, "linewidth": 1.2, "linestyle": "--"},
 }
 _MARKS: dict[str, dict[str, Any]] = {
-    "equilibrium": {"color": EQUILIBRIUM, "marker": "_", "markersize": 24, "mew": 3, "ls": ""},
+    "equilibrium": {"color": EQUILIBRIUM, "marker": "_", "markersize": 14, "mew": 3, "ls": ""},
     "predicted": {"color": PREDICTION, "marker": "D", "markersize": 4, "ls": ""},
 }
 
@@ -52,6 +52,7 @@ def _draw_strategy(axes: Axes, rows: pd.DataFrame, colour: str, styles: dict[str
     if len(rows) <= MOST_BARS:
         axes.bar(action, mean, 0.8, color=colour, alpha=0.45, linewidth=0)
         axes.vlines(action, low, mean + sd, color=colour, linewidth=1)
+        axes.set_xlim(action[0] - 0.7, action[-1] + 0.7)
     else:
         axes.fill_between(action, mean, color=colour, alpha=0.45, linewidth=0)
         axes.fill_between(action, low, mean + sd, color=colour, alpha=0.25, linewidth=0)
@@ -60,7 +61,9 @@ def _draw_strategy(axes: Axes, rows: pd.DataFrame, colour: str, styles: dict[str
         axes.plot(action, rows[column], **style)
 
 
-def draw_strategies(figure: FigureBase, selection: Selection, period: int | None = None) -> None:
+def draw_strategies(
+    figure: Figure | SubFigure, selection: Selection, period: int | None = None
+) -> None:
     period = _recorded(selection, period)
     read = list(selection.read("strategies", ["action", "sd", *_CURVES], period=period))
     shown = busy_range(np.vstack([rows[_CURVES].to_numpy(float).T for _, rows in read]))
@@ -82,7 +85,7 @@ def draw_strategies(figure: FigureBase, selection: Selection, period: int | None
             canvas.category_axis(axes, names)
         else:
             canvas.number_axis(axes, visible["action"].to_numpy(), log=False)
-    made[0].set_ylim(bottom=0)
+    canvas.unit_axis(made[0])
     spread = " ± sd of runs" * bool(first["sd"].notna().any())
     colour = read[0][0].colour if len(read) == 1 else EVERYONE
     entries: dict[str, Any] = {f"period {period:,}{spread}": Patch(color=colour, alpha=0.45, lw=0)}
@@ -141,6 +144,6 @@ def plot_probabilities(results: Results, point: int | None = None, group: Groups
             entries["prediction"] = key(PREDICTION, linestyle="--", linewidth=1)
         if rows["equilibrium"].notna().any():
             entries["equilibrium"] = key(EQUILIBRIUM, marker="<", linestyle="")
-    made[0].set_ylim(0, min(1.02, made[0].get_ylim()[1]))
+    canvas.unit_axis(made[0])
     canvas.legend(sheet, entries, selection.note)
     return sheet

@@ -1,7 +1,7 @@
 """Draws a `Layout` as lines, a heat map or a scatter. An infinite value means never."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 import numpy as np
@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 from matplotlib.ticker import FormatStrFormatter, NullFormatter
 
+from imitari.scenarios.sweep import LABEL
 from imitari.visualization import canvas
 from imitari.visualization.canvas import SMALL, Sheet, key, plain
-from imitari.visualization.design import Dimension
+from imitari.visualization.design import Dimension, written
 from imitari.visualization.layout import GROUP, Layout, split
 from imitari.visualization.palette import DIVERGING, EVERYONE, MISSING, SCALE
 
@@ -32,12 +33,15 @@ def _wide_ranging(values: np.ndarray) -> bool:
     return len(values) > 0 and values.min() > 0 and values.max() > 30 * values.min()
 
 
-def _draw_values(axes: Axes, x: np.ndarray, rows: pd.DataFrame, colour: str) -> np.ndarray:
-    """Marks the values that mean never on the top edge, and returns the rest."""
+def _draw_values(
+    axes: Axes, x: np.ndarray, rows: pd.DataFrame, colour: str, code: int
+) -> np.ndarray:
+    """Marks the values that mean never at the top, a row for each series, and returns the rest."""
     never = np.isinf(rows["value"].to_numpy())
     if never.any():
+        axes.set_ymargin(max(axes.get_ymargin(), 0.1 + 0.04 * code))
         axes.plot(
-            x[never], np.ones(never.sum()), "x", color=colour, markersize=5, clip_on=False,
+            x[never], np.full(never.sum(), 1 - 0.03 * code), "x", color=colour, markersize=5, clip_on=False,
             transform=axes.get_xaxis_transform(), rasterized=never.sum() > MOST_MARKERS,
         )  # fmt: skip
     return np.where(never, np.nan, rows["value"])
@@ -63,13 +67,18 @@ def _finish(sheet: Sheet, layout: Layout, zero: bool, note: str, markers: str) -
     canvas.legend(sheet, entries, note)
 
 
+def _level_axis(axes: Axes, dimension: Dimension, which: Literal["x", "y"]) -> None:
+    names = [written(level) for level in dimension.levels]
+    canvas.category_axis(axes, names, which, 7 if dimension.numeric else canvas.MOST_TICKS)
+
+
 def _horizontal(axes: Axes, across: Dimension) -> None:
     if across.numeric:
         canvas.number_axis(axes, across.levels, across.log)
         axes.update_datalim([(across.levels[0], 1), (across.levels[-1], 1)], updatey=False)
         axes.autoscale(axis="x")
     else:
-        canvas.category_axis(axes, [across.name(code) for code in range(len(across.levels))])
+        _level_axis(axes, across, "x")
 
 
 def _panel_title(layout: Layout, code: int) -> str:
@@ -93,13 +102,14 @@ def lines(layout: Layout, title: str, zero: bool) -> Sheet:
             else:
                 x = x + (index - (len(drawn) - 1) / 2) * min(0.14, 0.7 / len(drawn))
                 style["linestyle"] = ""
-            y, half = _draw_values(axes, x, rows, colour), rows["half"].to_numpy(float)
+            y, half = _draw_values(axes, x, rows, colour, code), rows["half"].to_numpy(float)
             if len(x) <= MOST_MARKERS:
-                canvas.estimates(axes, x, y, half, colour, marker=_MARKERS[code % 8], **style)
+                canvas.estimates(axes, x, y, half, colour, marker=_MARKERS[code], **style)
             else:
                 canvas.band(axes, x, y, half, colour, marker="." * (not across.numeric), **style)
         _horizontal(axes, across)
-        name = "" if across.path == GROUP else plain(across.title, 36, 2)
+        evident = across.path in (GROUP, LABEL) and not across.numeric
+        name = "" if evident else plain(across.title, 36, 2)
         canvas.name_axes(axes, name, title, _panel_title(layout, panel))
     _finish(sheet, layout, zero, layout.note, _MARKERS)
     return sheet
@@ -119,7 +129,7 @@ def scatter(layout: Layout, title: str, zero: bool) -> Sheet:
         for code, part in split(rows, layout.series):
             x, colour = dimension.levels[part[dimension.path].to_numpy()], layout.colour(code)
             axes.plot(
-                x, _draw_values(axes, x, part, colour), "o", color=colour, markersize=size,
+                x, _draw_values(axes, x, part, colour, code), "o", color=colour, markersize=size,
                 markeredgewidth=0, alpha=0.75, rasterized=len(rows) > 300,
             )  # fmt: skip
         _horizontal(axes, dimension)
@@ -147,8 +157,8 @@ def heat_map(layout: Layout, title: str, zero: bool) -> Sheet:
             cells, colours, norm, aspect="auto", origin="lower", interpolation="nearest"
         )
         axes.grid(False)
-        canvas.category_axis(axes, [across.name(code) for code in range(cells.shape[1])])
-        canvas.category_axis(axes, [up.name(code) for code in range(cells.shape[0])], "y")
+        _level_axis(axes, across, "x")
+        _level_axis(axes, up, "y")
         x, y = (plain(each.title, 36, 2) for each in (across, up))
         canvas.name_axes(axes, x, y, _panel_title(layout, panel))
     bar = sheet.colorbar(image, ax=made, format=FormatStrFormatter("%g"))

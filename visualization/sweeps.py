@@ -91,6 +91,8 @@ def plot_sweep(
     title = title_of(outcome)
     if outcome == TIME:
         rows.loc[rows[TIME].isna() & rows["share_within"].notna(), "value"] = np.inf
+        if np.isinf(rows["value"]).any() and rows[TIME].isna().all():
+            raise NothingToDraw("At no point do half of the runs come near equilibrium.")
     if extra and rows["within"].nunique() == 1:
         title = title.replace(" near", f"\nwithin {rows['within'].iloc[0]:g} of")
     return _draw(results, rows, title, over, group, kind)

@@ -2,18 +2,21 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 
 from imitari.agents.spec import suggestion
 from imitari.runs import Results, ResultsError
 from imitari.runs.studies import AGENT_OUTCOMES, by_trait
 from imitari.visualization import canvas
 from imitari.visualization.canvas import Sheet, key, plain, title_of
-from imitari.visualization.palette import SERIES
+from imitari.visualization.palette import EVERYONE, group_colours
 from imitari.visualization.selection import Groups, NothingToDraw, Selection, select
 
 MOST_ROWS = 2_000_000
+FEWEST_REPLICATES = 3
 _INDEX = ["point", "replicate", "agent"]
+
+Colours = dict[str, str]
 
 
 def _trait_columns(results: Results, point: int) -> list[str]:
@@ -54,59 +57,69 @@ def _read(selection: Selection, trait: str) -> tuple[pd.DataFrame, str]:
     return agents, f"From the first {kept:,} of {count:,} replicates" * (kept < count)
 
 
+def _titles(agents: pd.DataFrame) -> dict[str, str]:
+    """Of the outcomes worth a panel."""
+    titles = {name: title_of(name) for name in ("wins", "earnings", "distance_equilibrium")}
+    if agents["earnings"].eq(agents["wins"]).all():
+        titles["wins"] += " (equal to earnings)"
+        del titles["earnings"]
+    return {name: title for name, title in titles.items() if agents[name].notna().any()}
+
+
+def _by_number(made: dict[str, Axes], agents: pd.DataFrame, trait: str, colours: Colours) -> str:
+    """Returns a note if values were left out, as too rare for a useful interval."""
+    parts = [by_trait(each, [trait]).assign(line=name) for name, each in agents.groupby("group")]
+    every = pd.concat(parts).sort_values(trait)
+    kept = every[every["replicates"] >= min(FEWEST_REPLICATES, every["replicates"].max())]
+    values = np.unique(kept[trait])
+    for outcome, axes in made.items():
+        for name, rows in kept.groupby("line"):
+            canvas.estimates(axes, rows[trait], rows[outcome], rows[f"{outcome}_ci"], colours[name])
+        canvas.number_axis(axes, values, log=values[0] > 0 and values[-1] > 30 * values[0])
+    return "Values that few replicates have are left out" * (len(kept) < len(every))
+
+
+def _by_name(made: dict[str, Axes], agents: pd.DataFrame, trait: str) -> None:
+    names = list(agents[trait].unique())
+    rows = by_trait(agents, [trait]).set_index(trait)
+    colours = group_colours(names) if trait == "group" else {}
+    for outcome, axes in made.items():
+        for place, name in enumerate(names):
+            mean, half = rows.loc[name, [outcome, f"{outcome}_ci"]]
+            canvas.estimates(axes, place, mean, half, colours.get(name, EVERYONE))
+        canvas.category_axis(axes, names)
+
+
 def plot_trait(
     results: Results, trait: str, point: int | None = None, group: Groups = None
 ) -> Sheet:
     """An agent's wins, earnings and final distance from equilibrium by a column of `agents`.
 
     Intervals are 95%, with the replicate as the unit. A trait with many values is cut into quantile
-    ranges. Groups are drawn apart, so that their differences are not taken for the trait's.
+    ranges. Groups are drawn apart, so that their differences are not taken for the trait's;
+    `group="all"` pools them.
     """
     selection = select(results, point, group)
     agents, note = _read(selection, trait)
-    numeric, colours = (
-        agents[trait].dtype.kind in "if",
-        {s.group: s.colour for s in selection.series},
-    )
-    if group != "all" and (numeric or group):
+    notes, colours = [note], {each.group: each.colour for each in selection.series}
+    numeric = agents[trait].dtype.kind in "if"
+    if list(colours) == ["all"]:
+        agents = agents.assign(group="all") if numeric else agents
+    elif numeric or group:
         agents = agents[agents["group"].isin(list(colours))]
-        note = ". ".join(filter(None, [selection.note.removesuffix(", and all"), note]))
-    if group == "all" and numeric:
-        agents = agents.assign(group="all")
+        notes.append(selection.note.removesuffix(", and all"))
     agents = agents[agents[trait].notna()]
     if agents.empty:
         raise NothingToDraw(f"These agents have no {trait}.")
-    outcomes = ["wins", "earnings", "distance_equilibrium"]
-    outcomes = [name for name in outcomes if agents[name].notna().any()]
-    names = {name: title_of(name) for name in outcomes}
-    if agents["earnings"].eq(agents["wins"]).all():
-        names["wins"] += " (equal to earnings)"
-        del names["earnings"]
 
-    sheet = Sheet(2.8)
-    made = canvas.panels(sheet, len(names))
-    entries: list[tuple[str, Artist]] = []
+    sheet, titles, lines = Sheet(2.6), _titles(agents), []
+    made = dict(zip(titles, canvas.panels(sheet, len(titles)), strict=True))
     if numeric:
-        parts = {
-            name: by_trait(each, [trait]) for name, each in agents.groupby("group", sort=False)
-        }
-        values = np.unique(np.concatenate([rows[trait] for rows in parts.values()]))
-        entries = [(name, key(colours[name])) for name in parts if len(parts) > 1]
-        for axes, outcome in zip(made, names, strict=True):
-            for name, rows in parts.items():
-                rows = rows.sort_values(trait)
-                canvas.estimates(
-                    axes, rows[trait], rows[outcome], rows[f"{outcome}_ci"], colours[name]
-                )
-            canvas.number_axis(axes, values, log=values[0] > 0 and values[-1] > 30 * values[0])
+        notes.append(_by_number(made, agents, trait, colours))
+        lines = [(name, key(colours[name])) for name in agents["group"].unique()]
     else:
-        rows = by_trait(agents, [trait]).set_index(trait).loc[agents[trait].unique()]
-        for axes, outcome in zip(made, names, strict=True):
-            for place, (name, row) in enumerate(rows.iterrows()):
-                colour = colours.get(name, SERIES[0]) if trait == "group" else SERIES[0]
-                canvas.estimates(axes, place, row[outcome], row[f"{outcome}_ci"], colour)
-            canvas.category_axis(axes, list(rows.index))
-    for axes, title in zip(made, names.values(), strict=True):
-        canvas.name_axes(axes, plain(trait.capitalize()), title)
-    canvas.legend(sheet, entries, note)
+        _by_name(made, agents, trait)
+    for outcome, axes in made.items():
+        canvas.name_axes(axes, plain(trait.capitalize()), titles[outcome])
+    canvas.legend(sheet, lines if len(lines) > 1 else [], ". ".join(filter(None, notes)))
     return sheet

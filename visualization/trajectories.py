@@ -29,7 +29,7 @@ def _over_time(selection: Selection, measures: Sequence[str]) -> Sheet:
                 axes.plot(rows["period"], predicted, "--", color=series.colour, linewidth=1)
             entries.append(("prediction", key(PREDICTION, linestyle="--", linewidth=1)))
         if measure != "mean_action":
-            axes.set_ylim(bottom=0)
+            canvas.unit_axis(axes)
         canvas.period_axis(axes, every["period"].max())
         canvas.name_axes(axes, "Period", title_of(measure))
     canvas.legend(sheet, entries, selection.note)
@@ -68,7 +68,7 @@ def plot_approximation(results: Results, point: Points = None, group: Groups = N
             entries["sampling error of the mean"] = key(EQUILIBRIUM, alpha=0.4, linewidth=6)
         canvas.period_axis(axes, rows["period"].max())
         canvas.name_axes(axes, "Period", title_of(single), plain(series.label, 28, 2))
-    made[0].set_ylim(bottom=0)
+    canvas.unit_axis(made[0])
     canvas.legend(sheet, entries, selection.note)
     return sheet
 
@@ -88,8 +88,9 @@ def plot_arrivals(results: Results, point: Points = None, group: Groups = None) 
             times, counts = np.unique(rows["time_to_within"].dropna(), return_counts=True)
             shares = np.cumsum([0, *counts, 0]) / len(rows)
             axes.step([0, *times, end], shares, where="post", color=series.colour, clip_on=False)
-            never = f"{len(rows) - counts.sum():,} of {len(rows):,} never"
-            entries.append((f"{series.label[:56]}: {never}", key(series.colour)))
+            never = len(rows) - counts.sum()
+            label = series.label[:42] + f" ({never:,} of {len(rows):,} never do)" * bool(never)
+            entries.append((label, key(series.colour)))
     within = f"{summary['within'].iloc[0]:g}" if summary["within"].nunique() == 1 else "reach"
     axes.set_ylim(-0.02, 1.02)
     canvas.period_axis(axes, max(ends))
