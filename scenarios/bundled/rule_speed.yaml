@@ -4,12 +4,12 @@ description: >-
 game: {type: lupi, actions: 30}
 rounds: {players: 5}
 population:
-  learners: {size: 5, rule: gci, initial: {weight: 30}}
+  learners: {size: 5, rule: gci, initial: {weight: 100}}
 information: {network: complete}
-periods: 40000
-replicates: 40
+periods: 50000
+replicates: 60
 seed: 1
-record: {periods: 300, within: 0.2, dispersion_sample: 1}
+record: {periods: 400, within: 0.2, dispersion_sample: 1}
 sweep:
   cases:
     - {rounds.players: 5, population.learners.size: 5}
@@ -18,3 +18,4 @@ sweep:
     - {rounds.players: 40, population.learners.size: 40}
   grid:
     population.learners.rule: [gci, pairwise, reinforcement]
+    population.learners.initial.weight: [1, 100]

@@ -1,0 +1,151 @@
+"""Runs the bundled studies, prints their findings and redraws their figures.
+
+python examples/studies.py docs/images [STUDY ...]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from imitari.runs import Results, run
+from imitari.runs.statistics import half_width
+from imitari.visualization import plot_dispersion, plot_sweep, plot_twin
+from imitari.visualization.palette import SERIES
+
+DRAWS = 2000  # of the bootstrap
+
+
+def show(table: pd.DataFrame) -> None:
+    print(table.to_string(float_format="{:.4f}".format), end="\n\n")
+
+
+def with_interval(by_replicate: pd.DataFrame) -> pd.DataFrame:
+    """For each row, the mean over the columns and the half-width of its 95% interval."""
+    ci = half_width(by_replicate.std(axis=1), by_replicate.shape[1])
+    return pd.DataFrame({"mean": by_replicate.mean(axis=1), "ci": ci})
+
+
+def wins(results: Results, group: str) -> pd.DataFrame:
+    """Per agent, with a row for each point and a column for each replicate."""
+    agents = results.table("agents", ["point", "replicate", "wins"], group=group)
+    table = agents.pivot_table("wins", "point", "replicate")
+    return table.set_axis(results.points.set_index(list(results.points)[1:]).index)
+
+
+def final(results: Results, *columns: str) -> pd.DataFrame:
+    table = results.points.merge(results.summary).set_index([*results.points.columns[1:], "group"])
+    return table[[name for name in table if name.removesuffix("_ci") in columns]]
+
+
+def window_spread(results: Results) -> Figure:
+    show(final(results, "distance_equilibrium", "median_time_to_within"))
+    show(results.difference().set_index("label").filter(regex="^(distance_eq|mean_action)"))
+    return plot_twin(results)
+
+
+def initial_attractions(results: Results) -> Figure:
+    show(final(results, "dispersion", "distance_equilibrium"))
+    show(results.table("comparison", ["point", "period", "dispersion"], period=0))
+    less_alike = results.difference("label", "start alike")
+    show(less_alike.set_index("population.learners.rule").filter(regex="^(disp|distance_eq)"))
+    return plot_dispersion(results, point=range(4))
+
+
+def slowness(results: Results) -> pd.DataFrame:
+    """Each rule's median time over that of GCI, with a 95% interval from resampling replicates."""
+    rule = "population.learners.rule"
+    others = [path for path in results.points if path not in ("point", rule)]
+    times = results.points.merge(results.outcomes).pivot(
+        index="replicate", columns=[*others, rule], values="time_to_within"
+    )
+    resampled = np.random.default_rng(1).integers(len(times), size=(len(times), DRAWS))
+
+    def median(case: tuple[object, ...]) -> np.ndarray:
+        """Of the runs, and then of each resample. Never counts as infinitely long."""
+        values = times[case].fillna(np.inf).to_numpy()
+        return np.quantile(np.column_stack([values, values[resampled]]), 0.5, 0, method="lower")
+
+    rows = {}
+    for case in times:
+        with np.errstate(invalid="ignore"):  # neither rule arrives
+            ratios = median(case) / median((*case[:-1], "gci"))
+        low, high = np.quantile(ratios[1:], [0.025, 0.975], method="nearest")
+        rows[case] = (median(case)[0], ratios[0], low, high, times[case].isna().sum())
+    columns = ["periods", "ratio", "low", "high", "never"]
+    return pd.DataFrame(rows.values(), times.columns, columns).sort_index()
+
+
+def rule_speed(results: Results) -> Figure:
+    show(slowness(results))
+    sweep = {
+        "grid": {
+            "population.learners.size": [10, 20, 40],
+            "population.learners.rule": ["gci", "pairwise", "reinforcement"],
+        }
+    }
+    overrides = {"rounds.players": 10, "sweep": sweep}
+    show(slowness(run(results.scenario, overrides=overrides)))
+    return plot_sweep(results, "median_time_to_within")
+
+
+def extra_wins(results: Results) -> pd.DataFrame:
+    return with_interval(100 * (wins(results, "imitators") / wins(results, "loners") - 1))
+
+
+def network_density(results: Results) -> Figure:
+    # Only a random network can have a mean degree below two.
+    grid = {
+        "information.network.degree": [0, 0.125, 0.25, 0.5, 1],
+        "information.network.type": ["random"],
+    }
+    sparse = run(results.scenario, overrides={"sweep.grid": grid})
+    edge = pd.concat([extra_wins(sparse), extra_wins(results)])
+    show(edge.unstack())
+    figure = Figure(figsize=(5, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for index, (shape, rows) in enumerate(edge.drop(0, level=0).groupby(level=1)):
+        style = {"color": SERIES[index], "marker": "osD^"[index], "markersize": 4}
+        axes.errorbar(
+            rows.index.get_level_values(0), rows["mean"], rows["ci"], label=shape, **style
+        )
+    axes.set(xscale="log", xlabel="Mean degree", ylabel="Imitators' extra wins (%)", ylim=0)
+    axes.set_xticks([0.25, 1, 4, 16, 64], ["0.25", "1", "4", "16", "64"])
+    axes.minorticks_off()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    return figure
+
+
+def hubs(results: Results) -> Figure:
+    show(final(results, "distance_equilibrium"))
+    for group in ("imitators", "loners"):
+        each = wins(results, group)
+        each.loc["hubs less periphery"] = each.loc["hubs"] - each.loc["periphery"]
+        show(with_interval(each).rename_axis(f"wins of {group}"))
+    agents = results.table("agents", ["point", "degree", "distance_equilibrium"], group="imitators")
+    show(agents.groupby("point").mean())
+    show(
+        results.difference("population.imitators.placement").filter(
+            regex="placem|group|distance_eq"
+        )
+    )
+    return plot_sweep(results)
+
+
+STUDIES = {
+    study.__name__: study
+    for study in (window_spread, initial_attractions, rule_speed, network_density, hubs)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="Where the figures go.")
+    parser.add_argument("studies", nargs="*", help=f"By default, all: {', '.join(STUDIES)}.")
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    for name in arguments.studies or STUDIES:
+        print(f"# {name}\n")
+        STUDIES[name](run(name)).savefig(arguments.folder / f"{name}.png", dpi=120)
