@@ -21,6 +21,10 @@ def _on(network: Any) -> dict[str, Any]:
     return {"information.network": network} | ALONE
 
 
+def _poisson(rounds: int) -> dict[str, Any]:
+    return {"rounds": {"players": {"poisson": 10}, "per_period": rounds}}
+
+
 SETTINGS: dict[str, dict[str, Any]] = {
     "complete": _on("complete"),
     "ring": _on({"type": "ring", "degree": 4}),
@@ -41,12 +45,12 @@ SETTINGS: dict[str, dict[str, Any]] = {
     },
     "partners, own round alone": {"information.network": "none", "rounds.matching": "partners"},
     "partners, random": _on(RANDOM) | {"rounds.matching": "partners"},
-    "random and own round, 4 Poisson rounds": {
-        "information.network": RANDOM,
-        "rounds": {"players": {"poisson": 10}, "per_period": 4},
-    },
+    "complete, one Poisson round": _poisson(1),
+    "random, four Poisson rounds": _on(RANDOM) | _poisson(4),
+    "own round alone, four Poisson rounds": {"information.network": "none"} | _poisson(4),
 }
-SOCIAL_BLIND = ("complete", "partners, own round alone")  # reinforcement observes nobody else
+# Reinforcement learns from nobody else, so only the rounds matter to it.
+FOR_REINFORCEMENT = ("complete", "partners, own round alone", "random, four Poisson rounds")
 
 
 def _print_row(*cells: object) -> None:
@@ -102,7 +106,7 @@ def _worst_group(rule: str, weight: int, setting: dict[str, Any]) -> pd.Series:
 
 def by_setting(rule: str, weights: list[int]) -> None:
     _print_head(rule, "moved", *(f"weight {weight}" for weight in weights))
-    for name in SOCIAL_BLIND if rule == "reinforcement" else SETTINGS:
+    for name in FOR_REINFORCEMENT if rule == "reinforcement" else SETTINGS:
         rows = [_worst_group(rule, weight, SETTINGS[name]) for weight in weights]
         cell = "{distance_prediction:.3f} / {mean_from_prediction:.4f} ({sampling_error:.4f})"
         _print_row(name, f"{rows[-1]['moved']:.2f}", *(cell.format_map(row) for row in rows))
