@@ -162,7 +162,7 @@ def _sweep_page(
 
     with _box("im-bar"):
         _words("imitari", "im-brand")
-        _words(f"{results.name}: {len(explorer.points):,} points. {results.gaps}", "im-title")
+        _words(f"{results.name}: {len(results.points):,} points. {results.gaps}", "im-title")
         with _box("im-buttons", "im-far"):
             _button("Live run", leave, "play")
     with _box("im-body"):

@@ -149,7 +149,8 @@ def _box(slot: Slot, schema: Schema, name: str) -> Control:
             return slot.write(text or None)
         value = _read(text)
         if LIST in forms_of(schema) and not isinstance(value, list):
-            value = _read(f"[{text}]")
+            listed = _read(f"[{text}]")  # the outer brackets may be left out
+            value = listed if isinstance(listed, list) else value
         return slot.write(value)
 
     return Control(name, "text", _text(slot.value), typed, (), _text(schema.get("default")))

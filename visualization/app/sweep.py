@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from imitari.runs import Results
+from imitari.scenarios.scenario import TWIN
 from imitari.visualization.app.controls import Row, menu
 from imitari.visualization.app.frames import Drawing, colour_scale
 from imitari.visualization.app.layout import evenly
+from imitari.visualization.design import Dimension, dimensions, twins, written
 from imitari.visualization.palette import SERIES
 
 MOST_MARKS = 5000
@@ -20,121 +22,108 @@ _NOT_MEASURES = ("point", "replicates", "within")
 
 
 class Explorer:
-    """The measure runs up, with a line for each colour; or two paths span a map that it colours."""
+    """The measure runs up, with a line for each colour; or two axes span a map that it colours."""
 
     def __init__(self, results: Results) -> None:
-        self.results, self.points = results, results.points.set_index("point")
-        self.summary = results.summary
-        if self.points.columns.empty:
-            self.points = self.points.assign(point=self.points.index)
-        self.changed: Callable[[], None] = lambda: None
-        self.selected: int | None = None
-        study = results.scenario.study
-        self._crossed = [*(study.sweep.grid if study.sweep else ()), *["twin"] * study.twin]
+        self.results, self.summary, found = results, results.summary, dimensions(results)
+        if (twin := twins(results)).any():
+            found.append(Dimension(TWIN, TWIN, np.array(["no", "yes"]), twin.astype(int)))
+        alone = Dimension("point", "point", np.array(["0"]), np.zeros(len(twin), int))
+        ordered = sorted(found or [alone], key=lambda each: not each.numeric)
+        self.dimensions = {each.title: each for each in ordered}
+        numbers = self.summary.select_dtypes("number").dropna(axis=1, how="all")
+        self._measures = [m for m in numbers if m not in _NOT_MEASURES and not m.endswith("_ci")]
         self._chosen = {MEASURE: "distance_equilibrium"}
+        self.selected: int | None = None
+        self.changed: Callable[[], None] = lambda: None
 
     def rows(self) -> list[Row]:
-        chosen = self._choices()
         return [
-            menu(label, chosen[label], options, partial(self._choose, label))
-            for label, options in self._menus(chosen).items()
+            menu(label, chosen, options, partial(self._choose, label))
+            for label, (chosen, options) in self._menus().items()
         ]
 
     def _choose(self, label: str, option: str) -> None:
         self._chosen[label] = option
         self.changed()
 
-    def _menus(self, chosen: dict[str, str]) -> dict[str, list[str]]:
-        """Each menu's options, given the choices in those before it."""
-        numbers = self.summary.select_dtypes("number").dropna(axis=1, how="all")
-        paths = sorted(self.points, key=lambda path: not _is_numeric(self.points[path]))
-        others = [path for path in paths if path != chosen.get(ACROSS)]
-        menus = {
-            MEASURE: [m for m in numbers if m not in _NOT_MEASURES and not m.endswith("_ci")],
-            GROUP: list(self.summary["group"].unique()[::-1]),
-            ACROSS: paths,
-            UP: [THE_MEASURE, *others],
-        }
-        if chosen.get(UP) == THE_MEASURE:
-            menus[COLOUR] = [*others, NOTHING]
-        for path in self._crossed:
-            if path not in [chosen.get(axis) for axis in (ACROSS, UP, COLOUR)]:
-                menus[f"At {path}"] = list(_labels(self.points[path]).unique())
+    def _menus(self) -> dict[str, tuple[str, list[str]]]:
+        """Each menu's choice and options, which depend on the choices above it."""
+        menus = {}
+
+        def offer(label: str, options: list[str]) -> str:
+            chosen = self._chosen[label] if self._chosen.get(label) in options else options[0]
+            menus[label] = chosen, options
+            return chosen
+
+        offer(MEASURE, self._measures)
+        offer(GROUP, list(self.summary["group"].unique()[::-1]))
+        across = offer(ACROSS, list(self.dimensions))
+        others = [title for title in self.dimensions if title != across]
+        second = offer(UP, [THE_MEASURE, *others])
+        if second == THE_MEASURE:
+            second = offer(COLOUR, [*others, NOTHING])
+        for title in others:
+            if title != second and not self.dimensions[title].sampled:
+                offer(f"At {title}", list(map(str, self.dimensions[title].levels)))
         return menus
 
-    def _choices(self) -> dict[str, str]:
-        chosen: dict[str, str] = {}
-        while unmade := [each for each in self._menus(chosen).items() if each[0] not in chosen]:
-            label, options = unmade[0]
-            chosen[label] = (
-                self._chosen[label] if self._chosen.get(label) in options else options[0]
-            )
-        return chosen
-
     def answer(self, request: dict[str, Any]) -> Drawing:
-        if request.get("clicked") in self.points.index:
-            self.selected = request["clicked"]
+        if request.get("clicked") in range(len(self.results.points)):
+            self.selected = int(request["clicked"])
             self.changed()
-        chosen = self._choices()
-        measure = chosen[MEASURE]
-        rows = self.summary[self.summary["group"] == chosen[GROUP]].set_index("point")
-        points = self.points.loc[rows.index]
-        for path in self._crossed:
-            if f"At {path}" in chosen:
-                points = points[_labels(points[path]) == chosen[f"At {path}"]]
-        note = f"{MOST_MARKS:,} of {len(points):,} points" * (len(points) > MOST_MARKS)
-        points = points.iloc[evenly(len(points), MOST_MARKS)]
-        rows = rows.loc[points.index]
-        value = {"label": measure, "values": rows[measure].to_numpy(float, na_value=np.nan)}
-        mapped, by = chosen[UP] != THE_MEASURE, chosen.get(COLOUR, NOTHING)
-        return {
-            "points": points.index.to_numpy(),
-            "across": _axis(points[chosen[ACROSS]]),
-            "up": _axis(points[chosen[UP]]) if mapped else value,
-            "colour": value if mapped else None if by == NOTHING else _series(points[by]),
-            "margins": None
-            if mapped or f"{measure}_ci" not in rows
-            else rows[f"{measure}_ci"].to_numpy(float, na_value=np.nan),
-            "mapped": mapped,
-            "crossed": chosen[ACROSS] in self._crossed,
+        menus = self._menus()
+        measure, across, up = (menus[label][0] for label in (MEASURE, ACROSS, UP))
+        rows = self.summary[self.summary["group"] == menus[GROUP][0]]
+        for title, dimension in self.dimensions.items():
+            if held := menus.get(f"At {title}"):
+                rows = rows[dimension.codes[rows["point"]] == held[1].index(held[0])]
+        note = f"{MOST_MARKS:,} of {len(rows):,} points" * (len(rows) > MOST_MARKS)
+        rows = rows.iloc[evenly(len(rows), MOST_MARKS)]
+        points = rows["point"].to_numpy()
+        measured = {"label": measure, "values": _numbers(rows[measure])}
+        chart: Drawing = {
+            "points": points,
+            "across": _axis(self.dimensions[across], points),
+            "crossed": not any(each.sampled for each in self.dimensions.values()),
+            "mapped": up != THE_MEASURE,
             "selected": self.selected,
             "note": note,
             "series": SERIES,
             "scale": colour_scale(),
         }
+        if chart["mapped"]:
+            return chart | {"up": _axis(self.dimensions[up], points), "colour": measured}
+        if by := self.dimensions.get(menus[COLOUR][0]):
+            chart["colour"] = _axis(by, points, named=len(by.levels) <= len(SERIES))
+        if f"{measure}_ci" in rows and rows[f"{measure}_ci"].notna().any():
+            chart["margins"] = _numbers(rows[f"{measure}_ci"])
+        return chart | {"up": measured}
 
     def details(self) -> tuple[list[tuple[str, str]], str]:
         """The selected point's values and measure, and the verdict on its prediction."""
-        chosen = self._choices()
+        menus, point = self._menus(), self.selected
+        measure, rows = menus[MEASURE][0], self.summary[self.summary["point"] == point]
         facts = [
-            (path, _labels(self.points[path].loc[[self.selected]]).item()) for path in self.points
+            (title, written(each.levels[each.codes[point]]))
+            for title, each in self.dimensions.items()
         ]
-        rows = self.summary[self.summary["point"] == self.selected].set_index("group")
-        facts += [
-            (f"{chosen[MEASURE]}, {name}", f"{value:.4g}")
-            for name, value in rows[chosen[MEASURE]].dropna().items()
-        ]
-        return facts, next(iter(rows["explanation"].dropna().filter([chosen[GROUP]])), "")
+        for group, value in rows.set_index("group")[measure].dropna().items():
+            facts.append((f"{measure}, {group}", written(value)))
+        return facts, "".join(rows.loc[rows["group"] == menus[GROUP][0], "explanation"].dropna())
 
 
-def _is_numeric(values: pd.Series) -> bool:
-    return values.dtype.kind in "iuf"
+def _numbers(values: pd.Series) -> np.ndarray:
+    return values.to_numpy(float, na_value=np.nan)
 
 
-def _labels(values: pd.Series) -> pd.Series:
-    return values.map(lambda value: f"{value:.10g}" if isinstance(value, float) else str(value))
-
-
-def _axis(values: pd.Series) -> Drawing:
-    if _is_numeric(values):
-        return {"label": values.name, "values": values.to_numpy(float, na_value=np.nan)}
-    return _categories(values)
-
-
-def _series(values: pd.Series) -> Drawing:
-    return _categories(values) if values.nunique() <= len(SERIES) else _axis(values)
-
-
-def _categories(values: pd.Series) -> Drawing:
-    codes, names = pd.factorize(_labels(values))
-    return {"label": values.name, "values": codes, "names": list(names)}
+def _axis(dimension: Dimension, points: np.ndarray, named: bool = False) -> Drawing:
+    codes = dimension.codes[points]
+    if dimension.numeric and not named:
+        return {
+            "label": dimension.title,
+            "values": dimension.levels[codes],
+            "log": bool(dimension.log),
+        }
+    names = list(map(written, dimension.levels))
+    return {"label": dimension.title, "values": codes, "names": names}

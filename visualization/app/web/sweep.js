@@ -1,13 +1,12 @@
 // The chart of a stored sweep: one mark for each point, which can be clicked.
 
-function sweepAxis({ label, values, names }, ...others) {
+function sweepAxis({ label, values, names, log }, ...others) {
   if (names) return { label, names, range: [-0.5, names.length - 0.5] };
   let [low, high] = extent(values, ...others);
   if (low > high) [low, high] = [0, 1];
-  const sorted = values.toSorted(), median = sorted[sorted.length >> 1];
-  if (!others.length && low > 0 && high >= 20 * low && median <= high / 4) {
+  if (log && low > 0) {
     const distinct = new Set(values), stops = distinct.size <= 12 ? distinct : null;
-    return { label, log: true, stops, range: [low / 1.3, high * 1.3] };
+    return { label, log, stops, range: [low / 1.3, high * 1.3] };
   }
   const margin = (high - low) * 0.06 || Math.abs(high) * 0.1 || 1;
   return { label, range: [low - margin, high + margin], integer: values.every(Number.isInteger) };

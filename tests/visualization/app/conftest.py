@@ -1,0 +1,27 @@
+import pytest
+
+from imitari.scenarios import load_scenario
+
+
+@pytest.fixture(scope="session")
+def scenario_data():
+    return {
+        "name": "small",
+        "game": {"type": "lupi", "actions": 20},
+        "rounds": {"players": 6, "per_period": 2},
+        "population": {
+            "imitators": {"size": 20, "window": {"integers": [1, 4]}},
+            "loners": {"size": 10, "rule": "reinforcement"},
+        },
+        "information": {"network": {"type": "small_world", "degree": 4}},
+        "periods": 300,
+        "seed": 5,
+        "record": {"within": 0.25},
+    }
+
+
+@pytest.fixture
+def session_of(scenario_data):
+    from imitari.visualization.app.session import Session
+
+    return lambda overrides=None: Session(load_scenario(scenario_data, overrides))
