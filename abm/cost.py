@@ -6,6 +6,8 @@ from imitari.abm.recorder import METRICS
 from imitari.abm.setup import Setup
 from imitari.agents.traits import varies
 
+PYTHON_ROUND_SECONDS = 1e-5
+
 
 @dataclass(frozen=True)
 class Needs:
@@ -13,7 +15,7 @@ class Needs:
 
     replicate_seconds: float  # with the usual recording
     extra_seconds: float  # for each replicate, of recording more than usual
-    python_seconds: float  # for each replicate, of the above, holding the interpreter lock
+    python_seconds: float  # for each replicate, beside those, holding the interpreter lock
     state_bytes: float  # while any number of replicates is played
     drawn_bytes: float  # for each replicate played in one batch
     output_bytes: float  # for each replicate
@@ -26,7 +28,12 @@ def needs_of(setup: Setup) -> Needs:
     links = size * setup.network.mean_degree(size) if setup.network else 0
     # Each doubling of the population past the caches slows every player.
     far = 1 + min(3, size / 50_000) * (not setting.complete) + min(1, size / 10**6)
-    period = 40e-9 + far * (sum(cost.period_seconds for cost in costs) + 3e-9 * setting.players)
+    slow = sum(
+        cost.period_seconds for cost, group in zip(costs, groups, strict=True) if group.slowness()
+    )
+    compiled = sum(cost.period_seconds for cost in costs) - slow
+    slow += PYTHON_ROUND_SECONDS * setting.rounds * bool(setup.game.slowness())
+    period = 40e-9 + far * (compiled + 3e-9 * setting.players)
     drawing = 4e-9 * (actions + 3 * setting.players)
     if setting.walks:
         period = (50e-9 + 1e-9 * min(actions, setting.players / 10)) * setting.rounds
@@ -47,7 +54,7 @@ def needs_of(setup: Setup) -> Needs:
     return Needs(
         replicate_seconds=period * setup.periods + usual * snapshot + 8e-9 * (drawn + 4 * links),
         extra_seconds=extra,
-        python_seconds=1e-4 * bool(setup.network),
+        python_seconds=1e-4 * bool(setup.network) + slow * setup.periods,
         state_bytes=sum(cost.bytes for cost in costs) + 60 * size + 24 * links + 1000 * actions,
         drawn_bytes=24 * drawn,
         output_bytes=records * names * 8 * (len(METRICS) + 5)

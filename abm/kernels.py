@@ -2,8 +2,6 @@
 
 from functools import cache
 
-import imitari.abm.batch
-import imitari.abm.theory.prediction  # noqa: F401 (importing declares the kernels)
 from imitari.abm import engine
 from imitari.abm.setup import Setup
 from imitari.abm.simulation import Wirings

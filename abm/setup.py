@@ -18,7 +18,6 @@ from imitari.abm.rounds import Rounds
 from imitari.abm.sizes import Sizes
 from imitari.abm.theory.game_theory import GameTheory
 from imitari.agents.group import MOST_AGENTS, RULES, Group
-from imitari.agents.plugins.definition import Definition
 from imitari.agents.setting import Setting
 from imitari.agents.spec import Invalid, Spec, Whole
 
@@ -105,15 +104,8 @@ class Setup(Spec):
     @property
     def slowness(self) -> list[str]:
         """Why parts of it run in Python."""
-        parts = (self.game, *self.population.values())
+        parts: list[Game | Group] = [self.game, *self.population.values()]
         return list(dict.fromkeys(filter(None, (part.slowness() for part in parts))))
-
-    @property
-    def definitions(self) -> list[Definition]:
-        """The users' own code that it needs."""
-        groups = list(self.population.values())
-        parts = [self.game, *groups, *(getattr(group, "similarity", None) for group in groups)]
-        return [found for part in parts if (found := getattr(part, "definition", None))]
 
     @property
     def trait_names(self) -> list[str]:

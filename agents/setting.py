@@ -1,5 +1,6 @@
 """What a group of learners needs to know about the world before play starts."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,7 +9,7 @@ import numpy as np
 from imitari.agents.native.calls import Call, Control
 
 
-class Theory(Protocol):
+class Theory(Hashable, Protocol):
     """Of the game, at the rounds' sizes. Strategies are by position."""
 
     @property

@@ -10,7 +10,9 @@ from typing import Annotated
 import typer
 
 from imitari.cli import results, running, scenarios
+from imitari.cli.app import app as serve_app
 from imitari.cli.terminal import Notices, complain
+from imitari.cli.theory import theory
 
 app = typer.Typer(
     help="Simulate how people learn in games. Try: imitari run three_rules",
@@ -21,12 +23,14 @@ app = typer.Typer(
 for command in (
     running.run,
     running.check,
+    serve_app,
     scenarios.scenarios,
     scenarios.schema,
     results.report,
     results.export,
 ):
     app.command()(command)
+app.add_typer(theory, name="theory")
 
 
 def _show_version(asked: bool) -> None:

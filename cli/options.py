@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,6 +17,30 @@ Settings = Annotated[
 ]
 Twin = Annotated[bool, typer.Option("--twin", help="Also run the homogeneous twin.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Cores to use; all by default.")]
+GameName = Annotated[
+    str,
+    typer.Argument(metavar="GAME", help="A scenario, or YAML such as '{type: lupi, actions: 99}'."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def _load_plugins(files: list[Path] | None) -> list[Path] | None:
+    for file in files or ():
+        from imitari.agents.plugins.sharing import load_plugin
+
+        load_plugin(file)
+    return files
+
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--plugin",
+        metavar="FILE.py",
+        callback=_load_plugins,
+        help="Run this file first, for its games and rules.",
+    ),
+]
 
 
 def scenario_from(name: str, settings: list[str] | None, twin: bool = False) -> "Scenario":

@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from imitari.cli.options import ScenarioName, Settings, Twin, Workers, scenario_from
+from imitari.cli.options import Plugins, ScenarioName, Settings, Twin, Workers, scenario_from
 from imitari.cli.results import draw
 from imitari.cli.summary import show_summary
 from imitari.cli.terminal import complain, duration, notify, progress_bar, say, size
 
 if TYPE_CHECKING:
     from imitari.runs import Plan
-
-PROGRAM_BYTES = 3e8
 
 
 def run(
@@ -27,6 +25,7 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    plugins: Plugins = None,
     twin: Twin = False,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace other results in the folder.")
@@ -45,6 +44,7 @@ def run(
             notify(f"{folder} already holds these results; --overwrite runs them again.")
         else:
             verb = f"Carrying on from {done:.0%} with" if done else "Running"
+            verb = verb if plan.whole else "Retrying the failed points of"
             time = "" if scheduler else f", about {duration(plan.seconds * (1 - done) / cores)}"
             notify(f"{verb} {_size_of(plan)}, seed {plan.scenario.seed}{time}.")
 
@@ -72,22 +72,28 @@ def run(
         draw(results, folder)
     if results.gaps:
         complain(f"{results.gaps} Every cause is in {folder / 'manifest.json'}.")
+        notify("The same command tries those points again.")
         raise typer.Exit(1)
 
 
 def check(
-    scenario: ScenarioName, settings: Settings = None, workers: Workers = None, twin: Twin = False
+    scenario: ScenarioName,
+    settings: Settings = None,
+    workers: Workers = None,
+    twin: Twin = False,
+    plugins: Plugins = None,
 ) -> None:
     """Check every point of a scenario, and estimate its time and memory."""
-    from imitari.runs import Plan
-    from imitari.runs.crews import usable_workers
+    from imitari.runs.resources import PROCESS_BYTES, usable_workers
+    from imitari.runs.runner import planned
 
-    plan = Plan(scenario_from(scenario, settings, twin))
-    cores = usable_workers(plan, workers, kept_bytes=0)
+    plan = planned(scenario_from(scenario, settings, twin), Path("results"))
+    cores = usable_workers(plan, workers)
     say(f"Valid: {_size_of(plan)}.")
     say(f"Time:   about {duration(plan.seconds / cores)} on {cores} core{'s' * (cores > 1)}")
-    say(f"Memory: about {size(PROGRAM_BYTES + plan.worker_bytes * cores)}")
-    say(f"Tables: up to {size(plan.table_bytes)}")
+    processes = cores if plan.mostly_python else 1
+    say(f"Memory: about {size(PROCESS_BYTES * processes + plan.footprint.worker_bytes * cores)}")
+    say(f"Disk:   about {size(plan.footprint.disk_bytes)}")
 
 
 def _size_of(plan: "Plan") -> str:

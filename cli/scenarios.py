@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from imitari.cli.options import Plugins
 from imitari.cli.terminal import say, show_table
 
 
@@ -23,7 +24,7 @@ def scenarios(
         say(f"Copied to {bundle.copy(name, to)}")
 
 
-def schema() -> None:
+def schema(plugins: Plugins = None) -> None:
     """Print the JSON Schema of scenario files, for editors."""
     from imitari.scenarios import json_schema
 

@@ -1,5 +1,6 @@
 """The YAML schema, loading, sweep designs and the bundled scenarios."""
 
+from imitari.agents.plugins.sharing import load_plugin
 from imitari.scenarios.bundle import bundled_scenarios
 from imitari.scenarios.errors import ScenarioError
 from imitari.scenarios.loading import load_scenario, parse_scenario
@@ -10,6 +11,7 @@ __all__ = [
     "ScenarioError",
     "bundled_scenarios",
     "json_schema",
+    "load_plugin",
     "load_scenario",
     "parse_scenario",
 ]

@@ -1,5 +1,6 @@
 """The Tullock contest (Mohlin, Östling and Wang, section 5)."""
 
+from bisect import bisect
 from functools import lru_cache
 from typing import Literal
 
@@ -78,8 +79,6 @@ def expected_payoffs(stakes: Stakes, quote: Quote) -> int:
 @lru_cache(maxsize=16)
 def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
     """Payoffs are concave in effort, so an equilibrium plays one effort or two neighbours."""
-    from bisect import bisect
-
     from scipy.optimize import brentq
 
     valuer, quote, slack = game.valuer(sizes)[0], Quote(game.top + 1), 1e-11 * game.prize
@@ -95,7 +94,7 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
         valuer(quote)
         return quote.payoffs[low + 1] - quote.payoffs[low]
 
-    turn, candidates = bisect(range(game.top), 0, key=lambda low: -gain(0.0, low)), []
+    turn, candidates = bisect(range(game.top), 0.0, key=lambda low: -gain(0.0, low)), []
     for low in range(max(0, turn - _NEARBY), min(game.top, turn + _NEARBY)):
         shares = np.linspace(0, 1, 9)
         gains = [gain(share, low) for share in shares]

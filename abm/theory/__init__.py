@@ -1,7 +1,8 @@
 """What theory says of a game and of a learning population.
 
 `game` and `players` are written as in a scenario, and strategies run over the game's numbers in
-ascending order. The prediction for a whole scenario is in `imitari.abm.theory.prediction`.
+ascending order; one may also be "uniform" or "nash".
+The prediction for a whole scenario is in `imitari.abm.theory.prediction`.
 """
 
 from imitari.abm.theory.dynamic import learning_clock, replicator, rest_points

@@ -95,7 +95,7 @@ def replicator(
     players: Any,
     tau: Any,
     *,
-    start: Any = None,
+    start: Any = "uniform",
     weight: float = 1.0,
     noise: float = 0.0,
     window: int = 1,
@@ -115,7 +115,7 @@ def learning_clock(
     players: Any,
     periods: Any,
     *,
-    start: Any = None,
+    start: Any = "uniform",
     weight: float = 1.0,
     noise: float = 0.0,
     window: int = 1,
@@ -138,7 +138,9 @@ def rest_points(
     dynamic = _Dynamic(game, players, noise, window, precision)
     stage, count = dynamic.stage, dynamic.count
     speed = dynamic.reinforcement(np.full(count, 1 / count)).sum() or 1.0
-    settled = dynamic.solve(None, 1.0, [_SETTLING_TIME / speed], in_periods=False).strategies[0]
+    settled = dynamic.solve("uniform", 1.0, [_SETTLING_TIME / speed], in_periods=False).strategies[
+        0
+    ]
     starts = [*stage.game.equilibria(stage.sizes).strategies, settled[stage.order]]
     if count <= MOST_FACE_ACTIONS:
         starts += [

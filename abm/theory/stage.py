@@ -39,9 +39,18 @@ class Stage:
         return self.quote.payoffs.copy()
 
     def positions(self, strategy: Any) -> np.ndarray:
-        """A checked strategy; None is the uniform one."""
+        """A checked strategy, from a list, "uniform" or "nash" (the first equilibrium)."""
         count = len(self.order)
-        values = np.full(count, 1 / count) if strategy is None else np.asarray(strategy, float)
+        if isinstance(strategy, str) and strategy == "nash":
+            found = self.game.equilibria(self.sizes)
+            if not len(found.strategies):
+                raise Invalid(found.note)
+            return found.strategies[0]
+        try:
+            uniform = isinstance(strategy, str) and strategy == "uniform"
+            values = np.full(count, 1 / count) if uniform else np.asarray(strategy, float)
+        except (TypeError, ValueError):
+            raise Invalid("a strategy is uniform, nash, or a list of probabilities") from None
         if values.shape != (count,):
             raise Invalid(f"a strategy needs {count} probabilities, one for each action")
         if not (values.min() >= 0 and abs(values.sum() - 1) < 1e-4):

@@ -29,9 +29,9 @@ class Equilibria(NamedTuple):
 
 
 def expected_payoffs(
-    game: Any, players: Any, strategy: Any = None, *, rounds: int = 20_000, seed: int = 0
+    game: Any, players: Any, strategy: Any = "uniform", *, rounds: int = 20_000, seed: int = 0
 ) -> Payoffs:
-    """Of each action, for one who plays against others who all use `strategy` (uniform if None).
+    """Of each action, for one who plays against others who all use `strategy`.
 
     Where the game has no formula, each action is tried in the same `rounds` simulated rounds.
     """
@@ -73,7 +73,7 @@ def equilibria(game: Any, players: Any) -> Equilibria:
     )
 
 
-def winning_probabilities(game: Any, players: Any, strategy: Any = None) -> np.ndarray:
+def winning_probabilities(game: Any, players: Any, strategy: Any = "uniform") -> np.ndarray:
     """The chance that each number wins a round. What is left of 1 is the chance that none does.
 
     In LUPI these are proportional to the strategy only in equilibrium (MÖW Proposition A1).
@@ -91,16 +91,13 @@ def hit_rate(strategy: Any, frequencies: Any) -> float:
     return float(np.minimum(strategy, counts / counts.sum()).sum())
 
 
-def expected_hit_rate(game: Any, players: Any, strategy: Any = None) -> float:
+def expected_hit_rate(game: Any, players: Any, strategy: Any = "nash") -> float:
     """Of a round whose players really use `strategy`, by default the (first) equilibrium.
 
     That is the most that one can expect, as choices scatter around any mixed strategy.
     """
     stage = Stage(game, players)
-    found = stage.game.equilibria(stage.sizes) if strategy is None else None
-    if found and not len(found.strategies):
-        raise Invalid(found.note)
-    p = found.strategies[0] if found else stage.positions(strategy)
+    p = stage.positions(strategy)
     p, (sizes, chances) = p[(p > 0) & (p < 1)], stage.sizes.table
     sizes, chances = sizes[sizes > 0], chances[sizes > 0] / chances[sizes > 0].sum()
     if len(sizes) > SIZE_STRATA:

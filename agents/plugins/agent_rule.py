@@ -53,7 +53,7 @@ class ScriptedMembers(Members):
         lessons.absorb(self.cohort, lessons)
         lessons.count = 0
 
-    def _answer(self, agent: Any) -> int | np.ndarray:
+    def _answer(self, agent: Any) -> Any:
         """A position, or probabilities by position."""
         definition, model, self.choosing = self.rule.definition, agent.model, True
         try:
@@ -76,7 +76,7 @@ class ScriptedMembers(Members):
             answer = self._answer(agent)
             played.actions[seat] = (
                 agent.rng.choice(len(answer), p=answer) if np.ndim(answer) else answer
-            )  # type: ignore[arg-type]
+            )
         return 0
 
     def inspect(self, cohort: int, index: int) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePath
 from types import FunctionType, ModuleType
 from typing import Any, Literal, get_type_hints
 
@@ -48,6 +49,10 @@ class Definition:
         """Its own code."""
         members = vars(self.target).values() if inspect.isclass(self.target) else [self.target]
         return [each for each in members if inspect.isfunction(each)]
+
+    @property
+    def file(self) -> PurePath:
+        return PurePath(self.functions[0].__code__.co_filename)
 
     @property
     def place(self) -> str:
@@ -119,7 +124,7 @@ class Definition:
             n: (_NUMBERS.get(kind, kind), default) for n, (kind, default) in fields.items()
         }
         typed[registry.key] = (tag[self.name], self.name)
-        spec = create_model(self.name, __base__=base, __doc__=self.target.__doc__, **typed)
+        spec: Any = create_model(self.name, __base__=base, __doc__=self.target.__doc__, **typed)
         for name, value in {"definition": self, **class_values}.items():
             setattr(spec, name, value)
         registry.add(spec)

@@ -4,6 +4,7 @@ import dis
 import itertools
 import math
 import random
+from functools import wraps
 from types import FunctionType
 from typing import Any
 
@@ -46,7 +47,9 @@ def _next_bits(self: Dice) -> int:
 
 
 def _offer(name: str, method: Any) -> None:
-    overload_method(StructType, name, strict=False)(lambda *arguments: method)
+    overload_method(StructType, name, strict=False)(
+        wraps(method)(lambda *arguments, **named: method)
+    )
 
 
 _offer("next_bits", _next_bits)

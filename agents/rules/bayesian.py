@@ -105,7 +105,7 @@ def _tables(theory: Theory, top: int, count: int, players: float) -> tuple[np.nd
     quote = Quote(len(theory.poisson_equilibrium(1.0)))
     for x in np.linspace(1, top, count) if count > 1 else [top]:
         quote.strategy = strategy = theory.poisson_equilibrium(float(x))
-        quote.span = reach = min(len(strategy), np.count_nonzero(strategy) + 1)
+        quote.span = reach = min(len(strategy), int(np.count_nonzero(strategy)) + 1)
         valuer(quote)
         payoffs.append(quote.payoffs[:reach].copy())
         wins.append(players * strategy[:reach] * payoffs[-1])

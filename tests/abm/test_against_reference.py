@@ -47,7 +47,9 @@ STORES = {
     "shared urn": scenario(
         {"window": {"integers": [3, 5]}, "initial": {"shape": {"dirichlet": 9}}}
     ),
-    "own urn": scenario({"window": {"integers": [2, 5]}, "noise": 0.02}, information={"network": RING}),
+    "own urn": scenario(
+        {"window": {"integers": [2, 5]}, "noise": 0.02}, information={"network": RING}
+    ),
     "shared urn to row": scenario(
         {"window": 3, "precision": {"uniform": [0.8, 1.5]}}, size=30, periods=2
     ),
