@@ -25,7 +25,7 @@ from imitari.scenarios.yaml_text import write_yaml
 TASK_SECONDS = 0.2
 DRAWN_BYTES = 2**24  # for one task; more only costs page faults
 OUTPUT_BYTES = 2**25
-POINT_SECONDS = 3e-3  # Python's share of each point
+POINT_SECONDS = 2.5e-3  # Python's share of each point
 MOST_TASKS = 10**6
 GLANCE_POINTS = 200
 PROCESS_SECONDS = 0.7  # about what starting a process takes
@@ -48,7 +48,7 @@ class Footprint:
 
     worker_bytes: float = 0.0  # the most that one worker holds
     table_bytes: float = 0.0  # of all the tables, in memory
-    disk_bytes: float = 0.0  # and as Parquet
+    disk_bytes: float = 0.0  # and as Parquet, if they compress well
 
     def add(self, setup: Setup, needs: Needs, parts: int, points: float = 1) -> None:
         count, record = setup.replicates, setup.record
@@ -57,9 +57,9 @@ class Footprint:
         self.worker_bytes = max(self.worker_bytes, working)
         self.table_bytes += points * (count * needs.output_bytes + needs.strategy_bytes)
         rows = len(setup.recorded_periods) * len(setup.group_names)
-        each = 30 * rows + 15 * record.agents * setup.size
+        each: float = 20 * rows + 10 * record.agents * setup.size
         each += 4 * record.choices * setup.setting.players * setup.periods
-        self.disk_bytes += points * (count * each + rows * (20 * setup.setting.actions + 70))
+        self.disk_bytes += points * (count * each + rows * (10 * setup.setting.actions + 70))
 
 
 def glance(scenario: Scenario) -> Footprint:

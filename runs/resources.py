@@ -47,8 +47,7 @@ def refuse_if_too_large(footprint: Footprint, folder: Path | None, local: bool) 
             f"This job needs about {(working + kept) / 1e9:,.1f} GB of memory, "
             f"and {free / 1e9:,.1f} GB is free. {mend}."
         )
-    # How well tables compress is not known ahead, and a run that fills the disk can carry on.
-    if folder and footprint.disk_bytes / 2 > (free := _free_disk(folder)):
+    if folder and footprint.disk_bytes > (free := _free_disk(folder)):
         raise RunError(
             f"This job writes about {footprint.disk_bytes / 1e9:,.1f} GB, and the disk has room for "
             f"{free / 1e9:,.1f} GB. Use fewer replicates or points, or a lower record.periods."

@@ -72,4 +72,4 @@ def test_the_estimate_of_disk_space(tmp_path, overrides):
     scenario = load_scenario(SMALL, overrides)
     run(scenario, tmp_path)
     written = sum(file.stat().st_size for file in tmp_path.rglob("*.parquet"))
-    assert written / 2 < Plan(scenario).footprint.disk_bytes < 10 * written
+    assert written / 3 < Plan(scenario).footprint.disk_bytes < 3 * written
