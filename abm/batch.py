@@ -34,6 +34,7 @@ class Moments:
 @dataclass
 class Batch:
     moments: Moments  # of the strategies, with axes (recorded period, group, position)
+    rule_weights: Moments  # with axes (recorded period, every group's inner rules)
     metrics: Columns  # rows run over replicates, then recorded periods, then groups
     agents: Columns | None  # rows run over replicates, then agents
     choices: Columns | None
@@ -46,12 +47,19 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         setup, replicates, control, record.agents or scripted, record.choices, scripted
     )
     shape = (len(setup.recorded_periods), len(setup.group_names), actions)
+    equilibria = [each.strategies for each in setup.stage_equilibria]
+    rules = sum(
+        len(cohort.reported) for cohort in simulation.world.cohorts if cohort.has("reported")
+    )
     recorder = Recorder(
         begin=simulation.begin,
         advance=simulation.advance,
         periods=setup.recorded_periods,
         numbers=setup.setting.numbers,
-        equilibria=setup.equilibria.strategies,
+        equilibria=np.vstack(equilibria),
+        equilibrium_starts=np.cumsum([0, *map(len, equilibria)]),
+        reported_mean=np.zeros((shape[0], rules)),
+        reported_squares=np.zeros((shape[0], rules)),
         predicted=predicted,
         sample=record.sample(actions),
         mean=np.zeros(shape),
@@ -80,6 +88,7 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
     control.check()
     return Batch(
         Moments(len(replicates), recorder.mean, recorder.squares),
+        Moments(len(replicates), recorder.reported_mean, recorder.reported_squares),
         dict(zip(METRICS, recorder.metrics, strict=True)),
         _agents(simulation, places, recorder.distances) if record.agents else None,
         simulation.ledger.all_choices() if record.choices else None,

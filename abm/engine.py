@@ -4,9 +4,9 @@ from imitari.abm.ledger import Ledger, enter_period
 from imitari.abm.rounds import Seating, clear_seats, seat_players, size_rounds, vacate
 from imitari.abm.settling import forget_news, settle_rounds
 from imitari.abm.shortcut import Walk, draw_choices, find_winners
-from imitari.agents.cohort import Cohort, begin_cohort, choose_actions
+from imitari.agents.cohort import Cohort, begin_cohort, choose_actions, end_period
 from imitari.agents.feedback import Feedback, player_count
-from imitari.agents.native.arrays import fill, unsigned
+from imitari.agents.native.arrays import Longs, fill, unsigned
 from imitari.agents.native.calls import Call, Control, Method, invoke
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import bits, gap_scale
@@ -21,6 +21,7 @@ class World(Struct):
     seating: Seating
     referee: Call
     winner_takes_all: bool
+    stage_starts: Longs
     walk: Walk
     ledger: Ledger
     control: Control
@@ -90,8 +91,7 @@ def _play(world: World, choices_wanted: bool) -> None:
         enter_period(world.ledger, feedback, world.slot)
     world.period += 1
     for cohort in world.cohorts:
-        invoke(cohort.learn, cohort, feedback)
-        cohort.period = world.period
+        end_period(cohort, feedback, world.stage_starts)
 
 
 @Method

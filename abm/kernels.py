@@ -1,12 +1,22 @@
-"""Compiles every built-in kernel on first use, so that no later scenario has to wait."""
+"""Compiles the kernels that most scenarios use at the first run, so that later ones need not wait.
+
+The rest (belief learners, rule learning, plug-ins) compile in a few seconds when first used.
+"""
 
 from functools import cache
+from importlib import import_module
 
 from imitari.abm import engine
 from imitari.abm.setup import Setup
 from imitari.abm.simulation import Wirings
 from imitari.agents.native.calls import Method
 
+_MODULES = {
+    "abm": "engine recorder theory.integrator theory.sampling",
+    "abm.games": "lupi lupi_theory beauty_contest tullock all_pay matrix",
+    "agents": "cohort stores.rows stores.urns stores.urn_draws",
+    "agents.rules": "gci pairwise reinforcement",
+}
 # Kernels that Python calls directly are compiled by use; these networks use them all.
 _NETWORKS = [{"type": name, "degree": 2} for name in ("small_world", "scale_free", "random")]
 
@@ -16,8 +26,10 @@ def prepare() -> None:
     """Costs next to nothing once the cache on disk is filled."""
     if engine.advance.compiled.cache_hits:
         return
-    for method in Method.declared:
-        _ = method.compiled
+    for package, names in _MODULES.items():
+        for name in names.split():
+            for value in vars(import_module(f"imitari.{package}.{name}")).values():
+                _ = isinstance(value, Method) and value.compiled
     for network, players in zip(_NETWORKS, (3, 3, {"poisson": 0.1}), strict=True):
         setup = Setup.model_validate({
             "game": {"type": "lupi", "actions": 3},

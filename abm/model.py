@@ -126,10 +126,22 @@ class LearningModel(mesa.Model):
         ]
         return self.by_action(np.sum(shares, axis=0))
 
+    def rule_weights(self, group: str) -> dict[str, Any]:
+        """Columns with a row for each of a group's inner rules, and `weight`. Empty if it has none."""
+        columns, cohort = (
+            self.setup.population[group].reported(),
+            self.simulation.members[group].cohort,
+        )
+        if not columns:
+            return {}
+        cohort.report(cohort)
+        return {**columns, "weight": cohort.reported.copy()}
+
     @property
     def equilibria(self) -> np.ndarray:
         """One a row; there may be none."""
-        return self.by_action(self.setup.equilibria.strategies)
+        stage = self.setup.game.stage_at(self.period)
+        return self.by_action(self.setup.stage_equilibria[stage].strategies)
 
     def prediction(self, periods: Any) -> Prediction:
         """At ascending periods, with axes (period, group as in `setup.group_names`, action)."""

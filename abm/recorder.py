@@ -45,11 +45,14 @@ class Recorder(Struct):
     periods: Longs
     numbers: Floats  # by position
     equilibria: FloatRows
+    equilibrium_starts: Longs  # by stage, with the end
     predicted: FloatCube  # it may stop short of the last period
     sample: int
 
     mean: FloatCube  # over the replicates so far
     squares: FloatCube  # their summed squared deviations
+    reported_mean: FloatRows  # (recorded period, every group's inner rules)
+    reported_squares: FloatRows
     metrics: FloatRows  # (metric, row); rows run over slots, then periods, then groups
     distances: FloatRows  # (slot, agent): final distance from equilibrium, if wanted
 
@@ -59,29 +62,34 @@ class Recorder(Struct):
 
 
 @inline
-def _nearest(equilibria: FloatRows, strategy: Floats) -> tuple[int, float]:
+def _nearest(recorder: Recorder, stage: int, strategy: Floats) -> tuple[int, float]:
     nearest, least = -1, np.nan
-    for i in range(len(equilibria)):
-        distance = total_variation(strategy, equilibria[i])
+    for i in range(recorder.equilibrium_starts[stage], recorder.equilibrium_starts[stage + 1]):
+        distance = total_variation(strategy, recorder.equilibria[i])
         if not distance >= least:
             nearest, least = i, distance
     return nearest, least
+
+
+@inline
+def _add_replicate(mean: Floats, squares: Floats, values: Floats, slot: int) -> None:
+    step = 1 / (slot + 1)
+    for k in range(len(values)):
+        deviation = values[k] - mean[k]
+        mean[k] += deviation * step
+        squares[k] += deviation * deviation * (1 - step)
 
 
 @routine
 def _note(
     recorder: Recorder, world: World, record: int, group: int, strategy: Floats, seats: Ints
 ) -> None:
-    feedback, metrics = world.feedback, recorder.metrics
-    mean, squares = recorder.mean[record, group], recorder.squares[record, group]
-    step = 1 / (world.slot + 1)
-    for k in range(len(strategy)):
-        deviation = strategy[k] - mean[k]
-        mean[k] += deviation * step
-        squares[k] += deviation * deviation * (1 - step)
-
+    feedback, metrics, clock = world.feedback, recorder.metrics, world.cohorts[0]
+    _add_replicate(
+        recorder.mean[record, group], recorder.squares[record, group], strategy, world.slot
+    )
     row = _row(recorder, world, record) + group
-    nearest, metrics[EQUILIBRIUM, row] = _nearest(recorder.equilibria, strategy)
+    nearest, metrics[EQUILIBRIUM, row] = _nearest(recorder, clock.stage, strategy)
     metrics[ACTION, row] = dot(strategy, recorder.numbers)
     metrics[PREDICTION, row] = metrics[HIT, row] = metrics[PAYOFF, row] = np.nan
     if record < len(recorder.predicted):
@@ -91,7 +99,7 @@ def _note(
         for seat in seats:
             earned += feedback.payoffs[unsigned(seat)]
         metrics[PAYOFF, row] = earned / len(seats)
-        if nearest >= 0:
+        if nearest >= 0 and clock.period:  # else the choices were made in the game before
             metrics[HIT, row] = _hit_rate(recorder, feedback, seats, recorder.equilibria[nearest])
 
 
@@ -166,12 +174,26 @@ def _snapshot(recorder: Recorder, world: World, record: int) -> None:
     fill(span(metrics[WINNING], row, recorder.mean.shape[1]), winning / winners)
 
 
+@inline
+def _note_reports(recorder: Recorder, world: World, record: int) -> None:
+    start = 0
+    for cohort in world.cohorts:
+        count = len(cohort.reported)
+        if count:
+            invoke(cohort.report, cohort)
+            mean, squares = recorder.reported_mean[record], recorder.reported_squares[record]
+            _add_replicate(
+                span(mean, start, count), span(squares, start, count), cohort.reported, world.slot
+            )
+            start += count
+
+
 @routine
 def _measure_agents(recorder: Recorder, world: World) -> None:
     for cohort in world.cohorts:
         for kind in kinds_present(cohort):
             strategy = strategy_of(cohort, cohort.examples[kind])
-            recorder.by_kind[kind] = _nearest(recorder.equilibria, strategy)[1]
+            recorder.by_kind[kind] = _nearest(recorder, cohort.stage, strategy)[1]
         kinds, distances = pick(cohort.kind, world.slot), recorder.distances[world.slot]
         for agent in range(cohort.size):
             distances[cohort.first + agent] = recorder.by_kind[pick(kinds, agent)]
@@ -186,6 +208,7 @@ def run_slots(recorder: Recorder, world: World, first: int, stop: int) -> int:
             if world.control.stop:
                 return 0
             _snapshot(recorder, world, record)
+            _note_reports(recorder, world, record)
         if len(recorder.distances):
             _measure_agents(recorder, world)
     return 0

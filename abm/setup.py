@@ -123,8 +123,13 @@ class Setup(Spec):
         return self.record.schedule(self.periods, self.setting.actions)
 
     @cached_property
+    def stage_equilibria(self) -> list[Equilibria]:
+        return [game.equilibria(self.sizes) for game in self.game.stages]
+
+    @property
     def equilibria(self) -> Equilibria:
-        return self.game.equilibria(self.sizes)
+        """Of the game that the run ends in."""
+        return self.stage_equilibria[self.game.stage_at(self.periods)]
 
     @cached_property
     def setting(self) -> Setting:

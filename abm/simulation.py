@@ -89,6 +89,7 @@ class Simulation:
             seating=self._seating(identified=accounts or choices),
             referee=setup.game.referee(self.feedback, self.control),
             winner_takes_all=setup.game.winner_takes_all,
+            stage_starts=setup.game.stage_starts,
             walk=Walk(setup.game.unique_rank * setting.walks, setup.sizes.mean, setting.rounds),
             ledger=self.ledger,
             control=self.control,

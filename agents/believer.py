@@ -6,8 +6,6 @@ from pydantic import Field
 
 from imitari.agents.chooser import Chooser
 from imitari.agents.initial import Initial
-from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight
 from imitari.agents.traits import Trait, TraitField
 
 
@@ -21,6 +19,3 @@ class Start(Initial):
 
 class Believer(Chooser):
     initial: Start = Field(default_factory=Start, description="The first strategy.")
-
-    def sight(self, first: int, setting: Setting) -> Sight:
-        return Sight(first, setting.numbers, setting.population, setting.rounds)

@@ -1,7 +1,7 @@
 """Choice rules: from attractions to probabilities (MÖW eq. 4, or logit)."""
 
 from imitari.agents.native import elementary
-from imitari.agents.native.arrays import Floats, fill, scale, scale_into, total
+from imitari.agents.native.arrays import Floats, fill, highest, scale, scale_into, total
 from imitari.agents.native.jit import inline, routine
 
 
@@ -22,14 +22,7 @@ def weigh(out: Floats, attractions: Floats, precision: float, logit: bool, level
 @inline
 def level_of(attractions: Floats, logit: bool) -> float:
     """The level that gives the best action a weight of one, so that no weight overflows."""
-    # Four running maxima, since one would make each comparison wait for the last.
-    a = b = c = d = attractions[len(attractions) - 1]
-    for k in range(0, len(attractions) - 3, 4):
-        a, b = max(a, attractions[k]), max(b, attractions[k + 1])
-        c, d = max(c, attractions[k + 2]), max(d, attractions[k + 3])
-    for k in range(len(attractions) & ~3, len(attractions)):
-        a = max(a, attractions[k])
-    best = max(max(a, b), max(c, d))
+    best = highest(attractions)
     return best if logit else elementary.log(best)
 
 

@@ -33,12 +33,9 @@ class Chooser(Group):
         """Whether the initial shape is a strategy from which attractions must be worked out."""
         return self.initial.is_strategy and not self.linear
 
-    def common(self, setting: Setting) -> bool:
-        """Whether every agent learns from the same observations."""
-        return False
-
-    def needs_seats(self, setting: Setting) -> bool:
-        return not self.common(setting)
+    def payoff_floor(self, setting: Setting) -> float:
+        """What must be added to payoffs for the choice rule to take them as attractions."""
+        return 0.0 if self.choice == "logit" else max(0.0, -setting.lowest_payoff)
 
     def alike_if_equal(self, setting: Setting) -> bool:
         return self.common(setting) and not self.initial.individual

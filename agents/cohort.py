@@ -8,6 +8,7 @@ from imitari.agents.native.arrays import (
     Floats,
     IntRows,
     Ints,
+    Longs,
     add_scaled,
     fill,
     pick,
@@ -34,7 +35,8 @@ class Cohort(Struct):
     size: int
     actions: int
     slot: int
-    period: int
+    stage: int  # which game of a sequence
+    period: int  # completed in that game
     tremble: FloatRows
     trembles: bool
 
@@ -49,12 +51,15 @@ class Cohort(Struct):
     playing: int
 
     begin: Call  # (cohort): start a replicate
+    restart: Call  # (cohort): start the next game of a sequence
     choose: Call  # (cohort, feedback): set the actions of `seats`, before trembles
     learn: Call  # (cohort, feedback)
     inspect: Call  # (cohort, agent): set `attractions`, and `strategy` before trembles
     average: Call  # (cohort): set `mean` to the mean of steadiness × strategy
     publish: Call  # (cohort), with one kind: make the strategy `common` × factor + offset
+    report: Call  # (cohort), if `reported` is not empty: set it to its rules' mean weights
 
+    reported: Floats
     attractions: Floats
     strategy: Floats
     mean: Floats
@@ -81,7 +86,7 @@ def kinds_present(cohort: Cohort) -> Ints:
 
 @inline
 def begin_cohort(cohort: Cohort, slot: int) -> None:
-    cohort.slot, cohort.period = slot, 0
+    cohort.slot, cohort.stage, cohort.period = slot, 0, 0
     trembles, kinds, counts = pick(cohort.tremble, slot), pick(cohort.kind, slot), cohort.counts
     cohort.steadiness = 1 - total(trembles) / len(trembles)
     fill(counts, 0)
@@ -94,6 +99,19 @@ def begin_cohort(cohort: Cohort, slot: int) -> None:
         counts[kind] += each
     cohort.present_count = found
     invoke(cohort.begin, cohort)
+
+
+@inline
+def end_period(cohort: Cohort, feedback: Feedback, stage_starts: Longs) -> None:
+    """Learns from the feedback, and moves on to the next game if one starts now."""
+    invoke(cohort.learn, cohort, feedback)
+    cohort.period += 1
+    if (
+        cohort.stage + 1 < len(stage_starts)
+        and stage_starts[cohort.stage + 1] == feedback.period + 1
+    ):
+        cohort.stage, cohort.period = cohort.stage + 1, 0
+        invoke(cohort.restart, cohort)
 
 
 @inline

@@ -69,6 +69,10 @@ class Group(Spec):
 
     def traits(self) -> dict[str, Trait]:
         """Every trait, by the last key of its path."""
+        return self._traits
+
+    @cached_property
+    def _traits(self) -> dict[str, Trait]:
         return {path[-1]: value for path, value, field in _parts(self) if field}
 
     @cached_property
@@ -119,6 +123,8 @@ class Group(Spec):
         cohort.update(tremble=traits["tremble"], trembles=largest(self.tremble) > 0)
         members = self.members_class(cohort, traits)
         self.equip(members, setting, draws, control)
+        if not cohort.has("restart"):
+            cohort.restart = cohort.begin
         return members
 
     def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
@@ -146,13 +152,21 @@ class Group(Spec):
         """How many numbers it draws for each replicate, beside its traits."""
         return 0
 
+    def reported(self) -> dict[str, list[Any]]:
+        """Columns that describe the inner rules whose weights its cohort reports, if it has any."""
+        return {}
+
+    def common(self, setting: Setting) -> bool:
+        """Whether every agent learns from the same observations."""
+        return False
+
     def alike_if_equal(self, setting: Setting) -> bool:
         """Whether agents with equal traits always have one strategy."""
-        return False
+        return self.common(setting)
 
     def needs_seats(self, setting: Setting) -> bool:
         """Whether its kernels look up where an agent sits."""
-        return True
+        return not self.common(setting)
 
     def needs_only_winners(self, setting: Setting) -> bool:
         """Whether it has one strategy, which it can publish, and learns from winners alone."""
@@ -164,8 +178,11 @@ class Group(Spec):
         return math.prod(map(len, supports.values())) if supports else self.size
 
     def _supports(self, setting: Setting) -> dict[str, np.ndarray] | None:
-        if not self.alike_if_equal(setting):
-            return None
+        return self._few_values if self.alike_if_equal(setting) else None
+
+    @cached_property
+    def _few_values(self) -> dict[str, np.ndarray] | None:
+        """The values of each trait, if they have no more combinations than there are agents."""
         supports: dict[str, Any] = {name: support(trait) for name, trait in self.traits().items()}
         if any(values is None for values in supports.values()):
             return None

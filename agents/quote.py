@@ -16,6 +16,7 @@ class Quote(Struct):
     payoffs: Floats
     span: int
     key: int  # for payoffs that are simulated
+    stage: int  # of a sequence of games
 
     def __init__(self, actions: int) -> None:
         super().__init__(strategy=np.zeros(actions), payoffs=np.zeros(actions), span=actions)

@@ -20,6 +20,12 @@ class Theory(Hashable, Protocol):
 
     def poisson_equilibrium(self, mean: float) -> np.ndarray: ...
 
+    def matrices(self) -> np.ndarray | None:
+        """Each stage's payoff matrix, if they are all matrix games."""
+
+    def nash_beliefs(self) -> np.ndarray:
+        """For each stage, equal chances of the actions that some symmetric equilibrium plays."""
+
     def valuer(self, control: Control) -> Call:
         """A kernel that answers a `Quote`, by simulation if there is no formula."""
 

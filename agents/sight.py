@@ -10,6 +10,7 @@ from imitari.agents.native.arrays import Floats, Ints, Longs, span
 from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.struct import Struct
+from imitari.agents.setting import Setting
 
 Flags = Annotated[np.ndarray, types.boolean[::1]]
 
@@ -40,8 +41,8 @@ class Sight(Struct):
     won: Flags
     rounds: Longs
 
-    def __init__(self, first: int, numbers: np.ndarray, population: int, rounds: int) -> None:
-        room = population + 1
+    def __init__(self, first: int, setting: Setting) -> None:
+        room, numbers, rounds = setting.population + 1, setting.numbers, setting.rounds
         super().__init__(first=first, numbers=numbers, listeners=np.zeros(rounds, np.int64))
         self.actions, self.places, self.rounds = np.zeros((3, room), np.int64)
         self.update(

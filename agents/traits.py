@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -36,6 +36,9 @@ class TraitField(OneOf):
         if not self.domain.holds(number):
             raise Invalid(f"{number:g} is not {self.domain.wording}")
         return int(number) if self.domain.whole else number
+
+
+Share = Annotated[Trait, TraitField(0, 1, "from 0 to 1")]
 
 
 def support(trait: Trait) -> np.ndarray | None:

@@ -53,6 +53,9 @@ class Results:
     comparison = _frame("comparison", "Distances at each recorded period, with intervals.")
     summary = _frame("summary", "Where each group ends, and whether the approximation holds.")
     agents = _frame("agents", "Each agent's traits and outcomes, with `record: {agents: true}`.")
+    rule_weights = _frame(
+        "rule_weights", "The weights of the inner rules of rule learners over time."
+    )
     choices = _frame("choices", "Every choice made, with `record: {choices: true}`.")
 
     def __repr__(self) -> str:
@@ -112,6 +115,8 @@ class Results:
                 raise ResultsError(
                     f"There is no table {name!r}. Choose from: {', '.join(self.table_names)}."
                 )
+            if name == "rule_weights" and self.manifest["tables"]:
+                raise ResultsError("Only rule learners have rule weights, and there are none here.")
             if name in _ON_REQUEST and self.manifest["tables"]:
                 raise ResultsError(
                     f"The {name} table was not recorded. Run with record: {{{name}: true}}."

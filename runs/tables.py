@@ -18,7 +18,16 @@ from imitari.runs.verdict import verdict
 SMALL_ROWS = 10**5
 
 Tables = dict[str, pa.Table]
-NAMES = ("strategies", "metrics", "outcomes", "comparison", "summary", "agents", "choices")
+NAMES = (
+    "strategies",
+    "metrics",
+    "outcomes",
+    "comparison",
+    "summary",
+    "agents",
+    "choices",
+    "rule_weights",
+)
 
 
 def _grid(point: int, **axes: Any) -> dict[str, Any]:
@@ -101,12 +110,9 @@ def replicate_tables(
 def point_tables(point: int, setup: Setup, prediction: Prediction, tally: Tally) -> Tables:
     """The tables that need all of a point's replicates."""
     periods, groups, count = setup.recorded_periods, setup.group_names, tally.count
-    mean, sd, equilibria = tally.strategies.mean, tally.strategies.sd(), setup.equilibria.strategies
+    mean, sd = tally.strategies.mean, tally.strategies.sd()
     predicted = np.concatenate([prediction.strategies, mean[len(prediction.strategies) :] * np.nan])
-    # Of several equilibria, the table shows the one that the population ends nearest to.
-    equilibrium = np.full(mean.shape[-1], np.nan)
-    if len(equilibria):
-        equilibrium = equilibria[_distance(equilibria, mean[-1, -1]).argmin()]
+    equilibrium = _shown_equilibria(setup, mean)
     shown = {"probability": mean, "sd": sd, "predicted": predicted, "equilibrium": equilibrium}
     if (np.diff(setup.setting.order) < 0).any():
         shown = {name: each[..., np.argsort(setup.setting.order)] for name, each in shown.items()}
@@ -122,13 +128,45 @@ def point_tables(point: int, setup: Setup, prediction: Prediction, tally: Tally)
         "mean_from_equilibrium": _distance(mean, equilibrium),
         "prediction_from_equilibrium": _distance(predicted, equilibrium),
     }
-    return {
+    tables = {
         "strategies": _table(
             _grid(point, period=periods, group=groups, action=setup.game.numbers()), shown
         ),
         "comparison": _table(_grid(point, period=periods, group=groups), compared),
         "summary": _summary(point, setup, prediction, compared, tally.arrived),
     }
+    return tables | (
+        {"rule_weights": _rule_weights(point, setup, tally)} if tally.rule_weights.mean.size else {}
+    )
+
+
+def _shown_equilibria(setup: Setup, mean: np.ndarray) -> np.ndarray:
+    """By recorded period. Of several, it is the one that the population ends that game nearest to."""
+    stages, shown = setup.game.stage_at(setup.recorded_periods), []
+    for stage, found in enumerate(setup.stage_equilibria):
+        last = mean[np.searchsorted(stages, stage, side="right") - 1, -1]
+        known = len(found.strategies)
+        shown.append(
+            found.strategies[_distance(found.strategies, last).argmin()] if known else last * np.nan
+        )
+    return np.array(shown)[stages if len(shown) > 1 else [0], np.newaxis]
+
+
+def _rule_weights(point: int, setup: Setup, tally: Tally) -> pa.Table:
+    reports = {
+        name: columns for name, group in setup.population.items() if (columns := group.reported())
+    }
+    rules = {"group": [name for name, columns in reports.items() for _ in columns["kind"]]}
+    rules |= {
+        key: [v for each in reports.values() for v in each[key]]
+        for key in next(iter(reports.values()))
+    }
+    index = _grid(point, period=setup.recorded_periods, rule=np.arange(len(rules["group"])))
+    rows = index.pop("rule")
+    described = {name: pa.array(values).take(rows) for name, values in rules.items()}
+    return _table(
+        index, described, {"weight": tally.rule_weights.mean, "sd": tally.rule_weights.sd()}
+    )
 
 
 def _distance(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -24,6 +24,7 @@ class Tally:
 
     strategies: Moments
     tracked: Moments  # axes (one of `TRACKED`, recorded period, group)
+    rule_weights: Moments
     arrived: np.ndarray  # (recorded period, group): runs that have been near equilibrium by then
 
     @classmethod
@@ -33,7 +34,9 @@ class Tally:
         mean = values.mean(axis=1)
         squares = np.square(values - mean[:, np.newaxis]).sum(axis=1)
         arrived = arrivals(batch, setup) <= np.arange(records).reshape(-1, 1, 1)
-        return cls(batch.moments, Moments(count, mean, squares), arrived.sum(axis=1))
+        return cls(
+            batch.moments, Moments(count, mean, squares), batch.rule_weights, arrived.sum(axis=1)
+        )
 
     @property
     def count(self) -> int:
@@ -42,13 +45,19 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.strategies.add(other.strategies)
         self.tracked.add(other.tracked)
+        self.rule_weights.add(other.rule_weights)
         self.arrived = self.arrived + other.arrived
 
     def arrays(self) -> list[Any]:
-        moments = (self.strategies, self.tracked)
+        moments = (self.strategies, self.tracked, self.rule_weights)
         return [self.count, *(a for m in moments for a in (m.mean, m.squares)), self.arrived]
 
     @classmethod
     def from_arrays(cls, arrays: list[Any]) -> "Tally":
         count = int(arrays[0])
-        return cls(Moments(count, *arrays[1:3]), Moments(count, *arrays[3:5]), arrays[5])
+        return cls(
+            Moments(count, *arrays[1:3]),
+            Moments(count, *arrays[3:5]),
+            Moments(count, *arrays[5:7]),
+            arrays[7],
+        )

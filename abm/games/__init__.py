@@ -5,6 +5,7 @@ from imitari.abm.games.beauty_contest import BeautyContest
 from imitari.abm.games.game import GAMES, Equilibria, Game
 from imitari.abm.games.lupi import Cupi, Lupi, Slupi
 from imitari.abm.games.matrix import Matrix
+from imitari.abm.games.sequence import Sequence
 from imitari.abm.games.tullock import Tullock
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Game",
     "Lupi",
     "Matrix",
+    "Sequence",
     "Slupi",
     "Tullock",
 ]

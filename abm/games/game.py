@@ -1,7 +1,7 @@
 """What the engine and the theory ask of a game."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -45,6 +45,20 @@ class Game(Spec):
     @property
     def action_names(self) -> list[str] | None:
         return None
+
+    @property
+    def stages(self) -> list["Game"]:
+        """The games of a sequence, or this one alone."""
+        return [self]
+
+    @property
+    def stage_starts(self) -> np.ndarray:
+        """How many periods come before each stage."""
+        return np.zeros(1, np.int64)
+
+    def stage_at(self, periods: Any) -> Any:
+        """Which stage is played next, after so many periods."""
+        return np.searchsorted(self.stage_starts, periods, side="right") - 1
 
     def order(self) -> np.ndarray:
         """Indices into `numbers`, along which similarity runs. Kernels see places in this list."""

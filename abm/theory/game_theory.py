@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.abm.games import Game
+from imitari.abm.games import Game, Matrix
 from imitari.abm.sizes import Sizes
 from imitari.abm.theory.sampling import deviation_valuer
-from imitari.agents.native.calls import Call, Control
+from imitari.agents.native.calls import Call, Control, Method, bind, invoke
+from imitari.agents.native.struct import Struct
+from imitari.agents.quote import Quote
 
 BELIEF_ROUNDS = 200  # simulated for each belief, where the game has no formula
 
@@ -22,13 +24,36 @@ class GameTheory:
         return self.game.unique_rank
 
     def equilibrium(self) -> np.ndarray | None:
+        if len(self.game.stages) > 1:
+            return None
         return next(iter(self.game.equilibria(self.sizes).strategies), None)
 
     def poisson_equilibrium(self, mean: float) -> np.ndarray:
         return self.game.equilibria(Sizes("poisson", mean)).strategies[0]
 
+    def matrices(self) -> np.ndarray | None:
+        tables = [game.table for game in self.game.stages if isinstance(game, Matrix)]
+        return np.array(tables) if len(tables) == len(self.game.stages) else None
+
+    def nash_beliefs(self) -> np.ndarray:
+        found = [game.equilibria(self.sizes).strategies for game in self.game.stages]
+        played = np.array([each.any(axis=0) | (len(each) == 0) for each in found])
+        return played / played.sum(axis=1, keepdims=True)
+
     def valuer(self, control: Control) -> Call:
-        exact = self.game.valuer(self.sizes)
-        return (
-            exact[0] if exact else deviation_valuer(self.game, self.sizes, BELIEF_ROUNDS, control)
-        )
+        valuers = [
+            exact[0]
+            if (exact := game.valuer(self.sizes))
+            else deviation_valuer(game, self.sizes, BELIEF_ROUNDS, control)
+            for game in self.game.stages
+        ]
+        return bind(quote_stage, Valuers(by_stage=valuers))
+
+
+class Valuers(Struct):
+    by_stage: list[Call]
+
+
+@Method
+def quote_stage(valuers: Valuers, quote: Quote) -> int:
+    return invoke(valuers.by_stage[quote.stage], quote)

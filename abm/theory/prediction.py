@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from imitari.abm.games import Game
 from imitari.abm.setup import Setup
 from imitari.abm.sizes import Sizes
 from imitari.abm.theory.exposure import Classes, classes_of
@@ -46,14 +47,47 @@ def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -
     kinds = [kinds_of(group.traits(), most) for group in groups]
     notes = _caveats(setup, groups, kinds)
 
-    exact = setup.game.valuer(setup.sizes)
+    parts, stages = [], setup.game.stage_at(periods)
+    for stage, (game, start) in enumerate(
+        zip(setup.game.stages, setup.game.stage_starts, strict=True)
+    ):
+        within = periods[stages == stage] - start
+        if len(within):
+            parts.append(_in_game(setup, game, within, groups, kinds, classes, control))
+            notes += parts[-1].notes
+            if len(parts[-1].strategies) < len(within):
+                break
+    strategies = (
+        parts[0].strategies if len(parts) == 1 else np.vstack([p.strategies for p in parts])
+    )
+    if len(groups) > 1:
+        shares = np.array([group.size for group in groups]) / setup.size
+        strategies[:, -1] = np.einsum("g,pgk->pk", shares, strategies[:, :-1])
+    if len(strategies) < len(periods):
+        notes.append(
+            f"The prediction stops at period {periods[len(strategies) - 1]}: beyond it the "
+            "equations need too many steps, as they do with a very high precision or long forgetting."
+        )
+    return Prediction(strategies, list(dict.fromkeys(notes)))
+
+
+def _in_game(
+    setup: Setup,
+    game: Game,
+    periods: np.ndarray,
+    groups: list[Cumulative],
+    kinds: list[Kinds],
+    classes: Classes,
+    control: Control,
+) -> Prediction:
+    exact, actions = game.valuer(setup.sizes), setup.setting.actions
     noisy = not exact or any(group.reward(setup.setting) for group in groups)
-    notes += filter(None, exact[1:] if exact else ())
+    notes = list(filter(None, exact[1:] if exact else ()))
 
     @cache
     def valuer(reward: Reward | None, sizes: Sizes) -> Call:
-        formula = None if reward else setup.game.valuer(sizes)
-        return formula[0] if formula else simulated_valuer(setup.game, sizes, reward, control)
+        formula = None if reward else game.valuer(sizes)
+        return formula[0] if formula else simulated_valuer(game, sizes, reward, control)
 
     def solved(key: int) -> np.ndarray:
         blocks = _blocks(setup, groups, kinds, classes, valuer)
@@ -76,14 +110,6 @@ def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -
             f"The prediction uses simulated payoffs; its own error is up to about {error:.1g}."
         )
 
-    if len(groups) > 1:
-        shares = np.array([group.size for group in groups]) / setup.size
-        strategies[:, -1] = np.einsum("g,pgk->pk", shares, strategies[:, :-1])
-    if len(strategies) < len(periods):
-        notes.append(
-            f"The prediction stops at period {periods[len(strategies) - 1]}: beyond it the "
-            "equations need too many steps, as they do with a very high precision or long forgetting."
-        )
     return Prediction(strategies, notes)
 
 

@@ -101,6 +101,18 @@ def accumulate(out: Floats, values: Floats) -> None:
         out[i] = running
 
 
+@inline
+def highest(values: Floats) -> float:
+    # Four running maxima, since one would make each comparison wait for the last.
+    a = b = c = d = values[len(values) - 1]
+    for k in range(0, len(values) - 3, 4):
+        a, b = max(a, values[k]), max(b, values[k + 1])
+        c, d = max(c, values[k + 2]), max(d, values[k + 3])
+    for k in range(len(values) & ~3, len(values)):
+        a = max(a, values[k])
+    return max(max(a, b), max(c, d))
+
+
 @reduction
 def total(values: Floats) -> float:
     result = 0.0

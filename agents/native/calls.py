@@ -6,7 +6,7 @@ An address can also lead back into Python, for work that a kernel cannot do.
 import ctypes
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any, ClassVar, get_type_hints
+from typing import Any, get_type_hints
 
 import numba
 from llvmlite import ir
@@ -20,11 +20,8 @@ from imitari.agents.native.struct import WORD, Struct, StructType, native_type, 
 class Method:
     """Decorates a kernel whose arguments are Structs and integers, and which returns an integer."""
 
-    declared: ClassVar[list["Method"]] = []
-
     def __init__(self, function: Callable[..., int]) -> None:
         self.function = function
-        self.declared.append(self)
 
     @classmethod
     def of(cls, compiled: Any) -> "Method":

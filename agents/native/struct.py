@@ -57,6 +57,10 @@ class Struct:
         for name, value in values.items():
             getattr(type(self), name).fset(self, value)
 
+    def has(self, name: str) -> bool:
+        """Whether a field that is not a number has been set."""
+        return name in self._held
+
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(
             "a Struct holds addresses, which a copy would leave pointing at the original"

@@ -158,7 +158,7 @@ class AgentRule(Gci):
             cohort.inspect = control.python_call(members.inspect, 2)
             cohort.average = bind(average_of_kinds, Nothing())
         if self.overrides("learn"):
-            sight = Sight(cohort.first, setting.numbers, setting.population, setting.rounds)
+            sight = Sight(cohort.first, setting)
             look = bind(describe, sight)
 
             def learn(cohort: int, feedback: int) -> int:

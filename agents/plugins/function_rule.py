@@ -55,7 +55,7 @@ class FunctionRule(Chooser):
         ratings = Ratings(self.stored_traits(members, setting, draws), self.size, setting.actions)
         ratings.serve(cohort)
         sight, dice = (
-            Sight(cohort.first, setting.numbers, setting.population, setting.rounds),
+            Sight(cohort.first, setting),
             Dice(),
         )
         updater = Updater(ratings=ratings, sight=sight, dice=dice, compiles=bool(function.method))

@@ -93,7 +93,7 @@ class Bayesian(Believer):
         )
         ratings.appraise = bind(appraise, posterior)
         ratings.serve(cohort)
-        sight = self.sight(cohort.first, setting)
+        sight = Sight(cohort.first, setting)
         rule = Updating(ratings=ratings, posterior=posterior, sight=sight, epsilon=self.epsilon)
         cohort.update(begin=bind(begin, rule), learn=bind(learn, rule))
 

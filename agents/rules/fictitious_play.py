@@ -1,6 +1,6 @@
 """Fictitious play (Mohlin, Östling and Wang, Appendix F)."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -9,38 +9,28 @@ from imitari.agents.believer import Believer
 from imitari.agents.chooser import Forgetting
 from imitari.agents.cohort import Cohort, kinds_present
 from imitari.agents.feedback import Feedback
-from imitari.agents.group import RULES, Members, Need
+from imitari.agents.group import RULES, Members
 from imitari.agents.native.arrays import FloatRows, Floats, Longs, scale, scale_into
 from imitari.agents.native.calls import Call, Control, Method, bind, invoke
 from imitari.agents.native.random import bits
 from imitari.agents.native.struct import Struct
 from imitari.agents.quote import Quote
 from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight, observed_by
+from imitari.agents.sight import Sight
 from imitari.agents.stores.ratings import ATTRACTIONS, Ratings, ratings_cost, start_from_shapes
 from imitari.agents.stores.store import Cost, trait
 from imitari.agents.traits import Draws
+from imitari.agents.watcher import Watcher, add_frequencies
 
 
 @RULES.add
-class FictitiousPlay(Believer):
+class FictitiousPlay(Watcher, Believer):
     """Expects the mean of the past periods' observed frequencies, and responds to it noisily."""
 
     rule: Literal["fictitious_play"] = "fictitious_play"
     forgetting: Forgetting = Field(
         0.0, description="How much each observation discounts older ones."
     )
-    count_self: bool | None = Field(
-        None, description="Count one's own choice; by default only where all players are seen."
-    )
-
-    needs: ClassVar[Need] = "choices"
-
-    def _counts_self(self, setting: Setting) -> bool:
-        return setting.complete if self.count_self is None else self.count_self
-
-    def common(self, setting: Setting) -> bool:
-        return setting.complete and self._counts_self(setting)
 
     def cost(self, setting: Setting) -> Cost:
         players, learning = setting.players * self.size / setting.population, 5 + setting.observed
@@ -55,11 +45,11 @@ class FictitiousPlay(Believer):
             sums=np.zeros((kinds, setting.actions)),
             masses=np.zeros(kinds),
             keys=np.zeros(kinds, np.int64),
-            sight=self.sight(cohort.first, setting),
-            counts_self=self._counts_self(setting),
+            sight=Sight(cohort.first, setting),
+            counts_self=self.counts_self(setting),
             valuer=setting.theory.valuer(control),
             quote=Quote(setting.actions),
-            shift=0 if self.choice == "logit" else max(0, -setting.lowest_payoff),
+            shift=self.payoff_floor(setting),
             attractions=ratings.attractions,
         )
         ratings.appraise = bind(appraise, beliefs)
@@ -100,15 +90,8 @@ def learn(rule: Player, cohort: Cohort, feedback: Feedback) -> int:
     beliefs = rule.beliefs
     for kind in kinds_present(cohort):
         agent, sums = cohort.examples[kind], beliefs.sums[kind]
-        seats = observed_by(beliefs.sight, feedback, agent)
-        own = -1 if beliefs.counts_self else feedback.seat_of[cohort.first + agent]
-        count = len(seats) - (own >= 0)
-        if count:
-            kept = 1 - trait(rule.ratings.traits.forgetting, cohort, agent)
-            if kept < 1:
-                scale(sums, kept, 0.0)
-            for seat in seats:
-                sums[feedback.actions[seat]] += (seat != own) / count
+        kept = 1 - trait(rule.ratings.traits.forgetting, cohort, agent)
+        if add_frequencies(sums, kept, beliefs.sight, feedback, agent, beliefs.counts_self):
             beliefs.masses[kind] = beliefs.masses[kind] * kept + 1
             beliefs.keys[kind] = bits(feedback.learning_key, cohort.first + agent)
             rule.ratings.stale[kind] = ATTRACTIONS
@@ -119,7 +102,7 @@ def learn(rule: Player, cohort: Cohort, feedback: Feedback) -> int:
 def appraise(beliefs: Frequencies, cohort: Cohort, kind: int) -> int:
     quote, attractions = beliefs.quote, beliefs.attractions[kind]
     scale_into(quote.strategy, beliefs.sums[kind], 1 / beliefs.masses[kind])
-    quote.key = beliefs.keys[kind]
+    quote.key, quote.stage = beliefs.keys[kind], cohort.stage
     invoke(beliefs.valuer, quote)
     scale_into(attractions, quote.payoffs, 1.0)
     scale(attractions, 1.0, beliefs.shift)

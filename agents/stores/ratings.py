@@ -30,6 +30,12 @@ class Ratings(Struct):
         super().__init__(traits=traits, attractions=attractions, cumulative=cumulative)
         self.stale = np.zeros(kinds, np.int32)
 
+    @classmethod
+    def of_strategies(cls, kinds: int, actions: int) -> "Ratings":
+        """For a rule whose attractions are its probabilities. They start uniform."""
+        one, uniform = np.ones((1, 1)), np.full((1, 1, actions), 1 / actions)
+        return cls(Traits(precision=one, weight=one, shapes=uniform, linear=True), kinds, actions)
+
     def serve(self, cohort: Cohort) -> None:
         """Binds all the cohort's calls but `learn`. A rule may then replace `begin`."""
         for method in (begin, choose, inspect):

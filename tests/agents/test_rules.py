@@ -24,6 +24,15 @@ EXAMPLES = [
     {"rule": "fictitious_play", "precision": {"choice": [1, 3]}},
     {"rule": "bayesian", "precision": 3},
 ]
+MATRIX_EXAMPLES = [
+    {"rule": "rule_learning", "beta1": 0.3, "theta": {"uniform": [0, 1]}},
+    {"rule": "diverse_worldly_lbriae"},
+    {"rule": "worldly_lbriae"},
+    {"rule": "lbriae", "count_self": False},
+    {"rule": "logit_best_reply", "tremble": 0.1},
+    {"rule": "ewa", "choice": "logit"},
+    {"rule": "mental_replicator"},
+]
 
 
 def model_of(group, game=LUPI, players=2, size=2, **rest):
@@ -34,12 +43,21 @@ def model_of(group, game=LUPI, players=2, size=2, **rest):
 
 def test_every_built_in_rule_has_an_example():
     built_in = {name for name, rule in RULES.members.items() if not hasattr(rule, "definition")}
-    assert built_in == {group["rule"] for group in EXAMPLES}
+    assert built_in == {group["rule"] for group in EXAMPLES + MATRIX_EXAMPLES}
 
 
 @pytest.mark.parametrize("group", EXAMPLES, ids=lambda group: group["rule"])
 def test_contract(group):
     check_rule(group)
+
+
+@pytest.mark.parametrize("group", MATRIX_EXAMPLES + EXAMPLES[:5], ids=lambda group: group["rule"])
+def test_contract_in_a_sequence_of_matrix_games(group):
+    games = [MATRIX, {"type": "matrix", "payoffs": PAYOFFS.T}]
+    check_rule(
+        group | {"payoff_shift": 1} if "payoff_shift" in group else group,
+        {"type": "sequence", "games": games, "periods": 4},
+    )
 
 
 @pytest.mark.parametrize(

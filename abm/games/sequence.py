@@ -1,0 +1,114 @@
+"""Several games, one after another."""
+
+from typing import Annotated, Any, Literal, NoReturn, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from imitari.abm.games.game import GAMES, Game
+from imitari.abm.sizes import Sizes
+from imitari.agents.feedback import Feedback
+from imitari.agents.native.arrays import Longs
+from imitari.agents.native.calls import Call, Control, Method, bind, invoke
+from imitari.agents.native.struct import Struct
+from imitari.agents.spec import Invalid, OneOf, Whole, checked
+
+Length = Annotated[Whole, Field(ge=1, le=10**12)]
+_LENGTHS = OneOf(
+    lambda value, _: checked(list[Length] if isinstance(value, list) else Length, value),
+    lambda: [Length, list[Length]],
+)
+_STAGE = OneOf(
+    GAMES.read, lambda: [game for game in GAMES.members.values() if game is not Sequence]
+)
+_EXAMPLE = [{"type": "matrix", "payoffs": rows} for rows in ([[2, 0], [0, 1]], [[0, 3], [1, 2]])]
+
+
+@GAMES.add
+class Sequence(Game):
+    """Learners start each game afresh, but for what their rule's `tau` carries over."""
+
+    type: Literal["sequence"] = "sequence"
+    games: list[Annotated[Game, _STAGE]] = Field(
+        min_length=2, max_length=100, description="They need the same actions.", examples=[_EXAMPLE]
+    )
+    periods: Annotated[int | list[int], _LENGTHS] = Field(
+        description="The length of each game; the last goes on until the run ends.", examples=[15]
+    )
+
+    @model_validator(mode="after")
+    def _alike(self) -> Self:
+        first = self.games[0]
+        for index, game in enumerate(self.games):
+            if isinstance(game, Sequence):
+                raise Invalid("a sequence cannot hold a sequence", "games", index)
+            same = np.array_equal(game.numbers(), first.numbers()) and np.array_equal(
+                game.order(), first.order()
+            )
+            if not same:
+                raise Invalid(
+                    "needs the same actions as the first game, in the same order", "games", index
+                )
+        if isinstance(self.periods, list) and len(self.periods) != len(self.games):
+            raise Invalid(
+                f"needs one length, or one for each of the {len(self.games)} games", "periods"
+            )
+        return self
+
+    @property
+    def stages(self) -> list[Game]:
+        return self.games
+
+    @property
+    def stage_starts(self) -> np.ndarray:
+        return np.cumsum([0, *np.broadcast_to(self.periods, len(self.games))[:-1]])
+
+    @property
+    def action_names(self) -> list[str] | None:
+        return self.games[0].action_names
+
+    def numbers(self) -> np.ndarray:
+        return self.games[0].numbers()
+
+    def order(self) -> np.ndarray:
+        return self.games[0].order()
+
+    def lowest_payoff(self, sizes: Sizes) -> float:
+        return min(game.lowest_payoff(sizes) for game in self.games)
+
+    def highest_payoff(self) -> float:
+        return max(game.highest_payoff() for game in self.games)
+
+    def slowness(self) -> str:
+        return " ".join(dict.fromkeys(filter(None, (game.slowness() for game in self.games))))
+
+    def referee(self, feedback: Feedback, control: Control) -> Call:
+        programme = Programme(
+            starts=self.stage_starts,
+            referees=[game.referee(feedback, control) for game in self.games],
+            winner_takes_all=[game.winner_takes_all for game in self.games],
+        )
+        return bind(settle, programme)
+
+    def _no_theory(self, *_: Any) -> NoReturn:
+        raise Invalid("Theory is about one game at a time. Give one of the sequence's games.")
+
+    equilibria = valuer = _no_theory
+
+
+class Programme(Struct):
+    starts: Longs
+    referees: list[Call]
+    winner_takes_all: Longs
+
+
+@Method
+def settle(programme: Programme, feedback: Feedback, round: int) -> int:
+    stage = len(programme.starts) - 1
+    while programme.starts[stage] > feedback.period:
+        stage -= 1
+    winner = invoke(programme.referees[stage], feedback, round)
+    if programme.winner_takes_all[stage]:
+        for seat in range(feedback.starts[round], feedback.starts[round + 1]):
+            feedback.payoffs[seat] = seat == winner
+    return 0
