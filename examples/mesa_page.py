@@ -57,5 +57,5 @@ def Page() -> None:
         components=[Strategies, make_plot_component(GROUPS)],
         model_params={"replicate": {"type": "SliderInt", "value": 0, "min": 0, "max": 20}},
         name="imitari",
-        play_interval=1,
+        play_interval=30,  # ms; with much less, steps can outrun the page, which then never draws
     )

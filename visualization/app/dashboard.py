@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import reacton
 import solara
+from IPython.display import display
 
 from imitari.runs import Results
 from imitari.scenarios import bundled_scenarios
@@ -20,9 +22,16 @@ from imitari.visualization.app.sweep import Explorer
 STYLE = (WEB / "app.css").read_text("utf-8")
 
 
-@solara.component
-def Dashboard(source: Source | Results | None = None) -> None:
+def Dashboard(source: Source | Results | None = None) -> solara.Element:
     """`source` is what `load_scenario` takes, or results, or their folder."""
+    element: Any = _Dashboard(source)
+    # In a notebook, Solara's own way of showing an element reports to its makers.
+    element._ipython_display_ = lambda: display(reacton.make(element))
+    return element
+
+
+@solara.component
+def _Dashboard(source: Source | Results | None) -> None:
     session, explorer = solara.use_memo(lambda: _begin(source), [source])
     revision, set_revision = solara.use_state(0)
     exploring, set_exploring = solara.use_state(explorer is not None)
@@ -118,7 +127,11 @@ def _live_page(
             Controls([_scenario_section(session), *forms])
         with _box("im-main"):
             _words(
-                f"Not applied. {session.error}" if session.error else "", "im-alert", role="alert"
+                "Not applied. " * bool(session.edited_path) + str(session.error)
+                if session.error
+                else "",
+                "im-alert",
+                role="alert",
             )
             LiveBoard.element(answer=session.answer, revision=revision)
 

@@ -84,7 +84,10 @@ class Session:
 
     def step(self) -> None:
         self.playing = False
-        self._play(1)
+        try:
+            self.watch.play(1)
+        except Exception as error:
+            self._fail(error)
         self.changed()
 
     def set_playing(self, playing: bool) -> None:
@@ -100,11 +103,21 @@ class Session:
         self.scene += 1
         self.changed()
 
-    def answer(self, request: dict[str, Any]) -> Drawing:
+    def answer(self, request: dict[str, Any]) -> Drawing | None:
         """The next frame. The browser asks for each, so play never runs ahead of drawing."""
+        try:
+            return self._frame(request)
+        except Exception as error:
+            if self.playing or not self.error:  # saying it again would prompt another request
+                self._fail(error)
+            return None
+
+    def _frame(self, request: dict[str, Any]) -> Drawing:
         before, solved = self.watch.model.period, self.watch.forecast.solved.is_set()
         if self.playing:
-            self._play(self.speed)
+            self.watch.play(self.speed, FRAME_SECONDS)
+            if self.watch.finished:
+                self.set_playing(False)
         played = self.watch.model.period - before
         frame = self.painter.frame(request["agent"], request["zoomed"], self.pinned)
         frame |= {"playing": self.playing, "solved": solved, "sceneNumber": self.scene}
@@ -116,14 +129,8 @@ class Session:
     def close(self) -> None:
         self.watch.forecast.cancel()
 
-    def _play(self, periods: int) -> None:
-        try:
-            self.watch.play(periods, FRAME_SECONDS)
-        except Exception as error:
-            self.error, self.edited_path = _explained(error), ""
-        else:
-            if not self.watch.finished:
-                return
+    def _fail(self, error: Exception) -> None:
+        self.error, self.edited_path = _explained(error), ""
         self.set_playing(False)
 
     def _open(self, source: Scenario, point: int) -> None:
@@ -133,14 +140,13 @@ class Session:
         self.speed = max(fitting, default=1)
 
     def _start(self, scenario: Scenario, replicate: int) -> None:
-        watch, large = Watch(scenario, replicate), False
+        watch = Watch(scenario, replicate)
         if self.scene:
             self.close()
-            large = max(self.watch.setup.size, len(self.watch.model.actions)) > COLLECT_ABOVE
         self.watch, self.painter, self.draft = watch, Painter(watch), scenario.data
         self.scene += 1
-        if large:
-            gc.collect()  # a model and its agents refer to each other, and would linger
+        if max(watch.setup.size, len(watch.model.actions)) > COLLECT_ABOVE:
+            gc.collect()  # a model and its agents refer to each other, so old ones would pile up
 
     @contextmanager
     def _attempt(self, path: str) -> Iterator[None]:

@@ -180,3 +180,16 @@ def test_linked_agents_are_drawn_near_each_other(scenario_data, size, network):
     assert set(map(tuple, agents[links])) <= set(zip(*model.links, strict=True))
     lengths = np.linalg.norm(places[links[:, 0]] - places[links[:, 1]], axis=1)
     assert lengths.mean() < np.linalg.norm(places[:, None] - places, axis=2).mean() / 2
+
+
+@pytest.mark.parametrize("broken", ["advance", "strategy"])
+def test_a_failing_model_pauses_with_one_message(session_of, broken):
+    session, changes = session_of(), []
+    session.set_playing(True)
+    session.changed = lambda: changes.append(session.error)
+    setattr(session.watch.model, broken, lambda *_: 1 / 0)
+    for _ in range(3):
+        session.answer(REQUEST)
+    assert not session.playing
+    assert {str(error) for error in changes} == {"ZeroDivisionError: division by zero"}
+    assert len(changes) == 1

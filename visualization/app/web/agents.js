@@ -52,7 +52,8 @@ function linkSheet(panel, network, points) {
     panel.sheet = Object.assign(document.createElement("canvas"), { width, height });
     const pen = panel.sheet.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { strokeStyle: MUTED, lineWidth: 0.7, globalAlpha: Math.min(0.45, 4.5 / Math.sqrt(network.links.length + 1)) });
+    const globalAlpha = Math.min(0.5, 0.04 + 250 / network.links.length);
+    Object.assign(pen, { strokeStyle: MUTED, lineWidth: 0.7, globalAlpha });
     for (const [from, to] of network.links) {
       pen.beginPath();
       pen.moveTo(...points[from]);
@@ -75,7 +76,7 @@ function drawNetwork(panel, { scene, frame }) {
 
   panel.pen.drawImage(linkSheet(panel, network, points), 0, 0, width, height);
   const few = frame.saw < scene.agents / 2;
-  panel.dots(having((state) => state & SAW), radius * (few ? 1.9 : 1.55)).fill(few ? "#fbd560" : "#fdeebd");
+  panel.dots(having((state) => state & SAW), radius * 1.65).fill(few ? "#fbdd82" : "#fdeebd");
   const told = network.links.filter(([a, b]) => (states[a] & WON && states[b] & SAW) || (states[b] & WON && states[a] & SAW));
   panel.through(told.flatMap(([a, b]) => [points[a], points[b], [NaN, NaN]])).stroke(GOLD, 1.2);
   scene.groups.forEach(([, colour], index) => {

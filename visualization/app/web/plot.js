@@ -8,7 +8,7 @@ function connect(model, receive) {
   const view = Math.random();
   let asked = 0;
   model.on("msg:custom", ({ ticket, answer }, buffers) => {
-    if (ticket[0] === view) receive(unpacked(answer, buffers), ticket[1] === asked);
+    if (answer && ticket[0] === view) receive(unpacked(answer, buffers), ticket[1] === asked);
   });
   return (request) => model.send({ ...request, ticket: [view, ++asked] });
 }
