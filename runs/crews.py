@@ -1,5 +1,6 @@
 """Who does the tasks: threads, other processes, or a Dask cluster."""
 
+import gc
 import logging
 import os
 import signal
@@ -82,6 +83,8 @@ def _start_worker(plan: Plan, parent: int) -> None:
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
     prepare()
+    gc.freeze()  # or every collection would walk through all that was imported
+    gc.set_threshold(50_000)
 
 
 def _work(task: Task) -> Done:
