@@ -1,0 +1,109 @@
+"""The arguments of the commands that read an experiment's data."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from imitari.estimation.reading import Layout
+
+
+def _option(name: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help, rich_help_panel="Reading the data")
+
+
+DataFile = Annotated[
+    Path,
+    typer.Argument(
+        metavar="DATA", help="CSV, Excel, Stata, Parquet, z-Tree or oTree, or a results folder."
+    ),
+]
+GameOption = Annotated[
+    str,
+    typer.Option("--game", metavar="GAME", help="A scenario, or '{type: lupi, actions: 99}'."),
+]
+Columns = Annotated[
+    list[str] | None,
+    _option(
+        "--column",
+        "ROLE=HEADING",
+        "Such as action=x. Roles: session, period, round, subject, action, payoff, count, "
+        "partner, partner_action.",
+    ),
+]
+Where = Annotated[
+    list[str] | None,
+    _option("--where", "TEST", "Keep only rows such as contest=lottery or 'period<=14'."),
+]
+Labels = Annotated[
+    str | None, _option("--labels", "LIST", "The actions' labels: r,p,s or r=1,p=2,s=3.")
+]
+Rounding = Annotated[bool, _option("--round", None, "Round actions to the nearest of the game's.")]
+Payoffs = Annotated[
+    str,
+    _option(
+        "--payoffs",
+        "SOURCE",
+        "checked (the file's, in the game's units), file (as they are) or game (worked out).",
+    ),
+]
+Sees = Annotated[str | None, _option("--sees", "WHOM", "What subjects saw: everyone or own_round.")]
+Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of an Excel workbook.")]
+Treatment = Annotated[int | None, _option("--treatment", "N", "The treatment of a z-Tree file.")]
+Table = Annotated[str, _option("--table", "NAME", "The table of a z-Tree file.")]
+App = Annotated[str | None, _option("--app", "NAME", "The app of a wide oTree export.")]
+Encoding = Annotated[
+    str | None, _option("--encoding", "NAME", "Of text that is not UTF-8, such as cp1252.")
+]
+
+
+def layout_from(
+    columns: Columns = None,
+    where: Where = None,
+    labels: Labels = None,
+    rounding: Rounding = False,
+    payoffs: Payoffs = "checked",
+    sees: Sees = None,
+    sheet: Sheet = None,
+    treatment: Treatment = None,
+    table: Table = "subjects",
+    app: App = None,
+    encoding: Encoding = None,
+) -> "Layout":
+    """A command declares these same parameters, and passes them on."""
+    from pydantic import ValidationError
+
+    from imitari.agents.spec import Invalid
+    from imitari.estimation.reading import Layout
+    from imitari.scenarios.errors import first_problem
+
+    def pairs(entries: list[str], option: str, example: str) -> dict[str, Any]:
+        found = {}
+        for entry in entries:
+            key, _, value = map(str.strip, entry.partition("="))
+            if not (key and value) or key in found:
+                raise Invalid(f"{option} {entry}: write each once, in the form {example}")
+            found[key] = value
+        return found
+
+    names: Any = [name.strip() for name in labels.split(",")] if labels else None
+    try:
+        return Layout(
+            columns=pairs(columns or [], "--column", "action=x"),
+            where=where or [],
+            labels=pairs(names, "--labels", "r=1,p=2") if "=" in (labels or "") else names,
+            rounding=rounding,
+            payoffs=payoffs,
+            sees=sees,
+            sheet=sheet,
+            treatment=treatment,
+            table=table,
+            app=app,
+            encoding=encoding,
+        )
+    except ValidationError as error:
+        reason, path = first_problem(error)
+        if path[0] == "labels":
+            reason = "each label needs a whole number, as in r=1,p=2"
+        raise Invalid(f"--{'column' if path[0] == 'columns' else path[0]}: {reason}") from None
