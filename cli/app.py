@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from imitari.cli.options import Plugins
 from imitari.cli.terminal import say
 
 
@@ -25,6 +26,7 @@ def app(
         str, typer.Option(help="Where to listen. 0.0.0.0 lets in anyone who can reach you.")
     ] = "127.0.0.1",
     browser: Annotated[bool, typer.Option("--open/--no-open", help="Open a browser.")] = True,
+    plugins: Plugins = None,
 ) -> None:
     """Watch a population learn in the browser, or explore stored results."""
     from imitari.runs import IncompleteResults

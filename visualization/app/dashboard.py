@@ -91,9 +91,10 @@ def _live_page(
     session: Session, revision: int, settings: bool, toggle: Callable[[], None], back: Any
 ) -> None:
     root, watch = Slot("", session.draft, session.edit), session.watch
-    seed, forms = top_row(root, "seed"), [*scenario_forms(root), _run_section(session, root)]
+    top = [top_row(root, "periods"), top_row(root, "seed")]
+    forms = [*scenario_forms(root), _run_section(session)]
     if session.error and session.edited_path:
-        rows = [seed, *(row for section in forms for row in section.rows)]
+        rows = [*top, *(row for section in forms for row in section.rows)]
         show_error(rows, session.error, session.edited_path)
     speed = menu("Periods per frame", str(session.speed), map(str, SPEEDS), session.set_speed)
     idle = not (session.playing or watch.finished)
@@ -114,7 +115,7 @@ def _live_page(
             )
             _button("Step", session.step, "skip-next", disabled=watch.finished)
             _button("Reset", session.reset, "restore")
-        Controls([Section("", [speed, seed])], inline=True)
+        Controls([Section("", [speed, *top])], inline=True)
         with _box("im-buttons", "im-far"):
             _button("Unpin" if session.pinned else "Pin run", session.toggle_pin, "pin")
             _Download("Scenario", lambda: downloads.scenario_file(session.watch))
@@ -150,13 +151,12 @@ def _scenario_section(session: Session) -> Section:
     return Section("", [chooser], summary=session.source.study.description)
 
 
-def _run_section(session: Session, root: Slot) -> Section:
+def _run_section(session: Session) -> Section:
     def row(path: str, value: int, act: Callable[[str], None], help: str) -> Row:
         return Row(path.capitalize(), [Control(path, "text", str(value), act)], path, help)
 
     replicate = session.watch.replicate
     rows = [
-        top_row(root, "periods"),
         row("replicate", replicate, session.choose_replicate, "Which of a batch's runs, from 0."),
     ]
     if session.source.point_count > 1:

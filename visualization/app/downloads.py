@@ -65,7 +65,10 @@ def _metrics(watch: Watch) -> pd.DataFrame:
         [[each.period for each in readings], groups], names=["period", "group"]
     )
     columns = {name: np.concatenate([getattr(r, name) for r in readings]) for name in METRICS}
-    return pd.DataFrame(columns, index).reset_index()
+    table = pd.DataFrame(columns, index).reset_index()
+    # Between checkpoints the prediction is interpolated: fit to draw, but not to publish.
+    table.loc[~table["period"].isin(watch.forecast.periods), "distance_prediction"] = np.nan
+    return table
 
 
 def _strategies(watch: Watch) -> pd.DataFrame:

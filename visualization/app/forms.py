@@ -23,7 +23,8 @@ from imitari.visualization.palette import series_colour
 # Takes the path edited, and versions of a value, of which the first valid one is meant.
 Propose = Callable[[str, list[Any]], None]
 
-_SHOWN_LAST = set(Group.model_fields) - {"size"}  # what every rule has matters least
+# Other fields keep the schema's order, between these. What every rule has matters least.
+_RANKS = dict.fromkeys(Group.model_fields, 2) | {"size": -2, "window": -1, "initial": 1}
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ def _rows(slot: Slot, schema: Schema, label: str, indented: bool = False) -> Ite
         words = (label or tag or "").replace("_", " ").capitalize()
         yield Row(words, controls, slot.path, " ".join(filter(None, described)), indented)
 
-    for key in sorted(parts, key=lambda key: key in _SHOWN_LAST):
+    for key in sorted(parts, key=lambda key: _RANKS.get(key, 0)):
         nested = bool(controls and label)
         named = key if controls or not label else f"{label} {key}"
         yield from _rows(slot.child(key, base), parts[key], named, nested)

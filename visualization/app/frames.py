@@ -151,9 +151,9 @@ class Painter:
 
     def _agent(self, index: int, shown: slice) -> Drawing:
         agent, actions = self.model.learners[index], self.model.actions
-        seen, window = agent.last_seen, None
-        if seen and agent.window is not None:
-            window = _similarity(agent, seen[0])
+        seen = agent.last_seen
+        window = agent.similarity(seen[0]) if seen else None
+        if window is not None:
             reached = np.flatnonzero(window)
             first, stop, _ = shown.indices(len(actions))
             shown = slice(min(first, reached[0]), max(stop, reached[-1] + 1))
@@ -169,8 +169,3 @@ class Painter:
             "attractions": binned(agent.attractions[shown], MOST_BINS),
             "window": None if window is None else binned(window[shown], MOST_BINS),
         }
-
-
-def _similarity(agent: Any, action: int) -> np.ndarray:
-    weights = np.maximum(0, agent.window - abs(agent.model.actions - action))
-    return weights / weights.sum()

@@ -85,7 +85,8 @@ def _name_of(value: Any) -> str:
 def form_taken(forms: dict[str, Schema], value: Any) -> str:
     """The name of the form that a value has, or is nearest to if it is a bad one."""
     if isinstance(value, dict):
-        tagged = [value.get(tag) for form in forms.values() if (tag := tag_of(form))]
+        written = {RULES.key: RULES.default} | value
+        tagged = [written.get(tag) for form in forms.values() if (tag := tag_of(form))]
         names = [*tagged, *value]
     else:
         names = [UNSET if value is None else _name_of(value)]
@@ -110,13 +111,17 @@ def starts(name: str, form: Schema, old: Any, default: Any) -> list[Any]:
         fresh[name] = _AROUND[name](near if near and near > 0 else USUAL_SHARE / 2)
     shared = old.keys() & properties.keys() - {tag} if isinstance(old, dict) else ()
     carried = fresh | {key: old[key] for key in properties if key in shared}
+    fresh = {key: carried[key] for key in fresh}  # such as a group's size, which must never change
+    lighter = [
+        {k: v for k, v in carried.items() if k != key} for key in carried if key not in fresh
+    ]
     # Some kinds need one of several optional numbers.
     completed = [
         fresh | {key: _start(part)}
         for key, part in properties.items()
         if key not in fresh and part.get("default") is None and NUMBER in forms_of(part)
     ]
-    return [carried, fresh, *completed]
+    return [carried, *lighter, fresh, *completed]
 
 
 def _is_number(value: Any) -> bool:

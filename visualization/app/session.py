@@ -127,7 +127,9 @@ class Session:
         return frame
 
     def close(self) -> None:
+        """Lets go of the model, since Solara may hold on to a closed tab."""
         self.watch.forecast.cancel()
+        del self.watch, self.painter
 
     def _fail(self, error: Exception) -> None:
         self.error, self.edited_path = _explained(error), ""
@@ -142,7 +144,7 @@ class Session:
     def _start(self, scenario: Scenario, replicate: int) -> None:
         watch = Watch(scenario, replicate)
         if self.scene:
-            self.close()
+            self.watch.forecast.cancel()
         self.watch, self.painter, self.draft = watch, Painter(watch), scenario.data
         self.scene += 1
         if max(watch.setup.size, len(watch.model.actions)) > COLLECT_ABOVE:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zipfile
 from http.client import HTTPConnection
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -22,6 +23,7 @@ from imitari.scenarios.yaml_text import write_yaml
 pytestmark = pytest.mark.xdist_group("browser")
 
 PATIENCE_MS = 60_000
+PLUGIN = Path(__file__).parents[3] / "examples" / "undercutter.py"
 VIEWS = ("strategy", "distances", "winners", "heat", "network", "agent")
 COLOURED_PIXELS = """(canvas) => {
     const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -48,7 +50,7 @@ def server(scenario_data, tmp_path_factory):
     """On stored results, so that one server has both the sweep and the live run."""
     folder = tmp_path_factory.mktemp("app") / "results"
     run(scenario_data, folder, 1, {"sweep.grid": {"game.actions": [20, 30]}})
-    with serving_app(str(folder)) as started:
+    with serving_app(str(folder), "--plugin", str(PLUGIN)) as started:
         yield started
         assert "Traceback" not in started.log.read_text()
 
@@ -162,8 +164,8 @@ def test_edits_take_effect_in_their_own_tab(open_tab):
     expect(field(page, "game.actions")).to_have_attribute("aria-invalid", "true")
     type_in(page, "game.actions", "3")
     expect(canvas(page, "simplex")).to_be_visible()
-    field(page, "population.imitators.rule").select_option("pairwise")
-    expect(page.locator(".im-agent h2")).to_contain_text("imitators (pairwise)")
+    field(page, "population.imitators.rule").select_option("undercutter")
+    expect(page.locator(".im-agent h2")).to_contain_text("imitators (undercutter)")
     play_to(page, 300)
     assert canvas(page, "simplex").evaluate(COLOURED_PIXELS) > 50
 
@@ -206,8 +208,9 @@ def test_an_upload_opens_and_its_text_stays_text(open_tab, scenario_data, tmp_pa
     expect(page.locator(".im-alert")).to_contain_text(markup)
     assert page.locator(".imitari img").count() == 0
 
-    field(page, "Scenario").select_option("three_rules")
-    expect(page.locator(".im-legend")).to_contain_text("copiers")
+    field(page, "Scenario").select_option("rock_paper_scissors")
+    expect(field(page, "game.names")).to_have_value("[rock, paper, scissors]")
+    expect(canvas(page, "simplex")).to_be_visible()
 
 
 def test_the_server_answers_only_its_own_page_on_loopback(server):

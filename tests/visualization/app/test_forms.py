@@ -94,6 +94,18 @@ def test_an_edit_and_a_reset_keep_every_other_value(session_of, scenario_data):
     assert (session.watch.scenario.data, session.watch.model.period) == (expected.data, 0)
 
 
+@pytest.mark.parametrize("rule", RULES.members)
+def test_a_group_keeps_its_size_and_valid_traits_under_any_rule(session_of, rule):
+    changes = {"initial.shape": {"dirichlet": 1}, "placement": "hubs"}
+    session = session_of(
+        {f"population.imitators.{path}": each for path, each in changes.items()}
+        | {"information.network": "complete"}
+    )
+    enter(session, "population.imitators.rule", rule)
+    group = session.watch.setup.population["imitators"]
+    assert (group.rule, group.size, group.placement) == (rule, 20, "hubs")
+
+
 def test_groups_are_added_renamed_and_removed(session_of):
     session = session_of()
     enter(session, "Duplicate loners", None)

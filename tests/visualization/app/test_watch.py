@@ -193,3 +193,10 @@ def test_a_failing_model_pauses_with_one_message(session_of, broken):
     assert not session.playing
     assert {str(error) for error in changes} == {"ZeroDivisionError: division by zero"}
     assert len(changes) == 1
+
+
+def test_the_data_holds_no_interpolated_prediction(session_of):
+    watch = session_of({"periods": 10**5}).watch
+    watch.play(int(watch.forecast.periods[150]) + 1)
+    known = table(watch, "metrics").query("group == 'all'")["distance_prediction"].notna()
+    assert list(known) == [True] * 151 + [False]

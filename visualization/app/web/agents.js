@@ -105,9 +105,11 @@ function drawAgent(panel, { scene, frame }) {
   if (agent.window) {
     const [, peak] = extent(agent.window);
     const heights = Array.from(agent.window, (weight) => (weight / peak) * range[1] * 0.97);
-    const outline = panel.at(x, heights), [first, last] = panel.at([x[0], x.at(-1)], [0, 0]);
-    panel.through([first, ...outline, last]).fill(GOLD, 0.2);
-    const near = (i) => [-1, 0, 1].some((step) => heights[i + step] > 0);
-    panel.through(outline.map((point, i) => (near(i) ? point : [NaN, NaN]))).stroke(GOLD, 1.8);
+    const half = bin === 1 ? 0.5 : 0; // single actions are steps, as their bars are
+    const corners = heights.flatMap((height, i) => (height ? panel.at([x[i] - half, x[i] + half], [height, height]) : []));
+    if (!corners.length) return;
+    const [first, last] = [corners[0], corners.at(-1)].map(([across]) => [across, panel.y(0)]);
+    panel.through([first, ...corners, last]).fill(GOLD, 0.2);
+    panel.stroke(GOLD, 1.8);
   }
 }
