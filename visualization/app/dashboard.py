@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+import reacton
 import solara
+from IPython.display import display
 
 from imitari.runs import Results
 from imitari.scenarios import bundled_scenarios
@@ -20,9 +22,16 @@ from imitari.visualization.app.sweep import Explorer
 STYLE = (WEB / "app.css").read_text("utf-8")
 
 
-@solara.component
-def Dashboard(source: Source | Results | None = None) -> None:
+def Dashboard(source: Source | Results | None = None) -> solara.Element:
     """`source` is what `load_scenario` takes, or results, or their folder."""
+    element: Any = _Dashboard(source)
+    # In a notebook, Solara's own way of showing an element reports to its makers.
+    element._ipython_display_ = lambda: display(reacton.make(element))
+    return element
+
+
+@solara.component
+def _Dashboard(source: Source | Results | None) -> None:
     session, explorer = solara.use_memo(lambda: _begin(source), [source])
     revision, set_revision = solara.use_state(0)
     exploring, set_exploring = solara.use_state(explorer is not None)
@@ -82,9 +91,10 @@ def _live_page(
     session: Session, revision: int, settings: bool, toggle: Callable[[], None], back: Any
 ) -> None:
     root, watch = Slot("", session.draft, session.edit), session.watch
-    seed, forms = top_row(root, "seed"), [*scenario_forms(root), _run_section(session, root)]
+    top = [top_row(root, "periods"), top_row(root, "seed")]
+    forms = [*scenario_forms(root), _run_section(session)]
     if session.error and session.edited_path:
-        rows = [seed, *(row for section in forms for row in section.rows)]
+        rows = [*top, *(row for section in forms for row in section.rows)]
         show_error(rows, session.error, session.edited_path)
     speed = menu("Periods per frame", str(session.speed), map(str, SPEEDS), session.set_speed)
     idle = not (session.playing or watch.finished)
@@ -105,7 +115,7 @@ def _live_page(
             )
             _button("Step", session.step, "skip-next", disabled=watch.finished)
             _button("Reset", session.reset, "restore")
-        Controls([Section("", [speed, seed])], inline=True)
+        Controls([Section("", [speed, *top])], inline=True)
         with _box("im-buttons", "im-far"):
             _button("Unpin" if session.pinned else "Pin run", session.toggle_pin, "pin")
             _Download("Scenario", lambda: downloads.scenario_file(session.watch))
@@ -118,7 +128,11 @@ def _live_page(
             Controls([_scenario_section(session), *forms])
         with _box("im-main"):
             _words(
-                f"Not applied. {session.error}" if session.error else "", "im-alert", role="alert"
+                "Not applied. " * bool(session.edited_path) + str(session.error)
+                if session.error
+                else "",
+                "im-alert",
+                role="alert",
             )
             LiveBoard.element(answer=session.answer, revision=revision)
 
@@ -137,13 +151,12 @@ def _scenario_section(session: Session) -> Section:
     return Section("", [chooser], summary=session.source.study.description)
 
 
-def _run_section(session: Session, root: Slot) -> Section:
+def _run_section(session: Session) -> Section:
     def row(path: str, value: int, act: Callable[[str], None], help: str) -> Row:
         return Row(path.capitalize(), [Control(path, "text", str(value), act)], path, help)
 
     replicate = session.watch.replicate
     rows = [
-        top_row(root, "periods"),
         row("replicate", replicate, session.choose_replicate, "Which of a batch's runs, from 0."),
     ]
     if session.source.point_count > 1:
