@@ -11,6 +11,7 @@ from imitari.visualization import strategies, sweeps, traits, trajectories
 from imitari.visualization.canvas import Sheet, title_of
 from imitari.visualization.design import dimensions, point_names, twins
 from imitari.visualization.overview import plot_overview
+from imitari.visualization.rule_weights import plot_rule_weights, rule_learners
 from imitari.visualization.selection import MOST_SERIES, checked_points, finished_points
 
 MOST_DETAILED = 3
@@ -67,6 +68,9 @@ def _of_point(results: Results, point: int, prefix: str) -> Iterator[Plate]:
         caption = "The probability of each action. Bands are ± one standard deviation of runs."
         draw = partial(strategies.plot_probabilities, results, point)
         yield Plate(f"{prefix}probabilities", caption, draw)
+    for index, group in enumerate(rule_learners(results, point)[:MOST_DETAILED]):
+        draw = partial(plot_rule_weights, results, point, group)
+        yield Plate(f"{prefix}rule-weights-{index}", "Which rules gain and lose weight.", draw)
     yield Plate(
         f"{prefix}approximation",
         "The distance from the prediction. Where the mean of runs stays near the grey area, "

@@ -2,6 +2,7 @@
 
 from imitari.visualization.overview import plot_overview
 from imitari.visualization.report import save_figures, write_report
+from imitari.visualization.rule_weights import plot_rule_weights
 from imitari.visualization.selection import NothingToDraw
 from imitari.visualization.strategies import plot_probabilities, plot_strategies
 from imitari.visualization.sweeps import plot_sweep, plot_twin
@@ -20,6 +21,7 @@ __all__ = [
     "plot_dispersion",
     "plot_overview",
     "plot_probabilities",
+    "plot_rule_weights",
     "plot_strategies",
     "plot_sweep",
     "plot_trait",

@@ -78,6 +78,8 @@ def _rerun(results: Results) -> dict[str, Any]:
         command = ["imitari", "run", f"./{name}/scenario.yaml", "--out", f"./{name}-again"]
     else:
         text, command = results.scenario.to_yaml(), ["imitari", "run", "scenario.yaml"]
+    for file in dict.fromkeys(each["file"] for each in results.manifest["plugins"]):
+        command += ["--plugin", file]
     return {
         "command": shlex.join(command),
         "text": text[:MOST_CHARACTERS],

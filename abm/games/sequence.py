@@ -1,6 +1,6 @@
 """Several games, one after another."""
 
-from typing import Annotated, Any, Literal, NoReturn, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -89,11 +89,6 @@ class Sequence(Game):
             winner_takes_all=[game.winner_takes_all for game in self.games],
         )
         return bind(settle, programme)
-
-    def _no_theory(self, *_: Any) -> NoReturn:
-        raise Invalid("Theory is about one game at a time. Give one of the sequence's games.")
-
-    equilibria = valuer = _no_theory
 
 
 class Programme(Struct):

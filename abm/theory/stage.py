@@ -19,6 +19,8 @@ class Stage:
     def __init__(self, game: Any, players: Any) -> None:
         load_installed_plugins()
         self.game: Game = GAMES.read(game)
+        if len(self.game.stages) > 1:
+            raise Invalid("Theory is about one game at a time. Give one of the sequence's games.")
         self.sizes = players if isinstance(players, Sizes) else Sizes.of(players)
         if not self.sizes.mean:
             raise Invalid("binomial players need a population: pass Sizes.of(players, population)")

@@ -1,7 +1,12 @@
 description: >-
   Stahl's four sessions of two 3×3 games each (Appendix C), played by rule learners at the
   estimates of his Table I.
-game: {type: sequence, periods: 12}
+game:
+  type: sequence
+  periods: 12
+  games:
+    - {type: matrix, payoffs: [[20, 0, 60], [0, 60, 0], [10, 25, 25]]}
+    - {type: matrix, payoffs: [[30, 50, 100], [40, 45, 10], [35, 60, 0]]}
 rounds: {players: 24} # the paper gives no head count
 population:
   subjects:
@@ -22,19 +27,16 @@ replicates: 200
 seed: 1
 sweep:
   cases:
-    - label: 1998-02-17
-      game.games:
-        - {type: matrix, payoffs: [[20, 0, 60], [0, 60, 0], [10, 25, 25]]}
-        - {type: matrix, payoffs: [[30, 50, 100], [40, 45, 10], [35, 60, 0]]}
-    - label: 1998-02-19
+    - label: "1998-02-17" # plays the games above
+    - label: "1998-02-19"
       game.games:
         - {type: matrix, payoffs: [[80, 60, 50], [60, 70, 90], [0, 0, 100]]}
         - {type: matrix, payoffs: [[30, 100, 22], [35, 0, 45], [51, 50, 20]]}
-    - label: 1998-04-07
+    - label: "1998-04-07"
       game.games:
         - {type: matrix, payoffs: [[50, 0, 0], [70, 35, 35], [0, 25, 55]]}
         - {type: matrix, payoffs: [[70, 60, 90], [60, 80, 50], [40, 20, 100]]}
-    - label: 1998-04-09
+    - label: "1998-04-09"
       game.games:
         - {type: matrix, payoffs: [[60, 60, 30], [30, 70, 20], [70, 25, 35]]}
         - {type: matrix, payoffs: [[68, 4, 49], [86, 41, 4], [72, 25, 39]]}

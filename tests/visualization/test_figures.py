@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 from imitari import visualization as v
-from imitari.abm.games.lupi import Lupi
 from imitari.runs import ResultsError
 from imitari.visualization import traits
 
@@ -55,9 +54,9 @@ def test_very_many_actions_are_zoomed_and_binned(small):
     assert x @ y / y.sum() == pytest.approx(2595, abs=5)  # MÖW Table 1
 
 
-def test_few_actions_carry_their_names(small, monkeypatch):
-    monkeypatch.setattr(Lupi, "names", ["rock", "_paper", "cut"], raising=False)
-    results = small(game={"type": "lupi", "actions": 3}, rounds={"players": 3})
+def test_few_actions_carry_their_names(small):
+    game = {"type": "matrix", "payoffs": np.eye(3), "names": ["rock", "_paper", "cut"]}
+    results = small(game=game, rounds={"players": 3})
     ticks = v.plot_strategies(results).axes[0].get_xticklabels()
     assert [tick.get_text() for tick in ticks] == ["rock", "_paper", "cut"]
     figure = v.plot_probabilities(results)
@@ -127,3 +126,13 @@ def test_figures_save_for_papers_and_show_in_notebooks(mixed, tmp_path):
 def test_a_figure_that_cannot_be_drawn_says_why(mixed, draw, said):
     with pytest.raises(ResultsError, match=said):
         draw(mixed)
+
+
+def test_rule_weights_start_at_their_initial_masses(small):
+    learners = {"a": {"size": 6, "rule": "rule_learning", "epsilon": 0.1, "delta": 0.3}}
+    game = {"type": "matrix", "payoffs": [[20, 0], [0, 60]]}
+    figure = v.plot_rule_weights(small(game=game, rounds={"players": 6}, population=learners))
+    paths = np.array([line.get_ydata() for line in figure.axes[0].lines])
+    assert labels(figure)[:3] == ["tremble", "herd", "level-1"]
+    np.testing.assert_allclose(paths[:2, 0], [0.1, 0.3])
+    np.testing.assert_allclose(paths.sum(axis=0), 1)

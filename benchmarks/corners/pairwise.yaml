@@ -1,0 +1,9 @@
+# Pairwise imitation on a complete network.
+game: {type: lupi, actions: 99}
+rounds: {players: {poisson: 26.9}}
+population:
+  a: {size: 1000, rule: pairwise, window: {integers: [1, 10]}}
+information: {network: complete}
+periods: 20000
+replicates: 10
+seed: 1
