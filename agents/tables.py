@@ -1,5 +1,6 @@
 """Delimited text as people save it: any usual separator, titles, comments and empty rows."""
 
+import contextlib
 import io
 import re
 import unicodedata
@@ -8,6 +9,9 @@ from collections.abc import Iterable
 import clevercsv
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from imitari.agents.files import text_of
 from imitari.agents.spec import Invalid, suggestion
@@ -15,6 +19,7 @@ from imitari.agents.spec import Invalid, suggestion
 HEADER_ROWS = 30  # how far down a header is looked for
 _SEPARATORS = ",;\t|"
 _SAMPLE_LINES, _SAMPLE_WIDTH = 40, 400
+_TOP_BYTES, _LONG_BYTES = 2**16, 2**21
 _COMMENT = re.compile(r"^[#%]+(?:[ \t].*)?$", re.MULTILINE)
 _NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 _SUMS = ("total", "totals", "sum", "mean", "average")
@@ -51,6 +56,36 @@ def read_cells(content: bytes, spaces: bool = False, headings: Iterable[str] = (
         raise Invalid("is empty")
     cells.attrs["separator"] = separator
     return cells
+
+
+def read_long_cells(content: bytes, headings: Iterable[str] = ()) -> pd.DataFrame:
+    """As `read_cells`, and many times faster for a long file whose rows are all as wide."""
+    if len(content) > _LONG_BYTES:
+        top = content[: content.find(b"\n", _TOP_BYTES) + 1]
+        with contextlib.suppress(Invalid, pa.ArrowInvalid):  # `read_cells` can name the line
+            return _with_rest(read_cells(top, headings=headings), top, content)
+    return read_cells(content, headings=headings)
+
+
+def _with_rest(cells: pd.DataFrame, top: bytes, content: bytes) -> pd.DataFrame:
+    separator, rest = cells.attrs["separator"], pa.py_buffer(content)[len(top) :]
+    names = [str(i) for i in range(top.rsplit(b"\n", 2)[-2].count(separator.encode()) + 1)]
+    table = pyarrow.csv.read_csv(
+        rest,
+        pyarrow.csv.ReadOptions(column_names=names),
+        pyarrow.csv.ParseOptions(separator, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+    columns = dict(enumerate(table.columns))
+    del table
+    for place, column in columns.items():
+        columns[place] = pd.array(pc.utf8_trim_whitespace(column), "string[pyarrow]")
+    first = top.count(b"\n") + 1
+    below = pd.DataFrame(columns, range(first, first + len(columns[0])), copy=False)
+    filled = (below != "").any(axis=1)
+    whole = pd.concat([cells, below if filled.all() else below[filled]]).fillna("")
+    whole.attrs = cells.attrs
+    return whole.sort_index(axis=1)
 
 
 def _separator(text: str, marks: str) -> str:
@@ -97,17 +132,7 @@ def read_columns(content: bytes, names: tuple[str, ...]) -> pd.DataFrame:
         widest = (top != "").sum(axis=1).idxmax()
         raise no_column(names[0], cells.loc[widest])
     header = (named != "").sum(axis=1).idxmax()  # a title may repeat a heading
-    body = cells.loc[header + 1 :]
-    if body.empty:
-        raise Invalid("has no rows under its header")
-    if body.iloc[-1].map(plain).isin(_SUMS).any():
-        raise Invalid(f"line {body.index[-1]} sums up the rows above it. Remove it.")
-    overlong = body.loc[:, top.loc[header] == ""].loc[:, top.loc[header].ne("").idxmax() :] != ""
-    if overlong.any(axis=None) and cells.attrs["separator"] == ",":
-        raise Invalid(
-            f"line {overlong.any(axis=1).idxmax()} has more cells than the header. "
-            "If it holds a decimal comma, write a point."
-        )
+    body = rows_under(cells, header)
     columns = {}
     for name, key in zip(names, wanted, strict=True):
         places = top.columns[top.loc[header] == key]
@@ -115,22 +140,39 @@ def read_columns(content: bytes, names: tuple[str, ...]) -> pd.DataFrame:
             raise no_column(name, cells.loc[header])
         if len(places) > 1:
             raise Invalid(f"line {header} has {len(places)} columns named {name!r}")
-        columns[name] = _numbers(body[places[0]], name, cells.attrs["separator"])
+        columns[name] = numbers_of(body[places[0]], name, cells.attrs["separator"])
     return pd.DataFrame(columns)
+
+
+def rows_under(cells: pd.DataFrame, header: int) -> pd.DataFrame:
+    body = cells.loc[header + 1 :]
+    if body.empty:
+        raise Invalid("has no rows under its header")
+    if body.iloc[-1].map(plain).isin(_SUMS).any():
+        raise Invalid(f"line {body.index[-1]} sums up the rows above it. Remove it.")
+    named = cells.loc[header].map(plain) != ""
+    overlong = body.loc[:, ~named].loc[:, named.idxmax() :] != ""
+    if overlong.any(axis=None) and cells.attrs["separator"] == ",":
+        raise Invalid(
+            f"line {overlong.any(axis=1).idxmax()} has more cells than the header. "
+            "If it holds a decimal comma, write a point."
+        )
+    return body
 
 
 def no_column(name: str, headings: Iterable[str]) -> Invalid:
     return Invalid(f"has no column {name!r}. {suggestion(name, filter(None, headings))}")
 
 
-def _numbers(cells: pd.Series, name: str, separator: str) -> pd.Series:
+def numbers_of(cells: pd.Series, name: str, separator: str, place: str = "line") -> pd.Series:
+    """`place` is what the index counts."""
     # 1,500 is a thousand and a half or one and a half, unless the column or the file says which.
     # Among semicolons the decimal mark is a comma, and 1.500 is the doubtful one.
     mark = "." if separator == ";" else ","
     marked = cells[cells.str.contains(mark, regex=False)]
     if len(marked) and marked.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").all():
         raise Invalid(
-            f"line {marked.index[0]}: {marked.iloc[0]!r} in column {name!r} is ambiguous. "
+            f"{place} {marked.index[0]}: {marked.iloc[0]!r} in column {name!r} is ambiguous. "
             "Use commas between cells, a decimal point, and no thousands separator."
         )
     # pandas.to_numeric can be out in the last digit.
@@ -138,5 +180,5 @@ def _numbers(cells: pd.Series, name: str, separator: str) -> pd.Series:
     bad = cells[~np.isfinite(numbers.astype(float))]
     if len(bad):
         found = f"{bad.iloc[0]!r} is not a number" if bad.iloc[0] else "the cell is empty"
-        raise Invalid(f"line {bad.index[0]}, column {name!r}: {found}")
+        raise Invalid(f"{place} {bad.index[0]}, column {name!r}: {found}")
     return numbers.astype(float)

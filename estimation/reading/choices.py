@@ -1,24 +1,147 @@
 """From a table to checked, sorted choices."""
 
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from imitari.estimation.data import ROUND, ChoiceData
-from imitari.estimation.reading.layout import Layout
-from imitari.estimation.reading.settling import settle
+from imitari.abm.games import Game
+from imitari.agents.spec import Invalid
+from imitari.agents.tables import plain
+from imitari.estimation.data import PERIOD, ROUND, ChoiceData, Sees, counted, starts_of
+from imitari.estimation.reading import rounds
+from imitari.estimation.reading.columns import (
+    Headings,
+    actions_as_written,
+    game_actions,
+    headings_of,
+)
+from imitari.estimation.reading.files import read_table
+from imitari.estimation.reading.layout import PAIRINGS, Layout
+from imitari.estimation.reading.outcomes import outcomes_of
+from imitari.estimation.reading.rounds import joint
+from imitari.estimation.reading.table import Table
 from imitari.scenarios.games import load_game
 
 
 def read_choices(source: Any, game: Any, layout: Layout | None = None) -> ChoiceData:
+    """`source` is a file, a results folder or a DataFrame; `game` is as for `load_game`."""
     game, layout = load_game(game)[0], layout or Layout()
-    table = pd.read_csv(source) if isinstance(source, str | Path) else source
-    table = table.rename(columns={name: role for role, name in layout.columns.items()})
-    usual = {"session": 1, "round": 1, "subject": None, "count": 1}
-    rows = table.assign(**{name: value for name, value in usual.items() if name not in table})
-    rows = rows.sort_values([*ROUND, "subject", "action"], ignore_index=True)
-    payoff, won, _ = settle(rows, game)
-    rows = rows.assign(payoff=rows.get("payoff", payoff), won=won)
-    rows = rows[[*ROUND, "subject", "action", "payoff", "won", "count"]]
-    return ChoiceData(rows, game, layout.sees or "everyone", "subject" in table)
+    try:
+        return _choices(read_table(source, layout), game, layout)
+    except Invalid as error:
+        name = "The table" if isinstance(source, pd.DataFrame) else source
+        raise Invalid(f"{name}: {error}") from None
+
+
+def _choices(table: Table, game: Game, layout: Layout) -> ChoiceData:
+    for test in layout.where:
+        table.filter(test)
+    headings = headings_of(table, layout)
+    written = actions_as_written(table, headings["action"], game, layout)
+    table.keep(~np.isnan(written), "with no action")
+    written = written[~np.isnan(written)]
+    if "count" in headings:
+        counts = table.whole_numbers(headings["count"])
+        table.refuse(counts < 0, headings["count"], "is negative.")
+        if "subject" in headings:
+            why = "counts choices, in a file of subjects. Add --column count=none or subject=none."
+            table.refuse(counts > 1, headings["count"], why)
+        table.keep(counts > 0, "with a count of 0")
+        written = written[counts > 0]
+    rows, order = _sorted_rows(table, headings, written, game, layout)
+    payoff, won = outcomes_of(rows, game, table, headings, layout, order, written[order])
+    rows.insert(5, "payoff", payoff)
+    rows.insert(6, "won", won)
+    individual = "subject" in headings
+    if not individual and "count" not in headings:
+        keys = [*ROUND, "action", "payoff", "won"]
+        counts = rows.groupby(keys, observed=True, as_index=False)["count"].sum()
+        rows = counts.assign(subject=np.nan)[rows.columns]
+    _note_gaps(rows, individual, table.notes)
+    return ChoiceData(rows, game, _sees(rows, table, headings, layout), individual, table.notes)
+
+
+def _spread(codes: np.ndarray, labels: pd.Index) -> Any:
+    if labels.dtype.kind in "if":
+        return labels.to_numpy()[codes]
+    return pd.Categorical.from_codes(codes, labels)
+
+
+def _sorted_rows(
+    table: Table, headings: Headings, written: np.ndarray, game: Game, layout: Layout
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The rows, and the place of each in the table."""
+    actions = game_actions(table, headings["action"], written, game, layout.rounding)
+    ones = np.ones(len(actions), np.int64)
+
+    def labels(role: str, otherwise: float) -> tuple[np.ndarray, pd.Index]:
+        return (
+            table.labels(headings[role]) if role in headings else (ones - 1, pd.Index([otherwise]))
+        )
+
+    sessions, session_labels = labels("session", 1)
+    subjects, subject_labels = labels("subject", np.nan)
+    periods = table.whole_numbers(headings["period"]) if "period" in headings else ones
+    moments = joint(sessions, periods - periods.min())
+    if "subject" in headings:
+        _refuse_repeats(table, joint(moments, subjects), "session, period and subject")
+    elif role := next(iter(headings.keys() & PAIRINGS[1:]), None):
+        raise Invalid(f"needs a column of subjects beside {headings[role]!r}")
+    if "round" in headings:
+        played = rounds.by_label(table, headings["round"], moments)
+    elif "partner" in headings:
+        played = rounds.by_partner(table, headings["partner"], moments, subjects, subject_labels)
+    elif heading := headings.get("partner_action"):
+        others = actions_as_written(table, heading, game, layout)
+        table.refuse(np.isnan(others), heading, "is missing.")
+        played = rounds.by_partner_action(table, heading, moments, subjects, written, others)
+    else:
+        played = ones
+    within = subjects if "subject" in headings else pd.factorize(written, sort=True)[0]
+    key = joint(moments, played - played.min(), within)
+    if "count" in headings:
+        _refuse_repeats(table, key, "session, period, round and action")
+    order = np.argsort(key)
+    columns = {
+        "session": _spread(sessions[order], session_labels),
+        "period": periods[order],
+        "round": played[order],
+        "subject": _spread(subjects[order], subject_labels),
+        "action": actions[order],
+        "count": table.whole_numbers(headings["count"])[order] if "count" in headings else ones,
+    }
+    return pd.DataFrame(columns, copy=False), order
+
+
+def _refuse_repeats(table: Table, key: np.ndarray, what: str) -> None:
+    if not np.diff(np.sort(key)).all():
+        again = pd.Series(key).duplicated().argmax()
+        raise Invalid(
+            f"{table.at(again)} is a duplicate: it has the {what} of "
+            f"{table.at((key == key[again]).argmax())}. If they belong to different sessions or "
+            "games, add --column session=HEADING or --where."
+        )
+
+
+def _note_gaps(rows: pd.DataFrame, individual: bool, notes: list[str]) -> None:
+    periods = rows.iloc[starts_of(rows, PERIOD)[:-1]].groupby("session", observed=True)["period"]
+    lengths = periods.size()
+    if skipped := int((periods.max() - periods.min() + 1 - lengths).sum()):
+        notes.append(f"Nobody chose in {counted(skipped, 'period')} within the sessions.")
+    if lengths.nunique() > 1:
+        notes.append(f"Sessions have from {lengths.min():,} to {lengths.max():,} periods.")
+    if individual:
+        played = rows.groupby(["session", "subject"], observed=True).size()
+        if missing := int(played.lt(lengths, level="session").sum()):
+            notes.append(f"Some periods have no choice from {counted(missing, 'subject')}.")
+
+
+def _sees(rows: pd.DataFrame, table: Table, headings: Headings, layout: Layout) -> Sees:
+    if layout.sees or len(starts_of(rows, ROUND)) == len(starts_of(rows, PERIOD)):
+        return layout.sees or "everyone"
+    # A column named round is imitari's own, where all see all. In a lab's groups they do not.
+    sees = table.sees or ("everyone" if plain(headings.get("round")) == "round" else "own_round")
+    seen = "everyone in the session" if sees == "everyone" else "their own round only"
+    table.notes.append(f"Subjects are taken to have seen {seen}; --sees changes that.")
+    return sees

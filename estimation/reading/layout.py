@@ -19,6 +19,7 @@ ROLES = {
     "partner": ("partner", "partner_id", "opponent_id"),
     "partner_action": ("partner_action", "other_action", "other_choice", "opponent_action"),
 }
+PAIRINGS = ("round", "partner", "partner_action")  # one of them says who played together
 ABSENT = "none"  # as a heading: the file has no such column
 
 

@@ -88,12 +88,16 @@ def over_rounds(values: np.ndarray, starts: np.ndarray, how: np.ufunc = np.add) 
     return np.repeat(how.reduceat(values, starts[:-1]), np.diff(starts))
 
 
-def settle(rows: pd.DataFrame, game: Game) -> Outcomes:
-    """For sorted rows that hold whole sessions of one game."""
+def settle(rows: pd.DataFrame, game: Game, written: np.ndarray | None = None) -> Outcomes:
+    """For sorted rows that hold whole sessions of one game.
+
+    A contest is decided by the bids as `written`, since rounding them makes ties that never were.
+    """
     starts, counts = starts_of(rows, ROUND), rows["count"].to_numpy()
     actions = rows["action"].to_numpy()
     if isinstance(game, Tullock | AllPay):
-        return _contest(game, actions, counts, starts)
+        won = _chances(game, actions if written is None else written, counts, starts)
+        return Outcomes(game.prize * won - actions, won, (won > 0) & (won < 1))
     # To a game of unique numbers, two players on a number are as good as thousands.
     seats = np.minimum(counts, 2) if game.unique_rank else counts
     if seats.sum() > MOST_SEATS:
@@ -112,11 +116,10 @@ def settle(rows: pd.DataFrame, game: Game) -> Outcomes:
     return Outcomes(payoff, won, by_chance)
 
 
-def _contest(game: Contest, bids: np.ndarray, counts: np.ndarray, starts: np.ndarray) -> Outcomes:
+def _chances(game: Contest, bids: np.ndarray, counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
     highest = over_rounds(bids, starts, np.maximum)
     tickets = bids + (highest == 0) if isinstance(game, Tullock) else bids == highest
-    won = tickets / over_rounds(tickets * counts, starts)
-    return Outcomes(game.prize * won - bids, won, (won > 0) & (won < 1))
+    return tickets / over_rounds(tickets * counts, starts)
 
 
 def _refereed(

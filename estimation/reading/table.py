@@ -1,0 +1,157 @@
+"""A file's rows under their headings, and what their cells mean."""
+
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imitari.agents.spec import Invalid, suggestion
+from imitari.agents.tables import numbers_of, plain
+from imitari.estimation.data import counted
+
+MISSING = ("", "-", ".", "na", "n/a", "#n/a", "nan", "null")
+MOST_LISTED = 30
+_TESTS = {
+    "!=": operator.ne,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "=": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+
+
+def as_label(text: str) -> str:
+    """A column with gaps is often saved with 7.0 for 7."""
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text.strip())
+
+
+def listed(names: Any) -> str:
+    names = list(map(str, names))
+    return ", ".join(names[:MOST_LISTED]) + ", …" * (len(names) > MOST_LISTED)
+
+
+def _natural(label: str) -> list[Any]:
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,30})", label))]
+
+
+@dataclass
+class Table:
+    """The index of `cells` is what messages call each row. Methods take a column's heading."""
+
+    cells: pd.DataFrame
+    place: str = "row"
+    separator: str = ","
+    usual: dict[str, str] = field(default_factory=dict)  # headings by role, as the format has them
+    sees: Any = None  # if the source says
+    notes: list[str] = field(default_factory=list)
+
+    def find(self, name: str) -> str | None:
+        headings = list(self.cells.columns)
+        alike = [each for each in headings if plain(each) in (plain(name), plain(f"player.{name}"))]
+        found = [each for each in headings if each == name] or alike
+        if len(found) > 1:
+            raise Invalid(f"has {len(found)} columns named {name!r}")
+        return found[0] if found else None
+
+    def heading(self, name: str) -> str:
+        if found := self.find(name):
+            return found
+        headings = [each for each in self.cells.columns if each]
+        mend = suggestion(name, headings)
+        mend = mend if mend.startswith("Did") else f"It has {listed(headings)}."
+        raise Invalid(f"has no column {name!r}. {mend}")
+
+    def at(self, position: Any) -> str:
+        return f"{self.place} {self.cells.index[position]}"
+
+    def refuse(self, wrong: np.ndarray, heading: str, why: str) -> None:
+        """If any row is wrong. `why` follows the first such cell."""
+        if wrong.any():
+            first, others = wrong.argmax(), int(wrong.sum()) - 1
+            cell = self.cells[heading].iloc[first]
+            shown = "the cell" if pd.isna(cell) or cell == "" else repr(str(cell))
+            more = f" The same goes for {counted(others, f'more {self.place}')}." * (others > 0)
+            raise Invalid(f"{self.at(first)}, column {heading!r}: {shown} {why}{more}")
+
+    def keep(self, kept: np.ndarray, why: str) -> None:
+        if not kept.any():
+            raise Invalid(f"has no rows left without those {why}")
+        if not kept.all():
+            left_out = counted(int((~kept).sum()), "row")
+            self.notes.append(f"Left out {left_out} {why} (first at {self.at(kept.argmin())}).")
+            self.cells = self.cells[kept]
+
+    def distinct(self, heading: str) -> tuple[np.ndarray, pd.Series]:
+        """Each row's place among the column's distinct texts, which are indexed as their first rows."""
+        codes, values = pd.factorize(self.cells[heading], use_na_sentinel=False)
+        first = np.empty(len(values), np.int64)
+        first[codes[::-1]] = np.arange(len(codes))[::-1]
+        texts = pd.Series(values, self.cells.index[first]).astype("string[pyarrow]")
+        return codes, texts.fillna("").str.strip()
+
+    def each(self, heading: str, meaning: Callable[[str], Any]) -> np.ndarray:
+        codes, texts = self.distinct(heading)
+        return np.array([meaning(as_label(text)) for text in texts])[codes]
+
+    def numbers(self, heading: str) -> np.ndarray:
+        """NaN where missing."""
+        column = self.cells[heading]
+        if pd.api.types.is_numeric_dtype(column):
+            numbers = column.to_numpy(float, na_value=np.nan)
+            self.refuse(np.isinf(numbers), heading, "is not a number.")
+            return numbers
+        codes, texts = self.distinct(heading)
+        there, numbers = ~texts.str.lower().isin(MISSING).to_numpy(), np.full(len(texts), np.nan)
+        numbers[there] = numbers_of(texts[there], heading, self.separator, self.place)
+        return numbers[codes]
+
+    def whole_numbers(self, heading: str) -> np.ndarray:
+        numbers = self.numbers(heading)
+        self.refuse(np.isnan(numbers), heading, "is missing.")
+        self.refuse(
+            (numbers != numbers.round()) | (abs(numbers) > 2**53), heading, "is not a whole number."
+        )
+        return numbers.astype(np.int64)
+
+    def labels(self, heading: str) -> tuple[np.ndarray, pd.Index]:
+        """Each row's place among the sorted labels, which are integers if they all can be."""
+        codes, texts = self.distinct(heading)
+        self.refuse(texts.str.lower().isin(MISSING).to_numpy()[codes], heading, "is missing.")
+        names: list[Any] = list(map(as_label, texts))
+        if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
+            names = list(map(int, names))
+            labels = pd.Index(np.unique(names))
+        else:
+            labels = pd.Index(sorted(sorted(set(names)), key=_natural))
+        return labels.get_indexer(names)[codes], labels
+
+    def filter(self, test: str) -> None:
+        parts = re.fullmatch(f"(.+?)({'|'.join(_TESTS)})(.*)", test)
+        if not parts:
+            raise Invalid(f"--where {test}: write a test such as contest=lottery or 'period<=14'")
+        name, sign, wanted = map(str.strip, parts.groups())
+        heading, compare = self.heading(name), _TESTS[sign]
+        if compare in (operator.eq, operator.ne):
+            values = {_comparable(value) for value in wanted.split(",")}
+            kept = compare(self.each(heading, lambda text: _comparable(text) in values), True)
+        elif isinstance(limit := _comparable(wanted), float):
+            kept = compare(self.numbers(heading), limit)
+        else:
+            raise Invalid(f"--where {test}: {wanted!r} is not a number")
+        if not kept.any():
+            held = listed(self.distinct(heading)[1])
+            raise Invalid(f"has no row where {test}. Column {heading!r} holds {held}.")
+        self.keep(kept, f"that fail {test}")
+
+
+def _comparable(text: str) -> float | str:
+    text = text.strip().casefold()
+    if re.fullmatch(r"[+-]?[0-9]*[.,]?[0-9]+", text):
+        return float(text.replace(",", "."))
+    return "" if text in MISSING else text
