@@ -22,8 +22,12 @@ class Moments:
 
     def add(self, other: "Moments") -> None:
         share, apart = other.count / (self.count + other.count), other.mean - self.mean
-        self.mean = self.mean + apart * share
-        self.squares = self.squares + other.squares + apart**2 * (self.count * share)
+        apart *= share
+        self.mean += apart
+        apart *= apart
+        apart *= self.count / share
+        self.squares += apart
+        self.squares += other.squares
         self.count += other.count
 
     def sd(self) -> np.ndarray:

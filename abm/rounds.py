@@ -9,13 +9,14 @@ from scipy import special
 
 from imitari.abm.sizes import FixedNumber, Players, Sizes
 from imitari.agents.feedback import Feedback, player_count
-from imitari.agents.native.arrays import Floats, fill, search, span, unsigned
+from imitari.agents.native.arrays import Floats, Ints, Longs, fill, search, span, unsigned
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, uniform
 from imitari.agents.native.struct import Struct
 from imitari.agents.spec import Invalid, OneOf, Spec, checked
 
 MOST_OVERFLOW = 1e-6  # the chance that Poisson rounds want more players than there are
+LARGE_POPULATION = 10**4
 _SIZES = -1  # the key of the sizes, among those of the seats
 
 
@@ -71,6 +72,7 @@ class Seating(Struct):
     cumulative: Floats
     partners: bool
     shuffles: bool  # it matters who sits where
+    taken: Longs  # a bit for each agent, zero between periods; empty where most agents play
     tracks: bool  # keep `seat_of`
 
     def __init__(self, sizes: Sizes, rounds: int, population: int, partners: bool) -> None:
@@ -90,7 +92,7 @@ class Seating(Struct):
 @inline
 def clear_seats(seating: Seating, feedback: Feedback) -> None:
     players = feedback.players
-    if seating.shuffles:
+    if seating.shuffles and not len(seating.taken):
         for agent in range(len(players)):
             players[agent] = agent
     fill(feedback.seat_of, -1)
@@ -122,9 +124,24 @@ def vacate(seating: Seating, feedback: Feedback) -> None:
 
 
 @inline
+def _draw_few(taken: Longs, players: Ints, population: int, key: int) -> None:
+    """Redraws those already taken. The bits stay in the cache, as a large shuffled list would not."""
+    seat = tries = 0
+    while seat < len(players):
+        agent = below(bits(key, tries), population)
+        word = taken[unsigned(agent >> 6)]
+        players[unsigned(seat)], taken[unsigned(agent >> 6)] = agent, word | (1 << (agent & 63))
+        seat, tries = seat + 1 - ((word >> (agent & 63)) & 1), tries + 1
+    for agent in players:
+        taken[unsigned(agent >> 6)] = 0
+
+
+@inline
 def seat_players(seating: Seating, feedback: Feedback, key: int) -> None:
     players, count, starts = feedback.players, player_count(feedback), feedback.starts
-    if seating.shuffles:
+    if seating.shuffles and len(seating.taken):
+        _draw_few(seating.taken, span(players, 0, count), seating.population, key)
+    elif seating.shuffles:
         for seat in range(count):
             other = unsigned(seat + below(bits(key, seat), len(players) - seat))
             players[seat], players[other] = players[other], players[seat]

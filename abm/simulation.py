@@ -8,7 +8,7 @@ from imitari.abm import engine
 from imitari.abm.ledger import Ledger
 from imitari.abm.networks import Graph
 from imitari.abm.networks.wiring import Wiring, unlinked, wire
-from imitari.abm.rounds import Seating
+from imitari.abm.rounds import LARGE_POPULATION, Seating
 from imitari.abm.settling import blank_feedback
 from imitari.abm.setup import Setup
 from imitari.abm.shortcut import Walk
@@ -110,6 +110,8 @@ class Simulation:
         )
         anonymous = len(groups) == 1 and groups[0].size > groups[0].kinds(setting) == 1
         seating.shuffles = seating.fixed != setup.size and (identified or not anonymous)
+        if setup.size > max(LARGE_POPULATION, 4 * setting.players):
+            seating.taken = np.zeros(setup.size // 64 + 1, np.int64)
         seating.tracks = identified or any(group.needs_seats(setting) for group in groups)
         self.feedback.seat_of = np.full(setup.size * seating.tracks, -1, np.int32)
         return seating

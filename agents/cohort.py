@@ -11,6 +11,7 @@ from imitari.agents.native.arrays import (
     Longs,
     add_scaled,
     fill,
+    padded_rows,
     pick,
     scale,
     span,
@@ -69,7 +70,13 @@ class Cohort(Struct):
     steadiness: float  # the mean chance of not trembling
 
     def __init__(self, first: int, size: int, actions: int, kinds: int) -> None:
-        rows = {name: np.zeros(actions) for name in ("attractions", "strategy", "mean")}
+        rows = dict(
+            zip(
+                ("attractions", "strategy", "mean"),
+                padded_rows(3, actions)[:, :actions],
+                strict=True,
+            )
+        )
         census = {name: np.zeros(kinds, np.int32) for name in ("examples", "counts", "present")}
         super().__init__(first=first, size=size, actions=actions, **rows, **census)
 

@@ -81,7 +81,8 @@ class Integers(Distribution):
 
     def at(self, quantiles: np.ndarray) -> np.ndarray:
         low, high = self.integers
-        return np.floor(quantiles * (high - low + 1)) + low
+        values = quantiles * (high - low + 1)
+        return np.add(np.floor(values, out=values), low, out=values)
 
     def _tabulate(self) -> tuple[np.ndarray, np.ndarray]:
         if not self.finite:

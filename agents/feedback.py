@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imitari.agents.native.arrays import Floats, Ints, Longs, signed, span, unsigned
+from imitari.agents.native.arrays import Floats, Ints, Longs, prefetch, signed, span, unsigned
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.random import bits, gap
 from imitari.agents.native.struct import Struct
@@ -63,6 +63,18 @@ def rewarded(feedback: Feedback, shift: float) -> Ints:
     if feedback.lowest_payoff + shift > 0:
         return span(feedback.every_seat, 0, player_count(feedback))
     return span(feedback.news, 0, feedback.news_count)
+
+
+@inline
+def look_ahead(feedback: Feedback, seats: Ints, at: int) -> None:
+    """Starts to load what `audience_of` will need for later seats, a step for each."""
+    players, links, last = feedback.players, feedback.watchers, len(seats) - 1
+    if last > 64:
+        prefetch(links.starts, players[seats[min(at + 6, last)]])
+        prefetch(links.agents, links.starts[players[seats[min(at + 4, last)]]])
+        prefetch(players, seats[min(at + 8, last)])
+        for watcher in linked(links, players[seats[min(at + 2, last)]]):
+            prefetch(feedback.seat_of, watcher)
 
 
 @inline

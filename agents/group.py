@@ -57,7 +57,7 @@ class Members:
 class Group(Spec):
     rule: str
     size: Whole = Field(ge=1, le=MOST_AGENTS, description="The number of agents.")
-    placement: Literal["random", "hubs", "periphery", "cluster"] = Field(
+    placement: Literal["random", "hubs", "periphery", "cluster", "in_order"] = Field(
         "random", description="Where on the network the group sits."
     )
     tremble: Annotated[Trait, TraitField(0, 1, "a probability from 0 to 1")] = Field(
@@ -196,8 +196,12 @@ class Group(Spec):
         for name, values in supports.items():
             if len(values) > 1:
                 steps = (np.diff(values) == 1).all() and values[0].is_integer()
-                index = drawn[name] - values[0] if steps else np.searchsorted(values, drawn[name])
-                kind = kind * len(values) + index.astype(np.int32)
+                if steps and abs(values[0]) < 2**30:
+                    index = drawn[name].astype(np.int32)
+                    index -= int(values[0])
+                else:
+                    index = np.searchsorted(values, drawn[name]).astype(np.int32)
+                kind = kind * len(values) + index if kind.size > 1 or kind.any() else index
         return kind
 
 

@@ -133,9 +133,11 @@ def number_axis(axes: Axes, values: np.ndarray, log: bool) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
 
 
-def period_axis(axes: Axes, last: int) -> None:
-    """Logarithmic for a long run, and still starting at period 0."""
-    if last > 100:
+def period_axis(axes: Axes, periods: Any) -> None:
+    """Logarithmic where the periods are dense early and sparse late, and still starting at 0."""
+    periods = np.unique(periods)
+    last = int(periods[-1])
+    if last > 100 and np.median(periods) < last / 3:
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
         decades = int(math.log10(last)) + 1
         axes.set_xticks(10.0 ** np.arange(0, decades, math.ceil(decades / 6)))

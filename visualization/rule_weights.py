@@ -38,7 +38,7 @@ def plot_rule_weights(
     sums = adaptive.groupby("period")[["weighted", "weight"]].sum()
     inertia.plot(sums.index, sums["weighted"] / sums["weight"], color=EVERYONE, linewidth=1.5)
     for axes, label in ((masses, "Weight of the rules"), (inertia, "Mean θ (1 is no inertia)")):
-        canvas.period_axis(axes, int(rules["period"].max()))
+        canvas.period_axis(axes, rules["period"])
         canvas.name_axes(axes, "Period", label, plain(group or groups[0], 28))
     canvas.unit_axis(masses)
     canvas.legend(sheet, entries)

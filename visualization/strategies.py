@@ -86,6 +86,9 @@ def draw_strategies(
         else:
             canvas.number_axis(axes, visible["action"].to_numpy(), log=False)
     canvas.unit_axis(made[0])
+    tallest = max(rows["probability"].max() for _, rows in read)
+    if not few and first["equilibrium"].max() > 8 * tallest:  # a spike would flatten all the rest
+        made[0].set_ylim(0, 3 * tallest)
     spread = " ± sd of runs" * bool(first["sd"].notna().any())
     colour = read[0][0].colour if len(read) == 1 else EVERYONE
     entries: dict[str, Any] = {f"period {period:,}{spread}": Patch(color=colour, alpha=0.45, lw=0)}
@@ -138,7 +141,7 @@ def plot_probabilities(results: Results, point: int | None = None, group: Groups
             axes.plot(path["period"], path["predicted"], "--", color=colour, linewidth=1)
             axes.plot(last, path["equilibrium"].iloc[-1], "<", color=colour, clip_on=False)
             entries[names[index]] = key(colour, marker=marker)
-        canvas.period_axis(axes, last)
+        canvas.period_axis(axes, rows["period"])
         canvas.name_axes(axes, "Period", "Probability", plain(series.label, 28))
         if rows["predicted"].notna().any():
             entries["prediction"] = key(PREDICTION, linestyle="--", linewidth=1)

@@ -30,7 +30,7 @@ def _over_time(selection: Selection, measures: Sequence[str]) -> Sheet:
             entries.append(("prediction", key(PREDICTION, linestyle="--", linewidth=1)))
         if measure != "mean_action":
             canvas.unit_axis(axes)
-        canvas.period_axis(axes, every["period"].max())
+        canvas.period_axis(axes, every["period"])
         canvas.name_axes(axes, "Period", title_of(measure))
     canvas.legend(sheet, entries, selection.note)
     return sheet
@@ -66,7 +66,7 @@ def plot_approximation(results: Results, point: Points = None, group: Groups = N
             axes.fill_between(rows["period"], rows[noise], color=EQUILIBRIUM, alpha=0.4, lw=0)
             entries["mean of runs"] = key(PREDICTION, linestyle="-.", linewidth=1.2)
             entries["sampling error of the mean"] = key(EQUILIBRIUM, alpha=0.4, linewidth=6)
-        canvas.period_axis(axes, rows["period"].max())
+        canvas.period_axis(axes, rows["period"])
         canvas.name_axes(axes, "Period", title_of(single), plain(series.label, 28, 2))
     canvas.unit_axis(made[0])
     canvas.legend(sheet, entries, selection.note)
@@ -93,7 +93,7 @@ def plot_arrivals(results: Results, point: Points = None, group: Groups = None) 
             entries.append((label, key(series.colour)))
     within = f"{summary['within'].iloc[0]:g}" if summary["within"].nunique() == 1 else "reach"
     axes.set_ylim(-0.02, 1.02)
-    canvas.period_axis(axes, max(ends))
+    canvas.period_axis(axes, [0, 1, max(ends)])
     canvas.name_axes(
         axes, "Period", f"Share of runs that have come\nwithin {within} of equilibrium"
     )

@@ -51,13 +51,16 @@ def _place(graph: Graph, groups: Sequence[Group], key: int) -> np.ndarray:
         if group.placement == "cluster":
             ranked = np.empty(group.size, np.int32)
             _grow_cluster(ranked, links.starts, links.agents, free, taken)
+        elif group.placement == "in_order":
+            ranked = np.sort(free)[: group.size]
         else:
             sign = {"hubs": -1, "periphery": 1, "random": 0}[group.placement]
             ranked = free[np.argsort(sign * degrees[free], stable=True)[: group.size]]
         taken[ranked] = True
         # Shuffled afresh, so that neither an agent's node nor the next group's depends on this order.
         chosen[index], free = ranked, free[~taken[free]]
-        _shuffle(ranked, subkey(key, index))
+        if group.placement != "in_order":
+            _shuffle(ranked, subkey(key, index))
         _shuffle(free, subkey(key, len(groups) + index))
     return np.concatenate([chosen[index] for index in range(len(groups))])
 

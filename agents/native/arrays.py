@@ -3,13 +3,17 @@
 from typing import Annotated, Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
 from imitari.agents.native.jit import inline, reduction, view
 
+AHEAD = 12  # how many steps early to `prefetch`
+BLOCK = 8  # numbers in a cache line, and in the widest vector register
 LANES = 128  # draws that a kernel takes through each step together
 
 # Numba checks a signed index for being negative, which slows the innermost loops. An unsigned
@@ -24,6 +28,14 @@ Ints = Annotated[NDArray[np.int32], types.int32[::1]]
 IntRows = Annotated[NDArray[np.int32], types.int32[:, ::1]]
 Longs = Annotated[NDArray[np.int64], types.int64[::1]]
 LongRows = Annotated[NDArray[np.int64], types.int64[:, ::1]]
+
+
+def padded_rows(count: int, length: int) -> np.ndarray:
+    """Rows of zeros, each lengthened to whole blocks and starting on a cache line."""
+    width = -(-length // BLOCK) * BLOCK
+    memory = np.zeros(count * width + BLOCK)
+    start = -memory.ctypes.data // 8 % BLOCK
+    return memory[start : start + count * width].reshape(count, width)
 
 
 def vector(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
@@ -61,6 +73,20 @@ def either(typing: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
         return result
 
     return types.int64(types.boolean, types.int64, types.int64), emit
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Starts to load the cache line of an entry, counted through all rows, which need not exist."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        entry = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        byte, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(entry, byte), flag(0), flag(3), flag(1)])
+
+    return types.void(array, types.intp), emit
 
 
 @view

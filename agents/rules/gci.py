@@ -7,7 +7,7 @@ from pydantic import Field
 
 from imitari.agents.cohort import Cohort
 from imitari.agents.cumulative import Cumulative
-from imitari.agents.feedback import Audience, Feedback, audience_of, rewarded
+from imitari.agents.feedback import Audience, Feedback, audience_of, look_ahead, rewarded
 from imitari.agents.group import RULES
 from imitari.agents.lessons import EVERYONE, Lessons, deliver, teach
 from imitari.agents.native.arrays import Floats, Ints, span
@@ -91,11 +91,13 @@ class Imitation(Struct):
 @Method
 def learn(rule: Imitation, cohort: Cohort, feedback: Feedback) -> int:
     lessons = rule.lessons
-    for seat in rewarded(feedback, lessons.shift):
+    seats = rewarded(feedback, lessons.shift)
+    for at, seat in enumerate(seats):
         action, amount = feedback.actions[seat], feedback.payoffs[seat] + lessons.shift
         if lessons.common:
             teach(lessons, cohort, EVERYONE, action, amount)
         else:
+            look_ahead(feedback, seats, at)
             for agent in audience_of(feedback, seat, rule.audience):
                 teach(lessons, cohort, agent, action, amount)
     return deliver(lessons, cohort)

@@ -16,6 +16,7 @@ from imitari.agents.feedback import (
     audience_of,
     company,
     linked,
+    look_ahead,
     player_count,
     rewarded,
 )
@@ -138,7 +139,9 @@ def _unrewarded_seen(feedback: Feedback, agent: int, shift: float) -> int:
 def learn_from_observed(picks: Picks, cohort: Cohort, feedback: Feedback) -> int:
     lessons, seen, model, touched = picks.lessons, picks.seen, picks.model, picks.touched
     key, first, count = bits(feedback.learning_key, cohort.first), cohort.first, 0
-    for seat in rewarded(feedback, lessons.shift):
+    seats = rewarded(feedback, lessons.shift)
+    for at, seat in enumerate(seats):
+        look_ahead(feedback, seats, at)
         seat_key, player = bits(key, -1 - seat), feedback.players[seat] - first
         for agent in audience_of(feedback, seat, picks.audience):
             if agent != player:

@@ -11,18 +11,24 @@ from imitari.agents.cohort import Cohort, kinds_present, steadiness_of
 from imitari.agents.feedback import Feedback
 from imitari.agents.lessons import Lessons
 from imitari.agents.native.arrays import (
+    AHEAD,
+    BLOCK,
     LANES,
     FloatRows,
     Floats,
     LongRows,
     Longs,
+    accumulate,
     add_scaled,
     fill,
+    padded_rows,
     pick,
+    prefetch,
     scale,
     scale_into,
     search,
     search_all,
+    signed,
     span,
     total,
     unsigned,
@@ -34,7 +40,8 @@ from imitari.agents.native.struct import Struct
 from imitari.agents.stores.store import Traits, set_initial, trait
 from imitari.agents.window import add_window
 
-BLOCK = 8
+FEW_BLOCKS = 4
+FEW_PLAYERS = 8
 LARGEST_TOTAL = 1e250
 # Columns of `Rows.marks`: the stale entries, and the periods of noise and forgetting applied so far.
 LOW, HIGH, AGE = range(3)
@@ -42,6 +49,7 @@ LOW, HIGH, AGE = range(3)
 
 class Rows(Struct):
     traits: Traits
+    block: int  # `BLOCK`, hidden from the compiler, which would unroll its loops and not vectorise them
     drifts: bool  # attractions change without lessons
     attractions: FloatRows  # padded to whole blocks
     weights: FloatRows
@@ -51,6 +59,8 @@ class Rows(Struct):
     levels: Floats
     targets: Floats
     found: Longs
+    stale_rows: Longs
+    stale_blocks: LongRows  # each a row and a block
 
     # A single row that is only published, at precision 1, needs no sums and no noise written in.
     keeps_noise_apart: bool
@@ -58,18 +68,21 @@ class Rows(Struct):
 
     def __init__(self, traits: Traits, kinds: int, actions: int, drifts: bool) -> None:
         blocks = -(-actions // BLOCK)
-        attractions = np.zeros((kinds, blocks * BLOCK))
+        attractions = padded_rows(kinds, actions)
         super().__init__(
             traits=traits,
+            block=BLOCK,
             drifts=drifts,
             attractions=attractions,
-            weights=attractions if traits.linear else np.zeros_like(attractions),
+            weights=attractions if traits.linear else padded_rows(kinds, actions),
             block_sums=np.zeros((kinds, blocks)),
             cumulative=np.zeros((kinds, blocks)),
             marks=np.zeros((kinds, 3), np.int64),
             levels=np.zeros(kinds),
             targets=np.zeros(LANES),
             found=np.zeros(LANES, np.int64),
+            stale_rows=np.zeros(LANES, np.int64),
+            stale_blocks=np.zeros((LANES * FEW_BLOCKS, 2), np.int64),
         )
 
     def serve(self, cohort: Cohort, lessons: Lessons) -> None:
@@ -114,43 +127,68 @@ def _age_to(rows: Rows, cohort: Cohort, row: int, age: int, for_choice: bool) ->
             rows.marks[row, AGE] = age
 
 
-@routine
-def _refresh(rows: Rows, cohort: Cohort, row: int) -> None:
-    actions, marks, traits = cohort.actions, rows.marks[row], rows.traits
-    attractions, weights = rows.attractions[row], rows.weights[row]
-    sums, cumulative = rows.block_sums[row], rows.cumulative[row]
-    first, last = marks[LOW] // BLOCK, (marks[HIGH] + BLOCK - 1) // BLOCK
-    while True:
-        whole = last - first == len(sums)
-        if not traits.linear:
-            if whole:
-                rows.levels[row] = level_of(span(attractions, 0, actions), traits.logit)
-            start, length = first * BLOCK, (last - first) * BLOCK
-            precision = trait(traits.precision, cohort, cohort.examples[row])
-            stale = span(attractions, start, length)
-            weigh(span(weights, start, length), stale, precision, traits.logit, rows.levels[row])
-            if last == len(sums):
-                fill(span(weights, actions, len(weights) - actions), 0.0)
-        for block in range(first, last):
-            w = span(weights, block * BLOCK, BLOCK)
-            sums[unsigned(block)] = ((w[0] + w[1]) + (w[2] + w[3])) + (
-                (w[4] + w[5]) + (w[6] + w[7])
-            )
-        running = cumulative[first - 1] if first else 0.0
-        for block in range(first, len(sums)):
-            running += sums[unsigned(block)]
-            cumulative[unsigned(block)] = running
-        if whole or running < LARGEST_TOTAL:
-            break
-        first, last = 0, len(sums)
-    marks[LOW], marks[HIGH] = actions, 0
-
-
 @inline
-def _prepare(rows: Rows, cohort: Cohort, row: int) -> None:
-    _age_to(rows, cohort, row, cohort.period, True)
-    if rows.marks[row, HIGH]:
-        _refresh(rows, cohort, row)
+def _weigh_blocks(rows: Rows, cohort: Cohort, row: int, first: int, count: int) -> None:
+    traits, weights, sums = rows.traits, rows.weights[unsigned(row)], rows.block_sums[unsigned(row)]
+    if not traits.linear:
+        stale = span(rows.attractions[unsigned(row)], first * BLOCK, count * rows.block)
+        precision = trait(traits.precision, cohort, cohort.examples[unsigned(row)])
+        weigh(
+            span(weights, first * BLOCK, len(stale)),
+            stale,
+            precision,
+            traits.logit,
+            rows.levels[unsigned(row)],
+        )
+        if first + count == len(sums):
+            fill(span(weights, cohort.actions, len(weights) - cohort.actions), 0.0)
+    for block in range(first, first + count):
+        w = span(weights, block * BLOCK, BLOCK)
+        sums[unsigned(block)] = ((w[0] + w[4]) + (w[2] + w[6])) + ((w[1] + w[5]) + (w[3] + w[7]))
+
+
+@routine
+def _weigh_many(rows: Rows, cohort: Cohort, row: int, first: int, count: int) -> None:
+    if count == rows.block_sums.shape[1] and not rows.traits.linear:
+        rows.levels[row] = level_of(
+            span(rows.attractions[row], 0, cohort.actions), rows.traits.logit
+        )
+    _weigh_blocks(rows, cohort, row, first, count)
+
+
+@routine
+def _prepare(rows: Rows, cohort: Cohort, wanted: Longs) -> None:
+    """Brings some rows up to date, a step at a time for all, so that their work overlaps."""
+    blocks, stale_rows, stale_blocks = rows.block_sums.shape[1], rows.stale_rows, rows.stale_blocks
+    stale = listed = 0
+    for row in wanted:
+        _age_to(rows, cohort, row, cohort.period, True)
+        marks = rows.marks[unsigned(row)]
+        if marks[HIGH]:
+            first = unsigned(marks[LOW]) // unsigned(BLOCK)
+            count = (marks[HIGH] + BLOCK - 1) // BLOCK - signed(first)
+            if count > FEW_BLOCKS or (count == blocks and not rows.traits.linear):
+                _weigh_many(rows, cohort, row, signed(first), count)
+            else:
+                for i in range(FEW_BLOCKS):
+                    stale_blocks[unsigned(listed + i), 0] = row
+                    stale_blocks[unsigned(listed + i), 1] = signed(first) + i
+                listed += count
+                for line in range(2):
+                    prefetch(rows.attractions, (row * blocks + signed(first) + line) * BLOCK)
+                    prefetch(rows.weights, (row * blocks + signed(first) + line) * BLOCK)
+                    prefetch(rows.block_sums, row * blocks + line * BLOCK)
+                    prefetch(rows.cumulative, row * blocks + line * BLOCK)
+            marks[LOW], marks[HIGH], stale_rows[unsigned(stale)] = cohort.actions, 0, row
+            stale += 1
+    for i in range(listed):
+        _weigh_blocks(rows, cohort, stale_blocks[i, 0], stale_blocks[i, 1], 1)
+    for row in span(stale_rows, 0, stale):
+        cumulative, sums = rows.cumulative[unsigned(row)], rows.block_sums[unsigned(row)]
+        accumulate(cumulative, sums)
+        if not cumulative[unsigned(blocks - 1)] < LARGEST_TOTAL:
+            _weigh_many(rows, cohort, row, 0, blocks)
+            accumulate(cumulative, sums)
 
 
 @inline
@@ -171,22 +209,20 @@ def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
     for start in range(0, cohort.playing, LANES):
         seats = span(cohort.seats, start, min(LANES, cohort.playing - start))
         for i in range(len(seats)):
-            targets[i] = uniform(bits(key, seats[i]))
-        if len(kinds) == 1:
-            _prepare(rows, cohort, 0)
-            scale(span(targets, 0, len(seats)), cumulative[0, -1], 0.0)
+            found[i] = pick(kinds, players[unsigned(seats[i])] - first)
+        _prepare(rows, cohort, span(found, 0, len(seats) if len(kinds) > 1 else 1))
+        if len(kinds) == 1 and len(seats) >= FEW_PLAYERS:
+            mass = cumulative[0, -1]
+            for i in range(len(seats)):
+                targets[i] = uniform(bits(key, seats[i])) * mass
             search_all(span(found, 0, len(seats)), cumulative[0], targets)
             for i in range(len(seats)):
                 action = _within(weights[0], cumulative[0], found[i], targets[i])
                 chosen[unsigned(seats[i])] = min(action, last)
             continue
         for i in range(len(seats)):
-            found[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
-        for i in range(len(seats)):
-            _prepare(rows, cohort, found[i])
-        for i in range(len(seats)):
             sums = cumulative[unsigned(found[i])]
-            target = targets[i] * sums[unsigned(len(sums) - 1)]
+            target = uniform(bits(key, seats[i])) * sums[unsigned(len(sums) - 1)]
             action = _within(weights[unsigned(found[i])], sums, search(sums, target), target)
             chosen[unsigned(seats[i])] = min(action, last)
     return 0
@@ -199,7 +235,7 @@ def publish(rows: Rows, cohort: Cohort) -> int:
         cohort.common_factor = 1 / (rows.mass + noise * cohort.actions)
         cohort.common_offset = noise * cohort.common_factor
     else:
-        _prepare(rows, cohort, 0)
+        _prepare(rows, cohort, span(rows.found, 0, 1))  # which stays at row 0
         cohort.common_factor = 1 / rows.cumulative[0, -1]
     return 0
 
@@ -222,6 +258,8 @@ def _reinforce(rows: Rows, cohort: Cohort, row: int, action: int, amount: float)
 def absorb(rows: Rows, cohort: Cohort, lessons: Lessons) -> int:
     agents, actions, amounts = lessons.agents, lessons.actions, lessons.amounts
     for i in range(lessons.count):
+        ahead = unsigned(min(i + AHEAD, lessons.count - 1))
+        prefetch(rows.attractions, agents[ahead] * rows.attractions.shape[1] + actions[ahead])
         for row in kinds_present(cohort) if lessons.common else span(agents, i, 1):
             _reinforce(rows, cohort, row, actions[i], amounts[i])
     return 0

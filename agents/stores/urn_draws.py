@@ -14,6 +14,7 @@ from imitari.agents.native.arrays import (
     Longs,
     either,
     pick,
+    prefetch,
     search,
     search_all,
     signed,
@@ -56,6 +57,7 @@ def _aim(lanes: Lanes, cohort: Cohort, feedback: Feedback, seats: Ints) -> None:
     windows = pick(traits.window, slot)
     for i in range(len(seats)):
         agents[i] = players[unsigned(seats[i])] - first
+        prefetch(places, min(agents[i], len(places) - 1))
         own[i] = pick(windows, agents[i])
     weights, noises = pick(traits.weight, slot), pick(traits.noise, slot)
     cells = float(cohort.period) * cohort.actions
@@ -81,6 +83,7 @@ def _find_in_own_urns(lanes: Lanes, count: int) -> None:
         direct = back <= place["count"] - place["weighted"]
         found[i] = place["start"] + either(direct, place["count"] - back, 0)
         lengths[i] = either(direct, 1, place["weighted"])
+        prefetch(pool.entries, found[i])
         longest = max(longest, lengths[i])
     while longest > 1:
         longest -= longest >> 1

@@ -10,12 +10,14 @@ from imitari.agents.cohort import Cohort, kinds_present, steadiness_of
 from imitari.agents.feedback import Feedback
 from imitari.agents.lessons import Lessons
 from imitari.agents.native.arrays import (
+    AHEAD,
     FloatRows,
     Floats,
     accumulate,
     add_scaled,
     fill,
     pick,
+    prefetch,
     scale,
     scale_into,
     search,
@@ -65,6 +67,9 @@ def begin(urns: Urns, cohort: Cohort) -> int:
 def absorb(urns: Urns, cohort: Cohort, lessons: Lessons) -> int:
     pool, agents, actions, amounts = urns.pool, lessons.agents, lessons.actions, lessons.amounts
     for i in range(lessons.count):
+        prefetch(pool.places, agents[unsigned(min(i + 2 * AHEAD, lessons.count - 1))])
+        soon = pool.places[unsigned(agents[unsigned(min(i + AHEAD, lessons.count - 1))])]
+        prefetch(pool.entries, soon["start"] + soon["count"])
         add_entry(pool, agents[i], actions[i], amounts[i])
     return 0
 

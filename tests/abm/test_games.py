@@ -95,6 +95,16 @@ def test_round_sizes_follow_their_law_and_nobody_plays_twice(players, law):
     assert stats.chisquare(played["subject"].value_counts()).pvalue > 1e-3
 
 
+def test_few_players_of_a_large_population_are_drawn_evenly_and_once():
+    played = choices({"players": 500, "per_period": 4}, size=10_050, periods=100)
+    assert not played.duplicated(["period", "subject"]).any()
+    counts, chance = np.bincount(played["subject"], minlength=10_050), 2000 / 10_050
+    assert len(counts) == 10_050
+    assert counts.var() / (100 * chance * (1 - chance)) == pytest.approx(
+        1, abs=4 * np.sqrt(2 / 10_050)
+    )
+
+
 def test_all_seats_as_many_full_rounds_as_fit_and_partners_stay_together():
     strangers = choices({"players": 6, "per_period": "all"}, periods=20)
     partners = choices({"players": 6, "per_period": "all", "matching": "partners"}, periods=20)

@@ -4,6 +4,7 @@ import pickle
 import weakref
 
 import mesa
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -135,6 +136,15 @@ def test_a_copy_carries_on_alone(clone):
     assert (model.period, other.period) == (5, 15)
     model.advance(10)
     assert np.array_equal(model.agents.get("strategy"), other.agents.get("strategy"))
+
+
+def test_agents_in_order_take_the_nodes_in_the_order_of_their_labels():
+    graph = nx.path_graph(["d", "b", "a", "c"])
+    population = {"a": {"size": 3, "placement": "in_order"}, "b": {"size": 1}}
+    scenario = BASE | {"rounds": {"players": 2}, "population": population}
+    model = load_scenario(scenario | {"information": {"network": graph}}).model(replicate=1)
+    assert model.agents.get("node") == ["a", "b", "c", "d"]
+    assert model.agents.get("degree") == [2, 2, 1, 1]
 
 
 def test_a_dropped_model_is_freed():
