@@ -11,6 +11,7 @@ import typer
 
 from imitari.cli import results, running, scenarios
 from imitari.cli.app import app as serve_app
+from imitari.cli.describe import describe
 from imitari.cli.terminal import Notices, complain
 from imitari.cli.theory import theory
 
@@ -28,6 +29,7 @@ for command in (
     scenarios.schema,
     results.report,
     results.export,
+    describe,
 ):
     app.command()(command)
 app.add_typer(theory, name="theory")

@@ -26,9 +26,18 @@ def starts_of(rows: pd.DataFrame, keys: list[str]) -> np.ndarray:
     return np.flatnonzero(new)
 
 
-def sizes_of(rows: pd.DataFrame) -> Sizes:
+def positions_of(rows: pd.DataFrame, game: Game) -> np.ndarray:
+    """The actions' places in the order along which similarity runs, as kernels take them."""
+    return np.argsort(game.order())[np.searchsorted(game.numbers(), rows["action"])]
+
+
+def players_in(rows: pd.DataFrame, keys: list[str] = ROUND) -> np.ndarray:
+    return np.add.reduceat(rows["count"].to_numpy(), starts_of(rows, keys)[:-1])
+
+
+def sizes_of(rows: pd.DataFrame, keys: list[str] = ROUND) -> Sizes:
     """A fixed number of players if nearly every round has it, and otherwise a Poisson number."""
-    players = np.add.reduceat(rows["count"].to_numpy(), starts_of(rows, ROUND)[:-1])
+    players = players_in(rows, keys)
     usual = int(np.median(players))
     if (players == usual).mean() >= 0.9:
         return Sizes("fixed", usual)

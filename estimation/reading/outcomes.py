@@ -5,7 +5,7 @@ import pandas as pd
 
 from imitari.abm.games import Game
 from imitari.agents.spec import Invalid
-from imitari.estimation.data import ROUND, counted, starts_of
+from imitari.estimation.data import ROUND, counted, players_in, starts_of
 from imitari.estimation.reading.columns import Headings
 from imitari.estimation.reading.layout import Layout
 from imitari.estimation.reading.payoffs import in_game_units, shares_of_best
@@ -72,8 +72,7 @@ def outcomes_of(
 def _worked_out(
     rows: pd.DataFrame, worked: Outcomes, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
-    starts = starts_of(rows, ROUND)[:-1]
-    players = np.add.reduceat(rows["count"].to_numpy(), starts)
+    starts, players = starts_of(rows, ROUND)[:-1], players_in(rows)
     if players.max() == 1:
         raise Invalid(
             "has one player in every round, so payoffs cannot be worked out. "

@@ -18,7 +18,7 @@ from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.random import bits, root_key
 from imitari.agents.native.struct import Struct
 from imitari.agents.spec import Invalid
-from imitari.estimation.data import PERIOD, ROUND, sizes_of, starts_of
+from imitari.estimation.data import PERIOD, ROUND, positions_of, sizes_of, starts_of
 
 FEWEST_DRAWS, MOST_DRAWS = 16, 2000
 SEATS_DRAWN = 5 * 10**7  # over all draws
@@ -127,7 +127,6 @@ def _refereed(
 ) -> Outcomes:
     period_starts, first_seats = starts_of(rows, PERIOD), np.append(0, np.cumsum(seats))
     heads, first_rounds = rows.iloc[period_starts[:-1]], np.searchsorted(starts, period_starts)
-    positions = np.argsort(game.order())[np.searchsorted(game.numbers(), rows["action"])]
     feedback, control = (
         blank_feedback(
             int(np.diff(first_seats[period_starts]).max()),
@@ -146,7 +145,7 @@ def _refereed(
         - heads.groupby("session", observed=True)["period"].transform("min"),
         first_rounds=first_rounds,
         first_seats=first_seats[starts],
-        positions=np.repeat(positions, seats),
+        positions=np.repeat(positions_of(rows, game), seats),
         earned=np.zeros(first_seats[-1]),
         won=np.zeros(first_seats[-1]),
         varies=np.zeros(first_seats[-1], np.int32),
