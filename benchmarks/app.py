@@ -109,7 +109,7 @@ def mesa_page(browser: Any, file: Path) -> float:
     with serving(*command, settings=settings) as server, opened(browser, server) as page:
         page.wait_for_selector("img.widget-image[src]")
         page.get_by_role("button", name="▶").click()
-        page.wait_for_selector("text=/Step: [1-9]/")
+        page.wait_for_selector("text=/(Step|Time): [1-9]/")
         return page.evaluate(COUNT_FRAMES, ["img.widget-image", "src", SECONDS])
 
 

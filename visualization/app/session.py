@@ -21,7 +21,7 @@ from imitari.visualization.app.watch import Watch
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)  # periods in a frame
 USUAL_FRAMES = 1000  # in a run, at the speed that it opens with
-FRAME_SECONDS = 0.08  # of play, after which a frame is cut short so that Pause is heard
+FRAME_SECONDS = 0.05  # of play, after which a frame is cut short so that Pause is heard
 COLLECT_ABOVE = 10**4  # agents or actions
 MOST_REPLICATE = 10**8 - 1
 
