@@ -44,7 +44,6 @@ def errors_of(session):
     ("name", "option"),
     [
         *[("game.type", name) for name in GAMES.members],
-        *[("population.imitators.rule", name) for name in RULES.members],
         *[("information.network form", name) for name in NETWORKS.members if name != "file"],
         *[(f"{WINDOW} form", name) for name in DISTRIBUTIONS if name not in ("file", "beta")],
         *[("population.imitators.noise form", name) for name in ("uniform", "lognormal", "beta")],
@@ -95,15 +94,19 @@ def test_an_edit_and_a_reset_keep_every_other_value(session_of, scenario_data):
 
 
 @pytest.mark.parametrize("rule", RULES.members)
-def test_a_group_keeps_its_size_and_valid_traits_under_any_rule(session_of, rule):
-    changes = {"initial.shape": {"dirichlet": 1}, "placement": "hubs"}
-    session = session_of(
-        {f"population.imitators.{path}": each for path, each in changes.items()}
-        | {"information.network": "complete"}
-    )
+def test_every_rule_plays_some_game_and_keeps_the_group(session_of, rule):
+    group = {"size": 20, "placement": "hubs", "initial": {"shape": {"dirichlet": 1}}}
+    session = session_of({"population.imitators": group, "information.network": "complete"})
     enter(session, "population.imitators.rule", rule)
-    group = session.watch.setup.population["imitators"]
-    assert (group.rule, group.size, group.placement) == (rule, 20, "hubs")
+    if session.error:
+        assert list(errors_of(session)) == ["population.imitators.rule"]
+        session.reset()
+        enter(session, "game.type", "matrix")
+        enter(session, "population.imitators.rule", rule)
+    chosen = session.watch.setup.population["imitators"]
+    assert (chosen.rule, chosen.size, chosen.placement) == (rule, 20, "hubs")
+    session.step()
+    assert session.answer(REQUEST)["period"] == 1
 
 
 def test_groups_are_added_renamed_and_removed(session_of):
