@@ -73,7 +73,7 @@ def _with_rest(cells: pd.DataFrame, top: bytes, content: bytes) -> pd.DataFrame:
     table = pyarrow.csv.read_csv(
         rest,
         pyarrow.csv.ReadOptions(column_names=names),
-        pyarrow.csv.ParseOptions(separator, ignore_empty_lines=False),
+        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
     columns = dict(enumerate(table.columns))

@@ -35,26 +35,26 @@ def lagged_changes(data: ChoiceData, lags: int) -> pd.DataFrame:
     periods, wins = rows["period"].to_numpy(), counts * rows["won"].to_numpy()
     clock, span = periods - periods.min() + lags + 1, np.ptp(periods) + lags + 2
     sessions = pd.factorize(rows["session"])[0]
-    times, seen_at = sessions * span + clock, (sessions * span + clock)[moments[:-1]]
-    winners = _means(positions, wins, moments)
+    seen_at, winners = (sessions * span + clock)[moments[:-1]], _means(positions, wins, moments)
     if data.individual:
         units = rows.groupby(["session", "subject"], observed=True).ngroup().to_numpy()
         order, choices = np.argsort(units * span + clock), positions
     else:
         order, units = moments[:-1], sessions
         choices = np.repeat(_means(positions, counts, moments), np.diff(moments))
-    own_times, times = (units * span + clock)[order], times[order]
+    own_times = (units * span + clock)[order]
+    sights = np.repeat(np.arange(len(winners)), np.diff(moments))[order]
     if data.individual and data.sees == "own_round":
         rounds = starts_of(rows, ROUND)
         winners = np.repeat(_means(positions, wins, rounds), np.diff(rounds))[order]
-        seen_at = times = own_times
+        seen_at, sights = own_times, np.arange(len(order))
     changes = np.diff(choices[order], prepend=np.nan)
     changes[1:][np.diff(own_times) != 1] = np.nan
     table = {"unit": units[order], "period": periods[order], "change": changes}
-    later = looked_up(seen_at, winners, times - 1, np.nan)
+    later = looked_up(seen_at, winners, seen_at - 1, np.nan)
     for lag in range(1, lags + 1):
-        earlier = looked_up(seen_at, winners, times - lag - 1, np.nan)
-        table[f"lag {lag}"], later = later - earlier, earlier
+        earlier = looked_up(seen_at, winners, seen_at - lag - 1, np.nan)
+        table[f"lag {lag}"], later = (later - earlier)[sights], earlier
     return pd.DataFrame(table, copy=False).dropna()
 
 

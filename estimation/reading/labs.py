@@ -19,7 +19,7 @@ OTREE = {
     "round": "group.id_in_subsession",
     "earnings": "player.payoff",
 }
-_WIDE = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)")
+_WIDE = re.compile(r"(.+)[. _](\d+)[. _]((?:player|group|subsession)[. _].+)", re.IGNORECASE)
 
 
 def is_ztree(cells: pd.DataFrame) -> bool:
@@ -69,11 +69,13 @@ def from_ztree(cells: pd.DataFrame, place: str, layout: Layout) -> Table:
 def from_otree(table: Table, layout: Layout) -> Table:
     """Any other table is left as it is."""
     cells = table.cells
-    if OTREE["subject"] not in cells:
+    if not table.find(OTREE["subject"]):
         return table
     apps: dict[str, dict[int, dict[str, str]]] = {}
+    spellings: dict[str, str] = {}
     for parts in filter(None, map(_WIDE.fullmatch, cells.columns)):
-        apps.setdefault(parts[1], {}).setdefault(int(parts[2]), {})[parts[0]] = parts[3]
+        app = spellings.setdefault(parts[1].casefold(), parts[1])
+        apps.setdefault(app, {}).setdefault(int(parts[2]), {})[parts[0]] = parts[3]
     if not apps:
         return replace(table, usual=OTREE)
     named = {app: {name for each in apps[app].values() for name in each.values()} for app in apps}

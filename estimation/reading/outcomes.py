@@ -80,6 +80,10 @@ def _worked_out(
         )
     sizes = " to ".join(f"{size:,}" for size in sorted({players.min(), players.max()}))
     notes.append(f"Payoffs and winners are worked out from the game, in rounds of {sizes} players.")
+    if alone := int((players == 1).sum()):
+        notes.append(
+            f"In {counted(alone, 'round')} there is one player only, who is paid as alone."
+        )
     if random := int(np.logical_or.reduceat(worked.by_chance, starts).sum()):
         notes.append(
             f"Chance decided {counted(random, 'round')}, whose payoffs are the expected ones given "

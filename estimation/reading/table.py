@@ -2,6 +2,7 @@
 
 import operator
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,7 +29,8 @@ _TESTS = {
 
 def as_label(text: str) -> str:
     """A column with gaps is often saved with 7.0 for 7."""
-    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text.strip())
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text)
 
 
 def listed(names: Any) -> str:
@@ -151,7 +153,7 @@ class Table:
 
 
 def _comparable(text: str) -> float | str:
-    text = text.strip().casefold()
+    text = as_label(text).casefold()
     if re.fullmatch(r"[+-]?[0-9]*[.,]?[0-9]+", text):
         return float(text.replace(",", "."))
     return "" if text in MISSING else text

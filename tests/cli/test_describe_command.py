@@ -1,0 +1,53 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from imitari.agents.spec import UserError
+from imitari.cli.main import app
+
+RPS = "{type: matrix, payoffs: [[1, 0, 2], [2, 1, 0], [0, 2, 1]]}"
+
+
+@pytest.fixture
+def describe(tmp_path):
+    plays = zip("rpsrrpssprps", "psprsrprrsrr", strict=True)
+    rows = [f"{t};{i};{a};real" for t, both in enumerate(plays, 1) for i, a in enumerate(both)]
+    (tmp_path / "a.csv").write_text("\n".join(["Period;Subject;Hand;Part", "0;0;r;trial", *rows]))
+    command = ["describe", str(tmp_path / "a.csv"), "--game", RPS, "--column", "action=hand"]
+
+    def invoke(*options):
+        arguments = [*command, "--where", "part=real", *options]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+    return invoke
+
+
+def test_tables(describe):
+    shown = describe("--labels", "r,p,s")
+    assert shown.startswith("Read 1 session, 2 subjects, 12 periods and 24 choices.")
+    for part in ("Left out 1 row", "Hit rate", "placebo", "clustered on 2 subjects"):
+        assert part in shown
+
+
+def test_json(describe):
+    found = json.loads(describe("--labels", "r=1,p=2,s=3", "--json", "--block", "6"))
+    assert found["data"]["choices"] == 24
+    assert list(found["table"]) == ["all", "1–6", "7–12", "equilibrium"]
+    assert found["table"]["all"]["mean"] == pytest.approx((10 + 2 * 7 + 3 * 7) / 24)
+    assert found["table"]["equilibrium"]["hit_rate"] == pytest.approx(5 / 9)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--column", "acton=x"], "Did you mean 'action'"),
+        (["--column", "session"], "action=x"),
+        (["--sees", "all"], "--sees"),
+        (["--labels", "r,p"], "3 different labels"),
+        (["--labels", "r,p,x"], "line 6, column 'Hand': 's' is none of the labels"),
+    ],
+)
+def test_bad_options(describe, options, message):
+    with pytest.raises(UserError, match=message):
+        describe(*options)
