@@ -99,7 +99,7 @@ def test_every_rule_plays_some_game_and_keeps_the_group(session_of, rule):
     session = session_of({"population.imitators": group, "information.network": "complete"})
     enter(session, "population.imitators.rule", rule)
     if session.error:
-        assert list(errors_of(session)) == ["population.imitators.rule"]
+        assert list(errors_of(session)) == ["population.imitators"]  # the row of the rule
         session.reset()
         enter(session, "game.type", "matrix")
         enter(session, "population.imitators.rule", rule)
