@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 
 from imitari.agents.feedback import Feedback, company, linked, next_listener, player_count
-from imitari.agents.native.arrays import Floats, Ints, Longs, span
+from imitari.agents.native.arrays import Floats, Ints, Longs, fill, span
 from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.struct import Struct
@@ -33,6 +33,8 @@ class Sight(Struct):
     first: int
     numbers: Longs  # by position
     listeners: Longs  # by round: the next agent to hear its broadcast
+    counts: Floats  # of each action, among all the players
+    uncounted: bool  # they are out of date
     seats: Ints
     own: int
     actions: Longs
@@ -44,6 +46,7 @@ class Sight(Struct):
     def __init__(self, first: int, setting: Setting) -> None:
         room, numbers, rounds = setting.population + 1, setting.numbers, setting.rounds
         super().__init__(first=first, numbers=numbers, listeners=np.zeros(rounds, np.int64))
+        self.counts = np.zeros(setting.actions)
         self.actions, self.places, self.rounds = np.zeros((3, room), np.int64)
         self.update(
             seats=np.zeros(room, np.int32), payoffs=np.zeros(room), won=np.zeros(room, bool)
@@ -60,6 +63,7 @@ class Sight(Struct):
 def observed_by(sight: Sight, feedback: Feedback, agent: int) -> Ints:
     """The seats that an agent observes, each once."""
     if feedback.complete:
+        sight.uncounted |= agent == 0
         return span(feedback.every_seat, 0, player_count(feedback))
     seats, own = sight.seats, feedback.seat_of[sight.first + agent]
     low, high = company(feedback, own) if own >= 0 else (0, 0)
@@ -78,6 +82,17 @@ def observed_by(sight: Sight, feedback: Feedback, agent: int) -> Ints:
             seats[count] = winner = feedback.winners[round]
             count += winner >= 0 and winner not in known
     return span(seats, 0, count)
+
+
+@view
+def everyones_counts(sight: Sight, feedback: Feedback) -> Floats:
+    """Counted once a period, however many agents ask."""
+    if sight.uncounted:
+        fill(sight.counts, 0.0)
+        for action in span(feedback.actions, 0, player_count(feedback)):
+            sight.counts[action] += 1
+        sight.uncounted = False
+    return sight.counts
 
 
 @inline

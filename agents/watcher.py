@@ -10,7 +10,7 @@ from imitari.agents.group import Group, Need
 from imitari.agents.native.arrays import Floats, scale
 from imitari.agents.native.jit import inline
 from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight, observed_by
+from imitari.agents.sight import Sight, everyones_counts, observed_by
 from imitari.agents.spec import Invalid
 
 
@@ -46,6 +46,13 @@ def add_frequencies(
     count = len(seats) - (own >= 0)
     if count and kept < 1:
         scale(sums, kept, 0.0)
+    if count and feedback.complete and len(seats) > 2 * len(sums):
+        counts = everyones_counts(sight, feedback)
+        for action in range(len(sums)):
+            sums[action] += (
+                counts[action] - (own >= 0 and action == feedback.actions[own])
+            ) / count
+        return True
     for seat in seats:
         if seat != own:
             sums[feedback.actions[seat]] += 1 / count

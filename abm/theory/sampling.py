@@ -7,7 +7,16 @@ from imitari.abm.rounds import Seating, size_rounds
 from imitari.abm.settling import blank_feedback, forget_news, settle_rounds
 from imitari.abm.sizes import Sizes
 from imitari.agents.feedback import Feedback, player_count
-from imitari.agents.native.arrays import Floats, Ints, accumulate, fill, search, span
+from imitari.agents.native.arrays import (
+    LANES,
+    Floats,
+    Ints,
+    Longs,
+    accumulate,
+    fill,
+    search_all,
+    span,
+)
 from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import bits, uniform
@@ -27,6 +36,8 @@ class Trials(Struct):
     winner_takes_all: bool
     players: float  # expected in all the rounds
     cumulative: Floats
+    targets: Floats
+    found: Longs
     counts: Ints  # by action, zero between rounds
     shift: float
     best_only: bool
@@ -42,6 +53,8 @@ class Trials(Struct):
             winner_takes_all=game.winner_takes_all,
             players=rounds * sizes.mean,
             cumulative=np.empty(actions),
+            targets=np.empty(LANES),
+            found=np.empty(LANES, np.int64),
             counts=np.zeros(actions, np.int32),
         )
 
@@ -75,8 +88,13 @@ def _deal(trials: Trials, quote: Quote) -> None:
         cumulative[-1],
         bits(quote.key, -3),
     )
-    for seat in range(len(actions)):
-        actions[seat] = search(cumulative, uniform(bits(key, seat)) * mass)
+    for start in range(0, len(actions), LANES):
+        found = span(trials.found, 0, min(LANES, len(actions) - start))
+        for i in range(len(found)):
+            trials.targets[i] = uniform(bits(key, start + i)) * mass
+        search_all(found, cumulative, trials.targets)
+        for i in range(len(found)):
+            actions[start + i] = found[i]
 
 
 @inline

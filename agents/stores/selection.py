@@ -66,7 +66,7 @@ class Demand:
         updates, drifts = kinds * self.lessons, self.noisy or self.forgets
         refreshes = min(players, kinds, math.inf if drifts else updates)
         stale = actions if drifts else min(actions, 8 + self._width * max(1, updates / players))
-        period = updates * (10 + self._width / 4 + drifts * actions / 8)
+        period = updates * (6 + self._width / 4) + drifts * min(kinds, updates) * actions / 8
         period += refreshes * (20 + stale * self._cell + actions / 8)
         period += 6 * players * (not self.setting.walks)
         memory = kinds * (64 + (actions + 8) * (10 if self.linear else 18))
@@ -76,7 +76,9 @@ class Demand:
         actions, count = self.setting.actions, 1 if self.common else self.size
         entries = min(1.5 * actions, 4 + self.lessons * periods)
         forming = actions * self._cell + min(entries, 30 + actions / 20) * (8 + self._width / 4)
-        period = count * self.lessons * 15 + self._players * (12 if self.direct else forming)
+        period = count * self.lessons * (15 if self.unit else 40) + self._players * (
+            12 if self.direct else forming
+        )
         record = count * entries if self.direct else self.kinds * forming
         return Cost(period * 1e-9, (actions + record) * 1e-9, count * (32 + 16 * entries))
 
@@ -84,7 +86,7 @@ class Demand:
     def uses_rows(self) -> bool:
         if self.setting.walks or self.forgets:
             return True
-        if self.direct:
+        if self.direct and (self.common or self.unit):
             return self.kinds == 1 and not self.noisy
         rows = self._rows_cost()
         return rows.bytes < MOST_ROW_BYTES and rows < self._urns_cost(USUAL_PERIODS)

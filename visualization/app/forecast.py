@@ -19,6 +19,8 @@ def checkpoints(setup: Setup) -> np.ndarray:
     count = int(np.clip(fitting, FEWEST_CHECKPOINTS, MOST_CHECKPOINTS))
     spaced = np.rint(np.geomspace(1, setup.periods, count)).astype(np.int64)
     recorded = setup.recorded_periods
+    changes = setup.game.stage_starts[1:]  # nothing may be interpolated across a change of game
+    spaced = np.concatenate([spaced, changes - 1, changes]).clip(max=setup.periods)
     return np.union1d(spaced, recorded if len(recorded) <= count else [0])
 
 

@@ -8,7 +8,8 @@ from matplotlib import colormaps
 
 from imitari.visualization.app.layout import Layout, evenly, lay_out
 from imitari.visualization.app.watch import WINNERS_SAMPLED, Watch
-from imitari.visualization.palette import SCALE, group_colours
+from imitari.visualization.families import FAMILIES
+from imitari.visualization.palette import SCALE, group_colours, series_colour
 from imitari.visualization.zoom import binned, busy_range
 
 Drawing = dict[str, Any]
@@ -68,7 +69,7 @@ class Painter:
 
     def frame(self, agent: int | None, zoomed: bool, pinned: Pinned | None) -> Drawing:
         watch, model = self.watch, self.model
-        curves = {"groups": watch.strategies(), "equilibria": watch.equilibria}
+        curves = {"groups": watch.strategies(), "equilibria": watch.equilibria_at(model.period)}
         if (predicted := watch.forecast.at(model.period)) is not None:
             curves["predicted"] = predicted
         if pinned:
@@ -89,7 +90,10 @@ class Painter:
             "crowd": rows if watch.simplex else None,
             "agent": self._agent(agent, shown),
             "notes": [
-                *filter(None, [watch.setup.equilibria.note]),
+                *filter(
+                    None,
+                    [watch.setup.stage_equilibria[watch.setup.game.stage_at(model.period)].note],
+                ),
                 *(watch.forecast.notes if watch.forecast.solved.is_set() else ["Predicting…"]),
             ],
             **self._last_period(),
@@ -107,6 +111,15 @@ class Painter:
             "distances": distances | {"periods": np.array([each.period for each in readings])},
             "winners": winners | {"stride": watch.stride, "rounds": WINNERS_SAMPLED},
         }
+        if watch.rule_learners:
+            weights = np.array([each.families for each in readings]).T
+            shown = np.flatnonzero(weights.any(axis=1))
+            names = [[FAMILIES[index], series_colour(index)] for index in shown]
+            history["rules"] = {
+                "group": watch.rule_learners,
+                "families": names,
+                "weights": weights[shown],
+            }
         if watch.simplex:
             states = {s.period: s.strategies for s in watch.samples}
             states |= {r.period: r.strategies for r in readings}

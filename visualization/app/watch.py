@@ -12,6 +12,7 @@ import numpy as np
 from imitari.scenarios import Scenario
 from imitari.visualization.app.forecast import Forecast
 from imitari.visualization.app.sources import check_size
+from imitari.visualization.families import FAMILIES, family_of
 
 MOST_SAMPLES = 800
 WINNERS_SAMPLED = 4  # rounds of one period
@@ -28,6 +29,7 @@ class Reading:
     distance_prediction: np.ndarray
     prediction_from_equilibrium: np.ndarray
     strategies: np.ndarray | None  # dropped once compared, unless they are drawn on the simplex
+    families: np.ndarray | None  # the weight of each family of rules, in `Watch.rule_learners`
 
 
 class Sample(NamedTuple):
@@ -41,7 +43,11 @@ class Watch:
         check_size(scenario.setup())
         self.scenario, self.replicate = scenario, replicate
         self.model = scenario.model(replicate)
-        self.setup, self.equilibria = self.model.setup, self.model.equilibria
+        self.setup = self.model.setup
+        self.rule_learners = next(
+            (n for n, g in self.setup.population.items() if g.reported()), None
+        )
+        self._equilibria = [self.model.by_action(e.strategies) for e in self.setup.stage_equilibria]
         self.simplex = len(self.model.actions) == 3
         self.forecast = Forecast(self.model)
         self.samples: list[Sample] = []
@@ -53,6 +59,9 @@ class Watch:
     @property
     def finished(self) -> bool:
         return self.model.period >= self.setup.periods
+
+    def equilibria_at(self, period: int) -> np.ndarray:
+        return self._equilibria[self.setup.game.stage_at(period)]
 
     def strategies(self) -> np.ndarray:
         """Axes (group, action)."""
@@ -89,20 +98,23 @@ class Watch:
     def _read(self) -> Reading:
         strategies = self.strategies()
         mean, unknown = strategies @ self.model.actions, np.full(len(strategies), np.nan)
-        distance = self._from_equilibrium(strategies)
-        return Reading(self.model.period, mean, distance, unknown, unknown, strategies)
+        distance, families = self._from_equilibrium(strategies, self.model.period), None
+        if self.rule_learners:
+            rules = self.model.rule_weights(self.rule_learners)
+            families = np.bincount(family_of(rules), rules["weight"], len(FAMILIES))
+        return Reading(self.model.period, mean, distance, unknown, unknown, strategies, families)
 
     def _compare(self, reading: Reading) -> Reading:
         predicted = self.forecast.at(reading.period)
         if predicted is not None:
             reading.distance_prediction = _distance(predicted, reading.strategies)
-            reading.prediction_from_equilibrium = self._from_equilibrium(predicted)
+            reading.prediction_from_equilibrium = self._from_equilibrium(predicted, reading.period)
         if not self.simplex:
             reading.strategies = None
         return reading
 
-    def _from_equilibrium(self, strategies: np.ndarray) -> np.ndarray:
-        distances = [_distance(strategies, each) for each in self.equilibria]
+    def _from_equilibrium(self, strategies: np.ndarray, period: int) -> np.ndarray:
+        distances = [_distance(strategies, each) for each in self.equilibria_at(period)]
         return np.min(distances, axis=0) if distances else np.full(len(strategies), np.nan)
 
     def _take_sample(self) -> None:

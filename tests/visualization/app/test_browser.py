@@ -213,6 +213,16 @@ def test_an_upload_opens_and_its_text_stays_text(open_tab, scenario_data, tmp_pa
     expect(canvas(page, "simplex")).to_be_visible()
 
 
+def test_rule_learners_get_a_view_of_their_rules(open_tab):
+    page = open_tab()
+    expect(canvas(page, "rules")).to_be_hidden()
+    field(page, "Scenario").select_option("stahl_3x3")
+    expect(page.locator(".im-rules")).to_contain_text("level-1 and level-2")
+    press(page, "Play")
+    wait_for(page, period=24)
+    assert canvas(page, "rules").evaluate(COLOURED_PIXELS) > 100
+
+
 def test_the_server_answers_only_its_own_page_on_loopback(server):
     sockets = psutil.Process(server.pid).net_connections()
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}

@@ -59,6 +59,20 @@ function drawDistances(panel, view) {
   });
 }
 
+function drawRules(panel, view) {
+  const { group, families, weights } = view.frame.rules, { periods } = view.frame.distances;
+  if (panel.families !== String(families)) {
+    panel.families = String(families);
+    (panel.keys ??= element("div", "im-legend", panel.root)).replaceChildren();
+    for (const [name, colour] of families) legendKey(panel.keys, "line", colour, name);
+    panel.measure();
+  }
+  const end = Math.min(view.scene.periods, roundUp(Math.max(10, view.frame.period)));
+  panel.clear(group);
+  panel.axes({ range: [0, end], integer: true, label: "period" }, { range: [0, Math.min(1, roundUp(extent(...weights)[1]))] });
+  families.forEach(([, colour], index) => panel.through(panel.at(periods, weights[index])).stroke(colour, 2));
+}
+
 function drawWinners(panel, view) {
   const { scene, frame, groups } = view, { winners } = frame, pinned = scene.pinned?.winners;
   const sorted = Float64Array.from([...winners.actions, ...(pinned?.actions ?? [])]).sort();

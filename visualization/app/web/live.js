@@ -11,11 +11,12 @@ function buildPanels(root) {
     panel(upper, "strategy", "Mean strategy", drawStrategy),
     panel(upper, "distances", "Distances", drawDistances),
     panel(upper, "winners", "Winning actions", drawWinners),
+    panel(lower, "rules", "Weights of the rules", drawRules),
     panel(lower, "heat", "Agents' strategies", drawHeat),
     panel(lower, "network", "Network", drawNetwork),
     panel(lower, "agent", "Agent", drawAgent),
   ]);
-  panels.simplex.root.hidden = true;
+  panels.simplex.root.hidden = panels.rules.root.hidden = true;
   legendKey(panels.network.head, "dot", MUTED, "played");
   legendKey(panels.network.head, "winner", GOLD, "won");
   legendKey(panels.network.head, "dot", "#fbdd82", "saw it");
@@ -67,6 +68,7 @@ function render({ model, el }) {
   function draw() {
     if (!frame) return;
     panels.simplex.root.hidden = !frame.trails;
+    panels.rules.root.hidden = !frame.rules;
     zoom.hidden = frame.axis.all && !everyAction.checked;
     const visible = Object.values(panels).filter((panel) => (panel.measure(), panel.width && panel.height));
     const view = { scene, frame, ...shownGroups(scene, isShown) };

@@ -1,6 +1,6 @@
 """Times imitari beside the two yardsticks, in one process and on one core each.
 
-    python compare.py [WORKLOAD.yaml ...]    default: every workload with a target
+    python benchmarks/compare.py [WORKLOAD.yaml ...]    default: all of workloads/ and corners/
 
 imitari does the whole job: drawing populations, simulating, its default recording and the
 prediction. The yardsticks only simulate; each is timed on part of the job and scaled up.
@@ -12,10 +12,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import dense_numba
 import numpy as np
-import plain_mesa
-from workload import Workload
+from yardsticks import dense_numba, plain_mesa
+from yardsticks.workload import Workload
 
 # How many times faster than dense_numba.py the whole job must be.
 TARGETS = {"lab": 40, "precision": 30, "convergence": 8, "field": 5, "short": 4, "network": 3}
@@ -63,27 +62,21 @@ def mesa_seconds(work: Workload, replicates: int) -> float:
     return (time.perf_counter() - started) / done * work.periods * replicates
 
 
-def main(paths: list[Path]) -> int:
-    missed = []
-    print(f"{'workload':<16}{'imitari s':>10}{'x dense':>10}{'target':>8}{'x Mesa':>10}")
-    for path in paths:
-        work = Workload(path)
+def main(paths: list[Path] | None = None) -> bool:
+    here, missed = Path(__file__).parent, False
+    usual = [here / "workloads" / f"{name}.yaml" for name in TARGETS]
+    print("| workload | seconds | × dense | target | × Mesa |\n|---|---|---|---|---|")
+    for path in paths or [*usual, *sorted((here / "corners").glob("*.yaml"))]:
+        work, target = Workload(path), TARGETS.get(path.stem, 2)
         replicates = min(work.replicates, max(1, MOST_PERIODS // work.periods))
         ours = imitari_seconds(path, replicates)
-        over_dense = dense_seconds(work, replicates) / ours
-        over_mesa = mesa_seconds(work, replicates) / ours
-        target = TARGETS.get(path.stem, 2)
-        print(
-            f"{path.stem:<16}{ours:>10.2f}{over_dense:>10.1f}{target:>8}{over_mesa:>10.0f}",
-            flush=True,
-        )
-        if over_dense < target:
-            missed.append(f"{path.stem} {over_dense:.1f}x of {target}x")
-    print("missed: " + ", ".join(missed) if missed else "every target met")
-    return bool(missed)
+        dense, mesa = dense_seconds(work, replicates) / ours, mesa_seconds(work, replicates) / ours
+        goal = f"{target}" + ", **missed**" * (dense < target)
+        beside_mesa = "–" if np.isnan(mesa) else f"{mesa:,.0f}"
+        print(f"| `{path.stem}` | {ours:.2f} | {dense:.1f} | {goal} | {beside_mesa} |", flush=True)
+        missed |= dense < target
+    return missed
 
 
 if __name__ == "__main__":
-    workloads = Path(__file__).resolve().parent.parent / "workloads"
-    named = [Path(arg) for arg in sys.argv[1:]]
-    sys.exit(main(named or [workloads / f"{name}.yaml" for name in TARGETS]))
+    sys.exit(main([Path(argument) for argument in sys.argv[1:]]))

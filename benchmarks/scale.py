@@ -1,0 +1,82 @@
+"""How time and memory grow with the job, and the largest jobs. Each runs in a process of its own."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+WORKLOADS = Path(__file__).parent / "workloads"
+WINDOWS = {"integers": [1, 10]}
+MEASURE = """
+import json, resource, sys, time
+from imitari.runs import run
+source, overrides = json.loads(sys.argv[1])
+run("three_rules", workers=1, overrides={"periods": 2, "replicates": 1}).strategies
+idle, times = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, []
+while sum(times) < 3 and len(times) < 3:
+    started = time.perf_counter()
+    run(source, workers=1, overrides=overrides).strategies
+    times.append(time.perf_counter() - started)
+peak, unit = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, 1 if sys.platform == "darwin" else 1024
+print(json.dumps([min(times), peak * unit / 1e6, (peak - idle) * unit / 1e6]))
+"""
+BASE = {
+    "game": {"type": "lupi", "actions": 99},
+    "rounds": {"players": 25, "per_period": "all"},
+    "population": {"a": {"size": 5000, "window": WINDOWS}},
+    "information": {"network": {"type": "small_world", "degree": 10}},
+    "periods": 500,
+    "replicates": 4,
+    "seed": 1,
+}
+TENFOLD = {
+    "agents": {"population.a.size": 50_000},
+    "actions": {"game.actions": 990},
+    "periods": {"periods": 5000},
+    "replicates": {"replicates": 40},
+    "edges": {"information.network.degree": 100},
+}
+LARGEST = {
+    "ten million agents, complete network, all play, 10 periods": {
+        "population.a.size": 10**7,
+        "information.network": "complete",
+        "periods": 10,
+        "replicates": 1,
+    },
+    "a million agents, small world, all play, 100 periods": {
+        "population.a.size": 10**6,
+        "periods": 100,
+        "replicates": 1,
+    },
+}
+
+
+def measure(source, overrides=None):
+    """Seconds, peak megabytes, and those above what the idle program holds."""
+    command = [sys.executable, "-c", MEASURE, json.dumps([source, overrides])]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def main():
+    seconds, _, added = measure(BASE)
+    print(
+        f"| ten times the | time (base {seconds:.2f} s) | added memory (base {added:.0f} MB) |\n|---|---|---|"
+    )
+    for name, overrides in TENFOLD.items():
+        grown = measure(BASE, overrides)
+        print(f"| {name} | {grown[0] / seconds:.1f}× | {grown[2] / added:.1f}× |", flush=True)
+
+    print("\n| job | seconds | peak MB |\n|---|---|---|")
+    jobs = {name: (str(WORKLOADS / f"{name}.yaml"),) for name in ("field", "field_mixed")}
+    found = {}
+    for name, job in (jobs | {name: (BASE, each) for name, each in LARGEST.items()}).items():
+        found[name] = measure(*job)
+        print(f"| {name} | {found[name][0]:.2f} | {found[name][1]:,.0f} |", flush=True)
+    ratio = found["field_mixed"][0] / found["field"][0]
+    print(
+        f"\nfield_mixed takes {ratio:.1f}× the time of field (target: under 4×, and under 1,000 MB)."
+    )
+
+
+if __name__ == "__main__":
+    main()
