@@ -70,7 +70,7 @@ class Description:
     @cached_property
     def by_period(self) -> pd.DataFrame:
         """A row for each session and period, with the columns of `STATISTICS`."""
-        found, hits = self._frequencies, np.nan
+        found, hits = self._frequencies, np.full(len(self._frequencies.moments), np.nan)
         if self.equilibrium is not None:
             predicted = self.equilibrium[self.data.game.order()][found.position]
             hits = found.summed(np.minimum(found.share, predicted))

@@ -1,6 +1,7 @@
 """An experiment's choices before any rule is fitted."""
 
-import numpy as np
+from typing import Any
+
 from matplotlib.patches import Patch
 
 from imitari.estimation.descriptive import Description, periods_named
@@ -11,6 +12,7 @@ from imitari.visualization.selection import NothingToDraw
 
 MOST_BARS = 61
 MOST_MARKERS = 60
+DOT: dict[str, Any] = {"marker": "o", "markersize": 3, "linestyle": ""}
 
 
 def play_by_period(description: Description) -> Sheet:
@@ -20,7 +22,7 @@ def play_by_period(description: Description) -> Sheet:
         raise NothingToDraw("A figure by period needs several periods.")
     expected, solved = description.table["equilibrium"], description.equilibrium is not None
     sheet, made = canvas.sheet_of(1 + solved)
-    dot = {"marker": "o", "markersize": 3 if len(means) <= MOST_MARKERS else 1.5, "linestyle": ""}
+    dot = DOT if len(means) <= MOST_MARKERS else DOT | {"markersize": 1.5}
     made[0].plot(means["winner"], color=SERIES[1], **dot)
     made[0].plot(means["mean"], color=SERIES[0], linewidth=1.5)
     canvas.name_axes(made[0], "Period", "Action", "Mean action")
@@ -43,7 +45,7 @@ def implied_reinforcement(description: Description) -> Sheet:
     if not description.factors:
         raise NothingToDraw("Implied reinforcement needs a winner, and the period after.")
     sheet, made = canvas.sheet_of(len(description.factors), share_y=True)
-    entries: dict = {"Data": Patch(color=SERIES[0])}
+    entries: dict[str, Any] = {"Data": Patch(color=SERIES[0])}
     note = ""
     for axes, (name, table) in zip(made, description.factors.items(), strict=True):
         offsets = table["offset"].to_numpy()
@@ -58,11 +60,11 @@ def implied_reinforcement(description: Description) -> Sheet:
                 axes.vlines(offsets, table["placebo_low"], table["placebo_high"], color="k", lw=0.7)
                 entries["95% of such experiments"] = key("k", marker="|", ms=9, linestyle="")
         if table["placebo"].notna().any():
-            style = {} if note else {"marker": "o", "markersize": 3, "linestyle": ""}
+            style = {} if note else DOT
             axes.plot(offsets, table["placebo"], color="k", **style)
             entries = {"Data": entries["Data"], "Equilibrium play": key("k", **style)} | entries
         axes.axhline(0, color=EQUILIBRIUM, linewidth=0.8)
-        canvas.number_axis(axes, np.asarray(offsets), log=False)
+        canvas.number_axis(axes, offsets, log=False)
         title = periods_named(name).capitalize()
         canvas.name_axes(axes, "Steps from the winning action", "Implied reinforcement", title)
     canvas.legend(sheet, entries, note)

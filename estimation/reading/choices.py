@@ -141,7 +141,8 @@ def _sees(rows: pd.DataFrame, table: Table, headings: Headings, layout: Layout) 
     if layout.sees or len(starts_of(rows, ROUND)) == len(starts_of(rows, PERIOD)):
         return layout.sees or "everyone"
     # A column named round is imitari's own, where all see all. In a lab's groups they do not.
-    sees = table.sees or ("everyone" if plain(headings.get("round")) == "round" else "own_round")
+    usual: Sees = "everyone" if plain(headings.get("round")) == "round" else "own_round"
+    sees = table.sees or usual
     seen = "everyone in the session" if sees == "everyone" else "their own round only"
     table.notes.append(f"Subjects are taken to have seen {seen}; --sees changes that.")
     return sees

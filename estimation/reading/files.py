@@ -18,6 +18,10 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they start; z-Tree's .x
 
 def read_table(source: Any, layout: Layout) -> Table:
     table = _of_frame(source) if isinstance(source, pd.DataFrame) else _of_file(source, layout)
+    if layout.treatment is not None and table.usual != labs.ZTREE:
+        raise Invalid(
+            "is not a z-Tree file, so --treatment does not apply. Pick rows with --where."
+        )
     return labs.from_otree(table, layout)
 
 

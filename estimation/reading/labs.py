@@ -70,6 +70,10 @@ def from_otree(table: Table, layout: Layout) -> Table:
     """Any other table is left as it is."""
     cells = table.cells
     if not table.find(OTREE["subject"]):
+        if layout.app:
+            raise Invalid(
+                "is not an oTree export, so --app does not apply. Pick rows with --where."
+            )
         return table
     apps: dict[str, dict[int, dict[str, str]]] = {}
     spellings: dict[str, str] = {}

@@ -12,7 +12,7 @@ import pandas as pd
 
 from imitari.agents.spec import Invalid, suggestion
 from imitari.agents.tables import numbers_of, plain
-from imitari.estimation.data import counted
+from imitari.estimation.data import Sees, counted
 
 MISSING = ("", "-", ".", "na", "n/a", "#n/a", "nan", "null")
 MOST_LISTED = 30
@@ -50,7 +50,7 @@ class Table:
     place: str = "row"
     separator: str = ","
     usual: dict[str, str] = field(default_factory=dict)  # headings by role, as the format has them
-    sees: Any = None  # if the source says
+    sees: Sees | None = None  # if the source says
     notes: list[str] = field(default_factory=list)
 
     def find(self, name: str) -> str | None:

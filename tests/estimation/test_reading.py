@@ -246,3 +246,9 @@ def test_simulated_payoffs_come_back_from_any_units(game, tmp_path):
     assert np.allclose(converted.rows["payoff"], choices["payoff"])
     assert any("5 + 7 ×" in note for note in converted.notes)
     assert np.allclose(read(dollars, game, payoffs="file").rows["payoff"], dollars["payoff"])
+
+
+@pytest.mark.parametrize("option", [{"treatment": 1}, {"app": "auction"}])
+def test_an_option_that_would_pick_nothing_is_refused(option):
+    with pytest.raises(UserError, match="does not apply"):
+        read(CLEAN, **option)
