@@ -53,6 +53,8 @@ class Description:
 
     @cached_property
     def _equilibria(self) -> Any:
+        if len(self.data.game.stages) > 1:
+            return self.data.game.no_equilibrium("A sequence of games has no one equilibrium.")
         return theory.equilibria(self.data.game, self.data.sizes)
 
     @property

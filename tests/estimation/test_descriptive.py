@@ -116,3 +116,11 @@ def test_figures_show_the_tables(in_equilibrium):
     assert np.allclose([bar.get_height() for bar in bars], in_equilibrium.factors["all"]["factor"])
     hits = FIGURES["play_by_period"](in_equilibrium).axes[1].lines[0].get_ydata()
     assert hits.mean() == pytest.approx(in_equilibrium.table["all"]["hit_rate"])
+
+
+def test_a_sequence_pays_by_the_period_and_has_no_equilibrium():
+    games = [{"type": "matrix", "payoffs": [[prize, 0], [0, 1]]} for prize in (3, 5)]
+    table = pd.DataFrame({"period": np.repeat([11, 12, 13, 14], 2), "subject": [1, 2] * 4})
+    data = read_choices(table.assign(action=1), {"type": "sequence", "games": games, "periods": 2})
+    assert data.rows["payoff"].tolist() == [3] * 4 + [5] * 4
+    assert Description(data).as_dict()["table"]["all"]["hit_rate"] is None
