@@ -53,6 +53,8 @@ class Description:
 
     @cached_property
     def _equilibria(self) -> Any:
+        if len(self.data.game.stages) > 1:
+            return self.data.game.no_equilibrium("A sequence of games has no one equilibrium.")
         return theory.equilibria(self.data.game, self.data.sizes)
 
     @property
@@ -70,7 +72,7 @@ class Description:
     @cached_property
     def by_period(self) -> pd.DataFrame:
         """A row for each session and period, with the columns of `STATISTICS`."""
-        found, hits = self._frequencies, np.nan
+        found, hits = self._frequencies, np.full(len(self._frequencies.moments), np.nan)
         if self.equilibrium is not None:
             predicted = self.equilibrium[self.data.game.order()][found.position]
             hits = found.summed(np.minimum(found.share, predicted))
