@@ -23,7 +23,9 @@ from imitari.agents.native.jit import inline
 from imitari.agents.native.struct import Struct
 
 TOLERANCE = 1e-6  # of a step, in total variation
-NOISY_STEP = 0.02  # with simulated payoffs: how far a step may move the attractions
+# With simulated payoffs, how far a step may move the attractions or, if it is longer, a strategy.
+NOISY_STEP = 0.02
+NOISY_MOVE = 0.01
 
 # Each row gives a stage from the slopes so far. The last is the step, and its slope starts the next.
 DORMAND_PRINCE = np.array([
@@ -44,23 +46,30 @@ class Solver(Struct):
     dynamics: Dynamics
     control: Control
     tableau: FloatRows
-    check: Floats  # weights of a lower order; without them steps are never rejected
+    check: Floats  # weights of a lower order; none where payoffs are simulated
     periods: Longs
     most_steps: int
+    longest: (
+        float  # of a step; without an error estimate, forgetting would make a long one unstable
+    )
     flows: FloatRows
     trial: FloatRows
+    before: FloatRows  # the blocks' strategies at the start of a noisy step
     slopes: FloatCube
     predicted: FloatCube  # (period, group, position)
 
     def __init__(self, dynamics: Dynamics, noisy: bool, periods: np.ndarray, groups: int) -> None:
         shape, tableau = (len(dynamics.scales), dynamics.actions), HEUN if noisy else DORMAND_PRINCE
+        decay = max(block.decay.max() for block in dynamics.blocks)
         super().__init__(
             dynamics=dynamics,
             tableau=tableau,
             check=np.zeros(0) if noisy else _FOURTH_ORDER,
             periods=periods,
+            longest=0.1 / decay if noisy and decay else np.inf,
             flows=np.zeros(shape),
             trial=np.zeros(shape),
+            before=np.zeros(dynamics.strategies.shape),
             slopes=np.zeros((len(tableau) + 1, *shape)),
             predicted=np.zeros((len(periods), groups, dynamics.actions)),
         )
@@ -103,31 +112,53 @@ def _short_step(solver: Solver) -> float:
     return step
 
 
+@inline
+def _moved(solver: Solver) -> float:
+    strategies, moved = solver.dynamics.strategies, 0.0
+    for block in range(len(strategies)):
+        moved = max(moved, total_variation(strategies[block], solver.before[block]))
+    return moved
+
+
+@inline
+def _remember(solver: Solver) -> None:
+    for block in range(len(solver.before)):
+        scale_into(solver.before[block], solver.dynamics.strategies[block], 1.0)
+
+
 @Method
 def solve(solver: Solver) -> int:
     """Returns how many of the periods it reached."""
     dynamics, slopes, last = solver.dynamics, solver.slopes, len(solver.tableau)
     time, steps = 0.0, 0
     derivative(dynamics, time, solver.flows, slopes[0])
-    proposed = _short_step(solver)
+    proposed = short = _short_step(solver)
+    noisy = len(solver.check) == 0
+    _remember(solver)
     for record in range(len(solver.periods)):
         while time < solver.periods[record]:
             steps += 1
             if steps > solver.most_steps + record or solver.control.stop:
                 return record
             left = solver.periods[record] - time
-            step = min(proposed, left)
+            step = min(proposed, left, solver.longest)
             error = _try_step(solver, time, step)
+            if noisy and step > short:
+                error = _moved(solver) / NOISY_MOVE
             if error <= 1:
                 time = time + step if step < left else float(solver.periods[record])
                 for flow in range(len(solver.flows)):
                     reach = dynamics.quote.span
                     scale_into(span(solver.flows[flow], 0, reach), solver.trial[flow], 1.0)
                     scale_into(span(slopes[0, flow], 0, reach), slopes[last, flow], 1.0)
-            if not len(solver.check):
-                proposed = _short_step(solver)
-            elif error > 1 or step == proposed:
-                proposed = step * min(5.0, max(0.2, 0.9 * error**-0.2))
+                if noisy:
+                    _remember(solver)
+                    short = _short_step(solver)
+            if error > 1 or step == proposed:
+                proposed = step * min(5.0, max(0.2, 0.9 * error ** (-1.0 if noisy else -0.2)))
+            if noisy:
+                # A sharp choice rule that has settled lets attractions move far without effect.
+                proposed = max(short, min(proposed, NOISY_STEP * time))
         set_strategies(dynamics, time, solver.flows, dynamics.actions, slopes[last])
         for group in range(solver.predicted.shape[1]):
             fill(solver.predicted[record, group], 0.0)
