@@ -51,7 +51,7 @@ STORES = {
         {"window": {"integers": [2, 5]}, "noise": 0.02}, information={"network": RING}
     ),
     "shared urn to row": scenario(
-        {"window": 3, "precision": {"uniform": [0.8, 1.5]}}, size=50, players=2, periods=2
+        {"window": 3, "precision": {"uniform": [0.8, 1.5]}}, size=50, periods=2
     ),
 }
 SETTINGS = {
