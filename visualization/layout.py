@@ -10,7 +10,13 @@ from imitari.agents.spec import suggestion
 from imitari.runs import Results, ResultsError
 from imitari.visualization.design import Dimension, dimensions, twins
 from imitari.visualization.palette import group_colours, series_colour
-from imitari.visualization.selection import MOST_SERIES, check_groups
+from imitari.visualization.selection import (
+    MOST_SERIES,
+    Groups,
+    NothingToDraw,
+    check_groups,
+    group_names,
+)
 
 MOST_PANELS = 6
 GROUP = "group"
@@ -28,10 +34,11 @@ class Layout:
     series: Dimension | None
     panels: Dimension | None
     note: str
+    group_colours: dict[str, str]
 
     def colour(self, code: int) -> str:
         if self.series and self.series.path == GROUP:
-            return group_colours(list(self.series.levels))[self.series.levels[code]]
+            return self.group_colours[self.series.levels[code]]
         return series_colour(code)
 
 
@@ -56,20 +63,20 @@ def _ordered(found: list[Dimension], over: Sequence[str]) -> list[Dimension]:
 
 
 def arrange(
-    results: Results, rows: pd.DataFrame, over: Sequence[str], group: str | None, most_series: float
+    results: Results, rows: pd.DataFrame, over: Sequence[str], group: Groups, most_series: float
 ) -> Layout:
     """From rows with `point`, `group`, `value` and `half`. Groups take a role if one is left."""
-    found, whole = dimensions(results), ~rows["point"].duplicated(keep="last")
+    found, known, wanted = dimensions(results), list(rows[GROUP].unique()), group_names(group)
+    check_groups(wanted, known)
+    rows = rows[rows[GROUP].isin(wanted or known)]
     codes, groups = pd.factorize(rows[GROUP])
-    if group is not None:
-        check_groups([group], list(groups))
     by_group = Dimension(GROUP, GROUP, np.asarray(groups, object), codes)
-    points, kept = rows["point"].to_numpy(), whole if group is None else rows[GROUP] == group
+    points = rows["point"].to_numpy()
     rows = rows.assign(group=codes, twin=twins(results)[points])
     rows = rows.assign(**{each.path: each.codes[points] for each in found})
 
     waiting = _ordered(found, over)
-    if not waiting or (group is None and len(groups) > 1):
+    if not waiting or len(groups) > 1:
         waiting.append(by_group)
     across = [each for each in waiting if each.sampled] if waiting[0].sampled else waiting[:1]
     used = [each.path for each in across]
@@ -85,12 +92,15 @@ def arrange(
         used += [each.path for each in fitting[:1]]
 
     notes = []
-    if GROUP not in used or group is not None:
-        rows = rows[kept.to_numpy()]
-        if len(groups) > 1:
-            notes.append("The whole population" if group is None else f"The group {group}")
+    if GROUP not in used and len(groups) > 1:
+        if wanted:
+            raise NothingToDraw("The figure has no place left for these groups. Give one group.")
+        rows = rows[~rows["point"].duplicated(keep="last")]
+        notes.append("The whole population")
+    elif len(groups) == 1 < len(known):
+        notes.append(f"The group {groups[0]}")
     rest = [each.title for each in found if each.path not in used]
     if rest and not across[0].sampled:
         notes.append(f"Means over {', '.join(rest)}")
         rows = rows.groupby([*used, "twin"], as_index=False)["value"].mean().assign(half=np.nan)
-    return Layout(rows, across, roles[0], roles[1], ". ".join(notes))
+    return Layout(rows, across, roles[0], roles[1], ". ".join(notes), group_colours(known))

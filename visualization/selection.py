@@ -63,6 +63,10 @@ def checked_points(results: Results, point: Points) -> list[int]:
     return points
 
 
+def group_names(group: Groups) -> list[str]:
+    return [group] if isinstance(group, str) else list(group or ())
+
+
 def check_groups(wanted: Sequence[str], known: Sequence[str]) -> None:
     for name in wanted:
         if name not in known:
@@ -73,7 +77,7 @@ def select(results: Results, point: Points, group: Groups) -> Selection:
     """Of one point, each group; of several, each one's whole population."""
     points = checked_points(results, point)
     rows = results.table("summary", ["point", "group"], point=points)
-    wanted = [group] if isinstance(group, str) else list(group or ())
+    wanted = group_names(group)
     if len(points) == 1:
         groups = rows["group"].tolist()
         check_groups(wanted, groups)

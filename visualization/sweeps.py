@@ -16,7 +16,7 @@ from imitari.scenarios.scenario import TWIN
 from imitari.visualization.canvas import Sheet, title_of
 from imitari.visualization.design import dimensions, twins
 from imitari.visualization.layout import GROUP, arrange
-from imitari.visualization.selection import MOST_SERIES, NothingToDraw, finished_points
+from imitari.visualization.selection import MOST_SERIES, Groups, NothingToDraw, finished_points
 from imitari.visualization.sweep_drawing import heat_map, lines, scatter
 
 TIME = "median_time_to_within"
@@ -46,7 +46,7 @@ def _draw(
     rows: pd.DataFrame,
     title: str,
     over: Paths,
-    group: str | None,
+    group: Groups,
     kind: Kind,
     zero: bool = False,
 ) -> Sheet:
@@ -73,7 +73,7 @@ def plot_sweep(
     results: Results,
     outcome: str | None = None,
     over: Paths = (),
-    group: str | None = None,
+    group: Groups = None,
     kind: Kind = None,
 ) -> Sheet:
     """A column of `summary` over the swept paths, with 95% intervals where it has them.
@@ -117,7 +117,7 @@ def plot_twin(
     results: Results,
     outcome: str | None = None,
     over: Paths = (),
-    group: str | None = None,
+    group: Groups = None,
     kind: Kind = None,
 ) -> Sheet:
     """An outcome less that of the homogeneous twin, paired by replicate, with 95% intervals."""

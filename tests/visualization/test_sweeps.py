@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from imitari.visualization import plot_sweep, plot_twin, sweeps
+from imitari.visualization import NothingToDraw, plot_sweep, plot_twin, sweeps
 
 WINDOW, WEIGHT, RULE, NOISE = (
     f"population.a.{name}" for name in ("window", "initial.weight", "rule", "noise")
@@ -43,6 +43,19 @@ def test_a_path_without_a_place_is_averaged_over_and_named(grid):
     assert figure.get_supxlabel() == "Means over rule"
     expected = outcomes(grid).groupby(WEIGHT).mean()
     np.testing.assert_allclose(figure.axes[0].lines[0].get_ydata(), expected)
+
+
+def test_chosen_groups_keep_their_values_and_colours(small):
+    population = {name: {"size": 10} for name in "abc"}
+    grid = {WEIGHT: [1, 10], WINDOW: [1, 2], NOISE: [0, 0.1]}
+    results = small(population=population, sweep={"grid": grid})
+    every = plot_sweep(results, over=WEIGHT).axes[0].lines
+    chosen = plot_sweep(results, over=WEIGHT, group=["b", "c"]).axes[0].lines
+    for line, expected in zip(chosen, every[1:3], strict=True):
+        assert line.get_color() == expected.get_color()
+        np.testing.assert_array_equal(line.get_ydata(), expected.get_ydata())
+    with pytest.raises(NothingToDraw, match="no place left"):
+        plot_sweep(results, group=["b", "c"])
 
 
 def test_points_that_never_arrive_are_marked(small):
