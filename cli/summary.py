@@ -17,19 +17,21 @@ def show_summary(results: "Results") -> None:
     if not rows:
         return
     swept = list(points[0])
-    say("\nDistances at the last period (total variation, ± a 95% interval)", "bold")
+    say("\nAt the last period (distances are total variation, ± a 95% interval)", "bold")
     headings = [
+        "mean\naction",
         "from\nequilibrium",
         "from\nprediction",
-        "mean run from\nprediction",
+        "mean run\nfrom\nprediction",
         "sampling\nerror",
     ]
     show_table(
-        [*map(_short, swept), "group", *headings, "approximation"],
+        [*map(_short, swept), "group", *headings, "verdict"],
         (
             [
                 *map(_value, points[row["point"]].values()),
                 row["group"],
+                number(row["mean_action"], form=".2f"),
                 number(row["distance_equilibrium"], row["distance_equilibrium_ci"]),
                 number(row["distance_prediction"], row["distance_prediction_ci"]),
                 number(row["mean_from_prediction"]),
