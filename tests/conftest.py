@@ -1,6 +1,13 @@
+import sys
+
+import pytest
 from hypothesis import HealthCheck, settings
 
+from imitari.abm.games import GAMES
 from imitari.abm.kernels import prepare
+from imitari.agents.group import RULES
+from imitari.agents.plugins.definition import DEFINITIONS
+from imitari.agents.similarity import SIMILARITIES
 
 settings.register_profile(
     "seeded",
@@ -15,3 +22,12 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Once, before the workers of pytest-xdist start, so that they find the cache filled.
     prepare()
+
+
+@pytest.fixture
+def forget_plugins(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for what, name in list(DEFINITIONS):
+        del DEFINITIONS[what, name]
+        del {"game": GAMES, "rule": RULES, "similarity": SIMILARITIES}[what].members[name]

@@ -13,10 +13,6 @@ import pytest
 from pydantic import Field
 
 from imitari.abm import theory
-from imitari.abm.games import GAMES
-from imitari.agents.group import RULES
-from imitari.agents.plugins.definition import DEFINITIONS
-from imitari.agents.similarity import SIMILARITIES
 from imitari.runs import Plan, ResultsError, RunError, load, run
 from imitari.runs.contracts import check_game, check_rule
 from imitari.scenarios import ScenarioError, json_schema, load_scenario
@@ -24,15 +20,7 @@ from imitari.scenarios.plugins import Learner, PluginError, game, load_plugin, r
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LUPI = {"type": "lupi", "actions": 9}
-
-
-@pytest.fixture(autouse=True)
-def _forget_plugins(monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    yield
-    for what, name in list(DEFINITIONS):
-        del DEFINITIONS[what, name]
-        del {"game": GAMES, "rule": RULES, "similarity": SIMILARITIES}[what].members[name]
+pytestmark = pytest.mark.usefixtures("forget_plugins")
 
 
 def scenario(game=LUPI, **group):
