@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from imitari.agents.cohort import Cohort, look
-from imitari.agents.distributions import Distribution, FromFile
+from imitari.agents.distributions import Distribution, Domain, FromFile
 from imitari.agents.lessons import Lessons
 from imitari.agents.native.calls import Call, Control, bind
 from imitari.agents.setting import Setting
@@ -75,11 +75,13 @@ class Group(Spec):
     def _traits(self) -> dict[str, Trait]:
         return {path[-1]: value for path, value, field in _parts(self) if field}
 
+    def domains(self) -> dict[tuple[str, ...], Domain]:
+        """The values that each trait may take, by its path."""
+        return {path: field.domain for path, _, field in _parts(self) if field}
+
     @cached_property
     def whole_traits(self) -> frozenset[str]:
-        return frozenset(
-            path[-1] for path, _, field in _parts(self) if field and field.domain.whole
-        )
+        return frozenset(path[-1] for path, domain in self.domains().items() if domain.whole)
 
     def check(self, setting: Setting) -> None:
         """Raises `Invalid` if the group cannot learn in this world."""

@@ -12,6 +12,8 @@ import typer
 from imitari.cli import results, running, scenarios
 from imitari.cli.app import app as serve_app
 from imitari.cli.describe import describe
+from imitari.cli.fit import fit
+from imitari.cli.studying import race, recover
 from imitari.cli.terminal import Notices, complain
 from imitari.cli.theory import theory
 
@@ -30,6 +32,9 @@ for command in (
     results.report,
     results.export,
     describe,
+    fit,
+    race,
+    recover,
 ):
     app.command()(command)
 app.add_typer(theory, name="theory")

@@ -43,14 +43,21 @@ Plugins = Annotated[
 ]
 
 
-def scenario_from(name: str, settings: list[str] | None, twin: bool = False) -> "Scenario":
-    from imitari.scenarios import ScenarioError, load_scenario
+def values_from(settings: list[str] | None, option: str, example: str) -> dict[str, Any]:
+    from imitari.scenarios import ScenarioError
     from imitari.scenarios.yaml_text import read_yaml
 
-    overrides: dict[str, Any] = {"twin": True} if twin else {}
+    values = {}
     for setting in settings or ():
-        path, equals, value = setting.partition("=")
+        (path, equals, value), source = setting.partition("="), f"{option} {setting}"
         if not (path.strip() and equals):
-            raise ScenarioError("write PATH=VALUE, such as periods=500", source=f"--set {setting}")
-        overrides[path.strip()] = read_yaml(value, f"--set {setting}")[0]
-    return load_scenario(name, overrides)
+            raise ScenarioError(f"write PATH=VALUE, such as {example}", source=source)
+        values[path.strip()] = read_yaml(value, source)[0]
+    return values
+
+
+def scenario_from(name: str, settings: list[str] | None, twin: bool = False) -> "Scenario":
+    from imitari.scenarios import load_scenario
+
+    overrides: dict[str, Any] = {"twin": True} if twin else {}
+    return load_scenario(name, overrides | values_from(settings, "--set", "periods=500"))

@@ -29,7 +29,7 @@ def _sections(results: Results, points: Sequence[int]) -> list[Section]:
         return [Section("Figures", [], str(reason))]
 
 
-def _drawn(section: Section, said: set[str]) -> dict[str, Any]:
+def drawn(section: Section, said: set[str]) -> dict[str, Any]:
     """Each reason for a missing figure is given once in a report."""
     figures = []
     missing: list[str] = []
@@ -91,10 +91,7 @@ def _number(value: float | None, form: str = ".4f") -> str:
     return "–" if pd.isna(value) else format(value, form)
 
 
-def write_report(
-    results: Results, path: str | os.PathLike[str], points: Sequence[int] = ()
-) -> Path:
-    """Writes the report. `points` are those of a sweep to show in detail; by default, three."""
+def write_page(template: str, path: str | os.PathLike[str], **values: Any) -> Path:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -102,20 +99,29 @@ def write_report(
         lstrip_blocks=True,
     )
     templates.filters["number"] = _number
+    page = templates.get_template(template).render(**values)
+    target = Path(path).expanduser()
+    with replacing(target) as file:
+        file.write(page.encode())
+    return target
+
+
+def write_report(
+    results: Results, path: str | os.PathLike[str], points: Sequence[int] = ()
+) -> Path:
+    """Writes the report. `points` are those of a sweep to show in detail; by default, three."""
     said: set[str] = set()
-    page = templates.get_template("report.html").render(
+    return write_page(
+        "report.html",
+        path,
         results=results,
         manifest=results.manifest,
         swept=results.manifest["points"] > 1,
         failures=results.manifest["failures"][:MOST_LISTED],
         verdicts=_verdicts(results),
-        sections=[_drawn(section, said) for section in _sections(results, points)],
+        sections=[drawn(section, said) for section in _sections(results, points)],
         rerun=_rerun(results),
     )
-    target = Path(path).expanduser()
-    with replacing(target) as file:
-        file.write(page.encode())
-    return target
 
 
 def save_figures(

@@ -28,13 +28,13 @@ def read_choices(source: Any, game: Any, layout: Layout | None = None) -> Choice
     """`source` is a file, a results folder or a DataFrame; `game` is as for `load_game`."""
     game, layout = load_game(game)[0], layout or Layout()
     try:
-        return _choices(read_table(source, layout), game, layout)
+        return choices_in(read_table(source, layout), game, layout)
     except Invalid as error:
         name = "The table" if isinstance(source, pd.DataFrame) else source
         raise Invalid(f"{name}: {error}") from None
 
 
-def _choices(table: Table, game: Game, layout: Layout) -> ChoiceData:
+def choices_in(table: Table, game: Game, layout: Layout) -> ChoiceData:
     for test in layout.where:
         table.filter(test)
     headings = headings_of(table, layout)

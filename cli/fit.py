@@ -1,0 +1,193 @@
+"""`imitari fit`."""
+
+import itertools
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from imitari.cli import data_options as reading
+from imitari.cli import fit_options as options
+from imitari.cli.describe import show_data, show_text
+from imitari.cli.options import Json, Plugins
+from imitari.cli.terminal import notify, progress_bar, say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from imitari.estimation import Fit
+    from imitari.estimation.descriptive import Description
+    from imitari.visualization.fit_tables import Text
+
+FILES = ("fit.json", "scenario.yaml", "report.html", "windows.csv", "individual.yaml")
+
+
+def fit(
+    sources: options.Sources,
+    games: options.Games = None,
+    rule: Annotated[str, typer.Option(help="The learning rule.")] = "gci",
+    method: options.Method = "ssd",
+    free: options.Free = None,
+    fix: options.Fix = None,
+    initial: options.Initial = None,
+    bootstrap: options.Bootstrap = None,
+    cross_validate: options.CrossValidate = True,
+    starts: options.Starts = 3,
+    seed: options.Seed = 0,
+    test_draws: options.TestDraws = 0,
+    individual: Annotated[
+        bool, typer.Option("--individual", help="Also fit a window to each subject.")
+    ] = False,
+    variants: Annotated[
+        bool | None,
+        typer.Option(help="Refit with other starts and rules; by default if that is quick."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="By default a new folder in results; none with --json."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the files of another fit in the folder.")
+    ] = False,
+    report: Annotated[bool, typer.Option(help="Draw report.html.")] = True,
+    as_json: Json = False,
+    plugins: Plugins = None,
+    columns: reading.Columns = None,
+    where: reading.Where = None,
+    labels: reading.Labels = None,
+    rounding: reading.Rounding = False,
+    payoffs: reading.Payoffs = "checked",
+    sees: reading.Sees = None,
+    sheet: reading.Sheet = None,
+    treatment: reading.Treatment = None,
+    table: reading.Table = "subjects",
+    app: reading.App = None,
+    encoding: reading.Encoding = None,
+) -> None:
+    """Fit a learning rule to an experiment's choices."""
+    from imitari import estimation
+    from imitari.estimation.descriptive import Description
+    from imitari.estimation.result import for_json
+
+    if out:
+        _refuse_if_taken(out, overwrite)
+    layout = reading.layout_from(
+        columns, where, labels, rounding, payoffs, sees, sheet, treatment, table, app, encoding
+    )
+    choices: dict[str, Any] = {"method": method, "initial": initial, "bootstrap": bootstrap}
+    found = estimation.fit(
+        sources,
+        games,
+        rule,
+        layout=layout,
+        free=options.free_from(free),
+        fixed=options.fixed_from(fix),
+        cross_validate=cross_validate,
+        starts=starts,
+        seed=seed,
+        **choices,
+    )
+    extras = _extras(found, False if variants is None and as_json else variants, test_draws)
+    if individual:
+        extras["individual"] = estimation.individual_windows(found)
+    result = json.dumps(found.to_dict() | for_json(extras), default=str)
+    if as_json:
+        print(result)
+        if not out:
+            return
+    description = Description(found.histories[0].data) if len(found.histories) == 1 else None
+    described, fitted = _described(description), _fitted(found, extras)
+    if not as_json:
+        for history in found.histories:
+            show_data(history.data, history.label)
+        show_text([*described, *fitted])
+        for note in found.notes:
+            say(f"\n{note}", "yellow")
+    folder = out or _new_folder(sources[0], rule)
+    scenario = _save(found, folder, result, extras.get("individual"))
+    if report:
+        from imitari.visualization.fit_report import write_fit_report
+
+        write_fit_report(
+            found, folder / "report.html", [*fitted, *described], description, scenario
+        )
+    tell = notify if as_json else say
+    tell(f"\nWrote {', '.join(name for name in FILES if (folder / name).exists())} in {folder}")
+    tell(f"To simulate the fitted model: imitari run {folder / 'scenario.yaml'}")
+
+
+def _extras(found: "Fit", wanted: bool | None, draws: int) -> dict[str, "pd.DataFrame"]:
+    from imitari.estimation import FitError, ratio_tests, variants
+
+    extras = {"comparison": found.comparison}
+    if wanted and not variants.has_variants(found):
+        raise FitError("--variants needs a rule whose window is free.")
+    if variants.is_quick(found) if wanted is None else wanted:
+        extras = {"comparison": variants.by_rule(found), "starts": variants.by_start(found)}
+    if found.smaller and found.method == "mle":
+        with progress_bar() as bar:
+            extras["tests"] = ratio_tests(found, draws, bar)
+    elif draws:
+        raise FitError("--test-draws needs --method mle, and a rule that nests another.")
+    return extras
+
+
+def _described(description: "Description | None") -> list["Text"]:
+    from imitari.visualization.descriptive_tables import tables_of
+
+    return tables_of(description) if description else []
+
+
+def _fitted(found: "Fit", extras: dict[str, "pd.DataFrame"]) -> list["Text"]:
+    from imitari.visualization import fit_tables
+
+    makers = {
+        "tests": fit_tables.ratios,
+        "comparison": fit_tables.comparison,
+        "starts": fit_tables.by_start,
+        "individual": fit_tables.individual,
+    }
+    tables = [fit_tables.estimates(found)]
+    tables += [fit_tables.likelihoods(found)] if found.method == "mle" else []
+    return tables + [make(extras[name]) for name, make in makers.items() if name in extras]
+
+
+def _refuse_if_taken(folder: Path, overwrite: bool) -> None:
+    from imitari.estimation import FitError
+
+    if folder.exists() and not folder.is_dir():
+        raise FitError(f"{folder} is a file. --out needs a folder.")
+    for taken in (folder / name for name in FILES if (folder / name).exists()):
+        if not (folder / FILES[0]).exists():
+            raise FitError(f"{taken} exists, and is not from a fit. Choose another folder.")
+        if not overwrite:
+            raise FitError(
+                f"{folder} holds another fit. Choose another folder, or add --overwrite."
+            )
+
+
+def _new_folder(source: Path, rule: str) -> Path:
+    name = f"{source.resolve().stem}-{rule}"
+    folders = (Path("results", name + f"-{count}" * (count > 1)) for count in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _save(found: "Fit", folder: Path, result: str, windows: "pd.DataFrame | None") -> str:
+    """Returns the scenario's text."""
+    from imitari.estimation.individual import as_trait
+    from imitari.runs.export import csv_bytes
+    from imitari.runs.manifest import replacing
+    from imitari.scenarios.yaml_text import write_yaml
+
+    scenario = write_yaml(found.scenario())
+    contents = {"fit.json": f"{result}\n".encode(), "scenario.yaml": scenario.encode()}
+    if windows is not None:
+        contents["windows.csv"] = csv_bytes(windows)
+        contents["individual.yaml"] = write_yaml(found.scenario(window=as_trait(windows))).encode()
+    for name, content in contents.items():
+        with replacing(folder / name) as file:
+            file.write(content)
+    for name in set(FILES) - contents.keys():
+        (folder / name).unlink(missing_ok=True)  # of the fit that this one replaces
+    return scenario

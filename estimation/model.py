@@ -1,0 +1,260 @@
+"""What is fitted: a rule, which of its parameters are free, and where to look for them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import ValidationError
+
+from imitari.agents.chooser import Chooser
+from imitari.agents.cumulative import Cumulative
+from imitari.agents.distributions import Distribution, Domain
+from imitari.agents.group import RULES, Group
+from imitari.agents.initial import Dirichlet, ShapeColumns
+from imitari.agents.plugins.sharing import load_installed_plugins
+from imitari.agents.rules.rule_learning import Lbriae, LogitBestReply
+from imitari.agents.spec import Invalid, suggestion
+from imitari.estimation.history import FitError, History
+from imitari.scenarios.errors import dotted, first_problem
+from imitari.scenarios.paths import with_value
+
+Method = Literal["ssd", "mle"]
+Start = Literal["first", "uniform"]
+Free = Iterable[str] | Mapping[str, tuple[float, float] | None]
+
+WEIGHT = "initial.weight"
+WIDEST = 1e6  # no search goes further from zero unless it is asked to
+LEAST_WEIGHT = 1e-3
+WIDEST_WHOLE = 100  # likewise, for whole numbers other than the window
+_RARELY_FREE = {"tremble", "noise", WEIGHT}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str  # its path within a scenario's group
+    low: float
+    high: float
+    whole: bool
+    unit: float  # steps are even below this size, and proportional above it
+    usual: float  # random starts lie no further from zero than this
+
+    def number(self, value: float) -> float:
+        return int(value) if self.whole else float(value)
+
+
+@dataclass(frozen=True)
+class Model:
+    """`settings` are the keys of a scenario's group that are held fixed, by path."""
+
+    rule: str
+    settings: dict[str, Any]
+    free: tuple[Parameter, ...] = ()
+    first_choices: bool = False  # each session starts from its first period's choices
+
+    @property
+    def names(self) -> list[str]:
+        return [parameter.name for parameter in self.free]
+
+    @cached_property
+    def whole(self) -> np.ndarray:
+        return np.array([parameter.whole for parameter in self.free], bool)
+
+    @property
+    def start(self) -> str:
+        shape = self.keys({}).get("initial", {}).get("shape", "uniform")
+        return "first" if self.first_choices else shape if isinstance(shape, str) else "given"
+
+    def keys(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """A scenario's group, but for its size."""
+        data: dict[str, Any] = {"rule": self.rule}
+        for path, value in (self.settings | dict(values)).items():
+            data = with_value(data, path, value)
+        return data
+
+    def group(self, values: Mapping[str, Any]) -> Group:
+        try:
+            return RULES.read({"size": 1} | self.keys(values))
+        except ValidationError as error:
+            reason, path = first_problem(error)
+        except Invalid as error:
+            reason, path = str(error), error.path
+        raise FitError(f"{dotted(path)}: {reason}")
+
+    @cached_property
+    def base(self) -> Group:
+        """With the rule's defaults for the free parameters."""
+        return self.group({})
+
+    @cached_property
+    def domains(self) -> dict[str, Domain]:
+        return {dotted(path): domain for path, domain in self.base.domains().items()}
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        return {name: self.base.traits()[name.rpartition(".")[2]] for name in self.domains}
+
+    def values(self, point: Iterable[float]) -> dict[str, float]:
+        """Every trait, free or fixed."""
+        pairs = zip(self.free, point, strict=True)
+        return self.defaults | {each.name: each.number(value) for each, value in pairs}
+
+    def point(self, values: Mapping[str, float]) -> np.ndarray:
+        """The nearest within the ranges. A parameter without a value has the rule's default."""
+        known = self.defaults | dict(values)
+        return self.feasible(np.array([[known[name] for name in self.names]], float))[0]
+
+    @property
+    def shares_mass(self) -> bool:
+        """Whether delta and epsilon may add up to 1 at most."""
+        return isinstance(self.base, Lbriae)
+
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        return np.array([[each.low, each.high] for each in self.free], float).reshape(-1, 2).T
+
+    def feasible(self, points: np.ndarray) -> np.ndarray:
+        points = np.clip(points, *self.bounds)
+        if self.shares_mass and {"delta", "epsilon"} <= set(self.names):
+            delta, epsilon = self.names.index("delta"), self.names.index("epsilon")
+            points[:, epsilon] = np.minimum(points[:, epsilon], 1 - points[:, delta])
+        return points
+
+    @cached_property
+    def nested(self) -> "Model | None":
+        """The next smaller model, if what is free and fixed here allows its restriction."""
+        if not isinstance(self.base, LogitBestReply) or not self.base.nests:
+            return None
+        fields = RULES.members[self.base.nests].model_fields
+        kept = {key: value for key, value in self.settings.items() if key.split(".")[0] in fields}
+        free = tuple(each for each in self.free if each.name in fields)
+        smaller = Model(self.base.nests, kept, free)
+        reachable = self.values(self.point(smaller.restriction))
+        dropped = self.domains.keys() - fields.keys()
+        allowed = all(reachable[name] == smaller.restriction[name] for name in dropped)
+        return smaller if allowed and len(free) < len(self.free) else None
+
+    @property
+    def restriction(self) -> dict[str, float]:
+        """The values of the larger models' parameters that give this one."""
+        return self.base.fixed if isinstance(self.base, LogitBestReply) else {}
+
+    def check(self, history: History) -> None:
+        """Raises `FitError` unless the rule can be replayed on these data."""
+        group = self.group({each.name: each.number(each.low) for each in self.free})
+        try:
+            group.check(history.setting)
+        except Invalid as error:
+            place = f"{dotted(error.path)}: " * (error.path != ("rule",))
+            named = f"{self.rule} " * (self.rule not in str(error))
+            raise FitError(f"{named}{place}{error}".removesuffix(".") + ".") from None
+        if not (history.data.individual or group.alike_if_equal(history.setting)):
+            raise FitError(
+                f"{self.rule} follows each subject's own history here, and counts do not say "
+                "who chose what."
+            )
+
+
+def model_for(
+    histories: Sequence[History],
+    rule: str,
+    method: Method,
+    free: Free = (),
+    fixed: Mapping[str, Any] | None = None,
+    initial: Start | None = None,
+) -> Model:
+    """`free` adds to the rule's usual free parameters, and may hold `all`."""
+    load_installed_plugins()
+    if method not in ("ssd", "mle"):
+        raise FitError(f"Unknown method {method!r}. Choose ssd or mle.")
+    settings = {WEIGHT if key == "weight" else key: each for key, each in (fixed or {}).items()}
+    for key in settings.keys() & {"rule", "size", "placement"}:
+        raise FitError(f"{key} is not a parameter that a fit can fix.")
+    model = Model(rule, settings)
+    shape = model.base.initial.shape if isinstance(model.base, Chooser) else None
+    drawn = [name for name, value in model.defaults.items() if isinstance(value, Distribution)]
+    for name in drawn + ["initial.shape"] * isinstance(shape, Dirichlet | ShapeColumns):
+        raise FitError(f"{name}: a fit needs one value for all subjects, not a distribution.")
+
+    free = [free] if isinstance(free, str) else free
+    asked = dict(free) if isinstance(free, Mapping) else dict.fromkeys(free)
+    usual = _usually_free(model, histories, everything=asked.pop("all", False) is not False)
+    asked = {WEIGHT if key == "weight" else key: each for key, each in asked.items()}
+    for name in asked:
+        if name not in model.domains:
+            raise FitError(f"{rule} has no parameter {name!r}. {suggestion(name, model.domains)}")
+        if name in settings:
+            raise FitError(f"{name} cannot be both free and fixed.")
+    names = [n for n in model.domains if n in asked or (n in usual and n not in settings)]
+    model = replace(
+        model,
+        free=tuple(_parameter(model, name, asked.get(name), histories) for name in names),
+        first_choices=_starts_from_choices(model, histories, method, initial),
+    )
+    model = _within_mass(model) if model.shares_mass else model
+    for history in histories:
+        model.check(history)
+    return model
+
+
+def _usually_free(model: Model, histories: Sequence[History], everything: bool) -> set[str]:
+    names, group = set(model.domains), model.base
+    if isinstance(group, LogitBestReply):
+        one_game = all(len(history.game.stages) == 1 for history in histories)
+        return names - {"tremble", "tau" if one_game else ""}  # epsilon is its tremble
+    if everything:
+        return names - {"noise", WEIGHT if model.rule == "bayesian" else ""}
+    if isinstance(group, Cumulative):
+        return names - Cumulative.model_fields.keys() - _RARELY_FREE | {"window"}
+    return names - _RARELY_FREE
+
+
+def _starts_from_choices(
+    model: Model, histories: Sequence[History], method: Method, initial: Start | None
+) -> bool:
+    if initial not in (None, "first", "uniform"):
+        raise FitError(f"Unknown start {initial!r}. Choose first or uniform.")
+    shaped = "shape" in model.keys({}).get("initial", {})
+    if initial and shaped:
+        raise FitError("Give the start once: as initial, or as initial.shape.")
+    obstacle = ""
+    if not isinstance(model.base, Chooser):
+        obstacle = f"{model.rule} makes its own prediction for the first period"
+    elif any(len(history.game.stages) > 1 for history in histories):
+        obstacle = "every game of a sequence starts from the same attractions"
+    if initial == "first" and obstacle:
+        raise FitError(f"The start cannot be the first period's choices: {obstacle}.")
+    return initial == "first" or not (initial or shaped or obstacle or method == "mle")
+
+
+def _parameter(
+    model: Model, name: str, within: tuple[float, float] | None, histories: Sequence[History]
+) -> Parameter:
+    domain = model.domains[name]
+    widest = WIDEST_WHOLE if domain.whole else WIDEST
+    if name == "window":
+        widest = max(history.setting.actions for history in histories)
+    low, high = max(domain.low, -widest), min(domain.high, max(widest, domain.low + widest - 1))
+    low = LEAST_WEIGHT if name == WEIGHT and low else low
+    if within is not None:
+        low, high = map(float, within)
+        for end in (low, high):
+            if not (np.isfinite(end) and domain.holds(end)):
+                raise FitError(f"{name}: {end:g} is not {domain.wording}.")
+        if low >= high:
+            raise FitError(f"{name}: a range runs from a lower value to a higher one.")
+    stakes = max(each.game.highest_payoff() - each.setting.lowest_payoff for each in histories) or 1
+    if name == WEIGHT:
+        return Parameter(name, low, high, False, low or 0.1, 100 * stakes)
+    if domain.high <= 1 and name != "noise":
+        return Parameter(name, low, high, domain.whole, 0.25, 1)
+    # A parameter may multiply payoffs, and then its size goes against theirs.
+    return Parameter(name, low, high, domain.whole, min(0.1, 1 / stakes), max(4, 30 / stakes))
+
+
+def _within_mass(model: Model) -> Model:
+    least = model.defaults | {each.name: each.low for each in model.free}
+    room = {"delta": 1 - least["epsilon"], "epsilon": 1 - least["delta"]}
+    free = (replace(each, high=min(each.high, room.get(each.name, np.inf))) for each in model.free)
+    return replace(model, free=tuple(free))

@@ -1,0 +1,48 @@
+"""Experiments that were never run, to fit as if they had been."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from imitari.abm.batch import run_batch
+from imitari.abm.kernels import prepare
+from imitari.abm.record import Record
+from imitari.abm.setup import Setup
+from imitari.agents.native.calls import Control
+from imitari.estimation.data import Sees
+from imitari.estimation.history import FitError, History
+from imitari.estimation.reading import Layout, read_choices
+
+
+def sees_in(setup: Setup) -> Sees:
+    information = setup.information
+    if information.network == "complete":
+        return "everyone"
+    if setup.network or information.broadcast or not information.own_round:
+        raise FitError(
+            "A replay needs to know whom each subject saw: everyone, or their own round. "
+            "This scenario's information is neither."
+        )
+    return "own_round"
+
+
+def experiments(setup: Setup) -> Iterator[History]:
+    """Without end. Each has one session for each of the setup's replicates."""
+    prepare()
+    layout, count = Layout(sees=sees_in(setup)), setup.replicates
+    setup = setup.model_copy(update={"record": Record(periods=2, choices=True)})
+    vars(setup).pop("recorded_periods", None)
+    unpredicted = np.empty((0, len(setup.group_names), setup.setting.actions))
+    for first in range(0, 2**62, count):
+        choices = run_batch(setup, range(first, first + count), unpredicted, Control()).choices
+        assert choices is not None
+        table = {
+            "session": choices["slot"],
+            "period": choices["period"] + 1,
+            "round": choices["round"] + 1,
+            "subject": choices["agent"],
+            "action": setup.setting.numbers[choices["position"]],
+            "payoff": choices["payoff"],
+        }
+        yield History(read_choices(pd.DataFrame(table), setup.game, layout))
