@@ -55,7 +55,7 @@ def _causes(setup: Setup, name: str) -> list[str]:
     ]
     step = max(group.step_size(setting) for group in groups)
     causes = {
-        f"Single steps are large (the first is about {step:.2g} times the initial weight), so early "
+        f"Single steps are large (the first is about {step:.2g} × the initial weight), so early "
         "luck lasts; the gap closes as the initial weight grows.": step > SMALL_STEP,
         "Agents who see different things drift apart, which the prediction ignores.": any(
             not group.common(setting) for group in groups
