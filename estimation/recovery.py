@@ -89,7 +89,7 @@ def recover(
     loaded = [
         load_scenario(each) for each in (scenario if isinstance(scenario, list) else [scenario])
     ]
-    setups = _setups(loaded, sessions, point)
+    setups = setups_of(loaded, sessions, point)
     group = _the_group(setups)
     if rivals is None:
         rivals = {"gci": ["reinforcement"], "reinforcement": ["gci"]}.get(group.rule, [])
@@ -120,7 +120,9 @@ def recover(
     )
 
 
-def _setups(scenarios: list[Scenario], sessions: int | None, point: int | None) -> list[Setup]:
+def setups_of(
+    scenarios: list[Scenario], sessions: int | None, point: int | None = None
+) -> list[Setup]:
     """Each has a seed of its own, as the points of a sweep would otherwise share their draws."""
     setups: list[Setup] = []
     for scenario in scenarios:

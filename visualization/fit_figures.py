@@ -104,7 +104,7 @@ def _by_period(
     count = min(MOST_PANELS, max(1, len(steps) - 1))
     spaced = np.geomspace(1, max(1, len(steps) - 1), count).round().astype(int)
     shown = np.minimum(np.maximum(spaced, np.arange(1, count + 1)), len(steps) - 1)
-    span = busy_range(np.vstack([model[shown], data[shown].mean(axis=0)]))
+    span = busy_range(model[shown[count // 2 :]])
     numbers, order = history.game.numbers(), np.argsort(history.setting.order)
     if len(numbers) > 10 * MOST_BINS:  # single popular numbers would otherwise set the range
         span = slice(0, np.searchsorted(data[shown].mean(axis=0).cumsum(), 0.97) + 1)
@@ -125,5 +125,8 @@ def _by_period(
     axes.set_ylim(
         0, 1.1 * max(binned(each[shown, span], MOST_BINS).max() for each in (data, model))
     )
-    canvas.legend(sheet, entries)
+    outside = 1 - data[shown, span].sum(axis=1).mean()
+    canvas.legend(
+        sheet, entries, f"{outside:.0%} of these choices lie outside" * bool(outside > 0.005)
+    )
     return sheet

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from jobs import TEXT, assert_same
 
-from imitari.cli.main import main
 from imitari.runs import load, run, work
 
 RUN = ["run", "s.yaml", "--no-report"]
@@ -19,21 +18,6 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resourc
 def _scenario(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("s.yaml").write_text(TEXT + "seed: 1\nreplicates: 3\n")
-
-
-@pytest.fixture
-def imitari(monkeypatch, capsys):
-    """Gives the exit code, and what went to standard output and standard error."""
-    monkeypatch.setattr("imitari.cli.main.gc.freeze", lambda: None)
-    monkeypatch.setattr("logging.Logger.addHandler", lambda *_: None)
-
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["imitari", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return command
 
 
 def test_run_prints_what_it_stores(imitari):

@@ -1,0 +1,67 @@
+"""The fits in plain NumPy, written from the papers: yardsticks for speed, and a check on results."""
+
+import itertools
+
+import numpy as np
+
+NUS = np.array(list(itertools.product([0, 0.1, 0.4, 1, 2], [0, 0.1, 0.4])))
+THETAS = np.linspace(0, 1, 5)
+NAMES = ("delta", "epsilon", "nu1", "nu2", "nu3", "theta", "sigma", "beta0", "beta1", "tau")
+
+
+def gci_ssd(shares: np.ndarray, winners: np.ndarray, window: int) -> float:
+    """`shares` has axes (period, action); a winner is an index, or -1."""
+    attractions, total = shares[0].copy(), 0.0
+    for period, winner in enumerate(winners[:-1]):
+        if winner >= 0:
+            low, high = max(0, winner - window + 1), min(len(attractions), winner + window)
+            similarity = 1 - abs(np.arange(low, high) - winner) / window
+            attractions[low:high] += similarity / similarity.sum()
+        deviations = attractions / attractions.sum() - shares[period + 1]
+        total += deviations @ deviations
+    return total
+
+
+def _softmax(values: np.ndarray) -> np.ndarray:
+    weights = np.exp(values - values.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def rule_learning_likelihood(values: np.ndarray, sessions: list) -> float:
+    """For sigma above 0. A session lists its games, each as (payoffs, Nash belief, counts by period)."""
+    delta, epsilon, nu1, nu2, nu3, theta, sigma, beta0, beta1, tau = values
+    by_theta = -((THETAS - theta) ** 2) / (2 * sigma**2)
+    by_nu = -((NUS - [nu1, nu2]) ** 2).sum(axis=1) / (2 * sigma**2)
+    evidence = max(1 - delta - epsilon, 0) * _softmax(np.add.outer(by_theta, by_nu).ravel())
+    first = np.log(np.concatenate([[epsilon], delta * _softmax(by_theta), evidence]) + 1e-300)
+    total, inertia = 0.0, THETAS[:, None]
+    for games in sessions:
+        logs = first
+        for payoffs, nash, history in games:
+            logs, actions = (1 - tau) * first + tau * logs, len(payoffs)
+            beliefs, tremble = (
+                np.full((5, actions), 1 / actions),
+                np.full((1, actions), 1 / actions),
+            )
+            constant = nu3 * payoffs @ nash
+            for counts in history:
+                level1 = beliefs @ payoffs.T
+                best = level1 >= level1.max(axis=1, keepdims=True) - 1e-10
+                level2 = best / best.sum(axis=1, keepdims=True) @ payoffs.T
+                logits = NUS[:, :1] * level1[:, None] + NUS[:, 1:] * level2[:, None] + constant
+                plays = np.concatenate([tremble, beliefs, _softmax(logits).reshape(-1, actions)])
+                total += counts @ np.log(_softmax(logs) @ plays + 1e-300)
+                shares = counts / counts.sum()
+                logs = beta0 * logs + beta1 * plays @ (payoffs @ shares)
+                beliefs = (1 - inertia) * beliefs + inertia * shares
+    return total
+
+
+def as_sessions(histories: list) -> list:
+    """For `rule_learning_likelihood`, from histories of one session each."""
+    sessions = []
+    for each in histories:
+        counts, theory = each.shares.toarray() * each.players[:, None], each.setting.theory
+        games = zip(theory.matrices(), theory.nash_beliefs(), strict=True)
+        sessions.append([(*game, counts[each.stages == i]) for i, game in enumerate(games)])
+    return sessions
