@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from types import FunctionType, ModuleType
 from typing import Any, Literal, get_type_hints
 
@@ -175,11 +175,11 @@ def named_values(function: FunctionType) -> dict[str, Any]:
 
 def is_users(module: str | None) -> bool:
     """Whether a module is the user's own, and not an installed one."""
-    file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
-    installed = (
-        file.startswith((sys.prefix + "/lib", sys.base_prefix + "/lib")) or "site-packages" in file
-    )
+    if module == "__main__":  # in a worker, its file is the launcher's
+        return True
+    file = Path(getattr(sys.modules.get(module or ""), "__file__", None) or "")
     top = (module or "").partition(".")[0]
+    installed = {"site-packages", "dist-packages"} & set(file.parts)
     return not installed and top != "imitari" and top not in sys.stdlib_module_names
 
 

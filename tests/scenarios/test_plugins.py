@@ -339,3 +339,23 @@ def test_plugins_reach_a_process_that_cannot_read_their_files(tmp_path):
     )
     done = subprocess.run([sys.executable, "-c", worker], input=sent, capture_output=True)
     assert done.stdout.strip() == b"{} {1.0}", done.stderr
+
+
+def test_a_scripts_game_and_its_helper_are_compiled_in_a_worker_too(tmp_path):
+    (tmp_path / "script.py").write_text(
+        textwrap.dedent("""
+        import loky
+        from imitari.runs import Plan
+        from imitari.scenarios import load_scenario
+        from imitari.scenarios.plugins import game
+        def halved(numbers):
+            return numbers / 2
+        game(lambda numbers: halved(numbers), payoffs=(0, 1), actions=2, name="mine")
+        data = {"game": {"type": "mine"}, "rounds": {"players": 2}, "population": {"a": {"size": 2}}}
+        plan = Plan(load_scenario(data | {"periods": 1}))
+        with loky.ProcessPoolExecutor(1) as pool:
+            print(pool.submit(lambda plan: plan.scenario.setup().slowness, plan).result())
+        """)
+    )
+    done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
+    assert done.stdout.strip() == "[]", done.stderr
