@@ -145,7 +145,10 @@ class LearningModel(mesa.Model):
 
     def prediction(self, periods: Any) -> Prediction:
         """At ascending periods, with axes (period, group as in `setup.group_names`, action)."""
-        found = predict(self.setup, np.asarray(periods))
+        periods = np.atleast_1d(np.asarray(periods, np.int64))
+        if not len(periods) or periods[0] < 0 or (np.diff(periods) < 0).any():
+            raise ValueError("periods must ascend from zero or more")
+        found = predict(self.setup, periods)
         return Prediction(self.by_action(found.strategies), found.notes)
 
     @property

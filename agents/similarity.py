@@ -35,7 +35,7 @@ class Similarity(Spec):
             low, high = np.searchsorted(running, [1, running[-1]]) - [1, 0]
             rows.append(weights[low:high])
             spans.append((low + 1 - actions, high - low))
-            if sum(length for _, length in spans[-1:]) * len(distinct) > MOST_CELLS:
+            if (high - low) * len(distinct) > MOST_CELLS:
                 raise Invalid("needs too large a table. Use fewer different windows.")
         return Profiles.of(distinct, spans, rows)
 

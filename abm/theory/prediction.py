@@ -48,18 +48,14 @@ def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -
     notes = _caveats(setup, groups, kinds)
 
     parts, stages = [], setup.game.stage_at(periods)
-    for stage, (game, start) in enumerate(
-        zip(setup.game.stages, setup.game.stage_starts, strict=True)
-    ):
-        within = periods[stages == stage] - start
+    for stage, game in enumerate(setup.game.stages):
+        within = periods[stages == stage] - setup.game.stage_starts[stage]
         if len(within):
             parts.append(_in_game(setup, game, within, groups, kinds, classes, control))
             notes += parts[-1].notes
             if len(parts[-1].strategies) < len(within):
                 break
-    strategies = (
-        parts[0].strategies if len(parts) == 1 else np.vstack([p.strategies for p in parts])
-    )
+    strategies = np.vstack([part.strategies for part in parts])
     if len(groups) > 1:
         shares = np.array([group.size for group in groups]) / setup.size
         strategies[:, -1] = np.einsum("g,pgk->pk", shares, strategies[:, :-1])
@@ -101,16 +97,12 @@ def _in_game(
         return solver.predicted[:reached]
 
     if not noisy:
-        strategies = solved(0)
-    else:
-        one, other = (solved(root_key(0, f"prediction {attempt}")) for attempt in range(2))
-        one, other = one[: len(other)], other[: len(one)]
-        strategies, error = (one + other) / 2, abs(one - other).sum(axis=2).max() / 4
-        notes.append(
-            f"The prediction uses simulated payoffs; its own error is up to about {error:.1g}."
-        )
-
-    return Prediction(strategies, notes)
+        return Prediction(solved(0), notes)
+    one, other = (solved(root_key(0, f"prediction {attempt}")) for attempt in range(2))
+    one, other = one[: len(other)], other[: len(one)]
+    error = abs(one - other).sum(axis=2).max() / 4
+    note = f"The prediction uses simulated payoffs; its own error is up to about {error:.1g}."
+    return Prediction((one + other) / 2, [*notes, note])
 
 
 def _caveats(setup: Setup, groups: list[Cumulative], kinds: list[Kinds]) -> list[str]:

@@ -54,16 +54,12 @@ class FunctionRule(Chooser):
         cohort, function = members.cohort, self.function
         ratings = Ratings(self.stored_traits(members, setting, draws), self.size, setting.actions)
         ratings.serve(cohort)
-        sight, dice = (
-            Sight(cohort.first, setting),
-            Dice(),
-        )
+        sight, dice = Sight(cohort.first, setting), Dice()
         updater = Updater(ratings=ratings, sight=sight, dice=dice, compiles=bool(function.method))
         if function.method:
             columns = [members.traits.get(name, getattr(self, name)) for name in function.kinds]
-            updater.parameters = np.stack(np.broadcast_arrays(np.zeros((1, 1)), *columns), axis=-1)[
-                ..., 1:
-            ]
+            table = np.stack(np.broadcast_arrays(np.zeros((1, 1)), *columns), axis=-1)
+            updater.parameters = table[..., 1:]  # the zeros only give it two axes
             updater.compiled = bind(function.method, updater)
         power = self.choice == "power"
 
@@ -78,11 +74,12 @@ class FunctionRule(Chooser):
             result = function.call((attractions, sight.seen(count, period)), values, dice)
             if result is not None and result is not attractions:
                 raise self.definition.error("must change attractions in place, and return nothing")
-            if not np.isfinite(attractions).all() or (power and attractions.min() < 0):
-                mend = " For negative attractions use choice: logit." * bool(
-                    np.isfinite(attractions).all()
+            if not np.isfinite(attractions).all():
+                raise self.definition.error("left an attraction infinite or NaN")
+            if power and attractions.min() < 0:
+                raise self.definition.error(
+                    "left an attraction negative, which needs choice: logit"
                 )
-                raise self.definition.error(f"left an attraction negative, infinite or NaN.{mend}")
             return 0
 
         updater.python = control.python_call(in_python, 4)
