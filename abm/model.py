@@ -128,10 +128,8 @@ class LearningModel(mesa.Model):
 
     def rule_weights(self, group: str) -> dict[str, Any]:
         """Columns with a row for each of a group's inner rules, and `weight`. Empty if it has none."""
-        columns, cohort = (
-            self.setup.population[group].reported(),
-            self.simulation.members[group].cohort,
-        )
+        columns = self.setup.population[group].reported()
+        cohort = self.simulation.members[group].cohort
         if not columns:
             return {}
         cohort.report(cohort)

@@ -144,11 +144,9 @@ def _dispersion(recorder: Recorder, world: World, cohort: Cohort) -> tuple[float
 @inline
 def _snapshot(recorder: Recorder, world: World, record: int) -> None:
     feedback, cohorts, metrics = world.feedback, world.cohorts, recorder.metrics
-    played, row, population = (
-        world.period > 0,
-        _row(recorder, world, record),
-        world.seating.population,
-    )
+    played = world.period > 0
+    row = _row(recorder, world, record)
+    population = world.seating.population
     for group in range(len(cohorts)):
         cohort = cohorts[group]
         seats = span(cohort.seats, 0, cohort.playing * played)

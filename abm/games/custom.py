@@ -94,10 +94,8 @@ class CustomGame(Game):
     def referee(self, feedback: Feedback, control: Control) -> Call:
         function, (low, high), dice = self.function, self._range, Dice()
         values = {name: getattr(self, name) for name in function.kinds}
-        slack, actions = (
-            ROUNDING * max(abs(low), abs(high)),
-            np.zeros(len(feedback.players), np.int64),
-        )
+        slack = ROUNDING * max(abs(low), abs(high))
+        actions = np.zeros(len(feedback.players), np.int64)
         payoffs = feedback.payoffs
 
         def in_python(start: int, count: int) -> int:

@@ -83,11 +83,9 @@ def _deal(trials: Trials, quote: Quote) -> None:
     feedback.game_key = bits(quote.key, -2)
     size_rounds(trials.seating, feedback, quote.key)
     accumulate(cumulative, quote.strategy)
-    actions, mass, key = (
-        span(feedback.actions, 0, player_count(feedback)),
-        cumulative[-1],
-        bits(quote.key, -3),
-    )
+    actions = span(feedback.actions, 0, player_count(feedback))
+    mass = cumulative[-1]
+    key = bits(quote.key, -3)
     for start in range(0, len(actions), LANES):
         found = span(trials.found, 0, min(LANES, len(actions) - start))
         for i in range(len(found)):
@@ -128,10 +126,8 @@ def sample_rewards(trials: Trials, quote: Quote) -> int:
     _settle(trials)
     fill(quote.payoffs, 0.0)
     for round in range(feedback.rounds):
-        seats, winner = (
-            range(feedback.starts[round], feedback.starts[round + 1]),
-            feedback.winners[round],
-        )
+        seats = range(feedback.starts[round], feedback.starts[round + 1])
+        winner = feedback.winners[round]
         least = payoffs[winner] if trials.best_only and winner >= 0 else -np.inf
         for seat in seats:
             counts[actions[seat]] += payoffs[seat] >= least

@@ -82,11 +82,9 @@ class ScriptedMembers(Members):
     def inspect(self, cohort: int, index: int) -> int:
         """Asks `choose` with other random numbers, and undoes what it assigns, so the run is unchanged."""
         agent, strategy = self.agents[index], np.zeros(self.cohort.actions)
-        model, before, seed = (
-            agent.model,
-            dict(vars(agent)),
-            agent.model.period * 2**32 + agent.index,
-        )
+        model = agent.model
+        before = dict(vars(agent))
+        seed = agent.model.period * 2**32 + agent.index
         generators = model.random, model.rng
         model.random, model.rng = random.Random(seed), np.random.default_rng(seed)
         try:

@@ -70,10 +70,8 @@ class Bayesian(Believer):
     def cost(self, setting: Setting) -> Cost:
         (top, count), kinds = self._grid(setting), self.kinds(setting)
         cells = count * min(setting.actions, 10 + top / 20)
-        players, learning = (
-            setting.players * self.size / setting.population,
-            3 * count * setting.rounds,
-        )
+        players = setting.players * self.size / setting.population
+        learning = 3 * count * setting.rounds
         cost = ratings_cost(kinds, setting.actions, players, learning, cells / 4)
         return cost._replace(bytes=cost.bytes + 32 * cells + 8 * kinds * count)
 
@@ -169,11 +167,9 @@ def learn(rule: Updating, cohort: Cohort, feedback: Feedback) -> int:
 
 @Method
 def appraise(posterior: Posterior, cohort: Cohort, kind: int) -> int:
-    attractions, beliefs, tails = (
-        posterior.attractions[kind],
-        posterior.beliefs[kind],
-        posterior.tails,
-    )
+    attractions = posterior.attractions[kind]
+    beliefs = posterior.beliefs[kind]
+    tails = posterior.tails
     fill(attractions, 0.0)
     for x in range(len(beliefs)):
         if beliefs[x] > NEGLIGIBLE_BELIEF:

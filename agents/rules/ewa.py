@@ -87,10 +87,8 @@ def learn(rule: Experience, cohort: Cohort, feedback: Feedback) -> int:
         own, delta = feedback.seat_of[cohort.first + agent], trait(rule.delta, cohort, agent)
         saw = add_frequencies(rule.seen, 0.0, rule.sight, feedback, agent, False)
         if saw or own >= 0:
-            kept, attractions = (
-                trait(rule.phi, cohort, agent) * rule.counts[agent],
-                rule.ratings.attractions[agent],
-            )
+            kept = trait(rule.phi, cohort, agent) * rule.counts[agent]
+            attractions = rule.ratings.attractions[agent]
             rule.counts[agent] = trait(rule.rho, cohort, agent) * rule.counts[agent] + 1
             for action in range(len(attractions)):
                 gain = delta * (dot(payoffs[action], rule.seen) + rule.shift) if saw else 0.0

@@ -78,10 +78,8 @@ def learn(rule: Replicator, cohort: Cohort, feedback: Feedback) -> int:
     for kind in kinds_present(cohort):
         agent, logs = cohort.examples[kind], rule.ratings.attractions[kind]
         if add_frequencies(seen, 0.0, rule.sight, feedback, agent, rule.counts_self):
-            mutation, precision = (
-                trait(rule.mutation, cohort, agent),
-                trait(rule.precision, cohort, agent),
-            )
+            mutation = trait(rule.mutation, cohort, agent)
+            precision = trait(rule.precision, cohort, agent)
             for action in range(len(seen)):
                 payoff = dot(payoffs[action], seen)
                 fitness = payoff if rule.logit else np.log(max(payoff, 1e-300))

@@ -124,10 +124,8 @@ def _share_out(logs: Floats, sigma: float, mass: float) -> None:
 def _set_initial(logs: Floats, e: Evidence, cohort: Cohort, agent: int) -> None:
     delta, epsilon = trait(e.delta, cohort, agent), trait(e.epsilon, cohort, agent)
     means = (trait(e.nu1, cohort, agent), trait(e.nu2, cohort, agent), trait(e.nu3, cohort, agent))
-    herd, evidence = (
-        span(logs, 1, e.theta_count),
-        span(logs, 1 + e.theta_count, e.theta_count * e.nu_count),
-    )
+    herd = span(logs, 1, e.theta_count)
+    evidence = span(logs, 1 + e.theta_count, e.theta_count * e.nu_count)
     for t in range(e.theta_count):
         herd[t] = (e.thetas[t] - trait(e.theta, cohort, agent)) ** 2
         for i in range(e.nu_count):
@@ -148,12 +146,10 @@ def _against(out: Floats, payoffs: FloatRows, belief: Floats) -> None:
 @routine
 def _play(e: Evidence, cohort: Cohort, kind: int, rules: int) -> None:
     """Sets what each rule plays, and the kind's strategy."""
-    plays, payoffs, nash, first = (
-        e.plays[kind],
-        e.matrices[cohort.stage],
-        e.nash_payoffs[cohort.stage],
-        1 + e.theta_count,
-    )
+    plays = e.plays[kind]
+    payoffs = e.matrices[cohort.stage]
+    nash = e.nash_payoffs[cohort.stage]
+    first = 1 + e.theta_count
     level1, reply, level2 = e.by_action[0], e.by_action[1], e.by_action[2]
     nu1, nu2, nu3 = e.nus[0], e.nus[1], e.nus[2]
     for t in range(e.theta_count):

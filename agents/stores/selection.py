@@ -102,10 +102,8 @@ class Demand:
             rows.serve(cohort, lessons)
             return
         count, windows = 1 if self.common else self.size, int(traits.window.max()) + 1
-        expected, unit = (
-            self.lessons * self.setting.periods,
-            self.unit and self.direct and count > 1,
-        )
+        expected = self.lessons * self.setting.periods
+        unit = self.unit and self.direct and count > 1
         shapes = traits.shapes.shape[1] if self.direct and not self.uniform else 0
         store = urns.Urns(
             traits=traits,

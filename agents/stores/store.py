@@ -42,10 +42,8 @@ def trait(values: np.ndarray, cohort: Cohort, agent: int) -> Any:
 
 @inline
 def set_initial(out: Floats, traits: Traits, cohort: Cohort, agent: int) -> None:
-    shape, weight = (
-        pick(pick(traits.shapes, cohort.slot), agent),
-        trait(traits.weight, cohort, agent),
-    )
+    shape = pick(pick(traits.shapes, cohort.slot), agent)
+    weight = trait(traits.weight, cohort, agent)
     if traits.target:
         from_strategy(out, shape, trait(traits.precision, cohort, agent), traits.logit, weight)
     else:
