@@ -1,4 +1,4 @@
-"""How fast models are fitted. Takes about four minutes, most of it in the NumPy yardsticks."""
+"""How fast models are fitted. Takes about two minutes, most of it in the NumPy yardsticks."""
 
 import json
 import subprocess
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import plain_fits
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from imitari.estimation import fit
 from imitari.estimation.history import History
@@ -29,8 +30,9 @@ def simulated(*names: str, sessions: int) -> list[History]:
 
 
 def timed(job: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = job()
+    with threadpool_limits(1):  # threads only slow NumPy's small products
+        started = time.perf_counter()
+        result = job()
     return time.perf_counter() - started, result
 
 

@@ -159,8 +159,8 @@ class Fit:
     def _line(self, index: int, count: int) -> np.ndarray:
         parameter, value = self.model.free[index], self.point[index]
         reach = max(1.5 * abs(value), count / 2 if parameter.whole else parameter.unit)
-        ends = np.clip([value - reach, value + reach], parameter.low, parameter.high)
-        values = np.linspace(*ends, count)
+        low, high = np.clip([value - reach, value + reach], parameter.low, parameter.high)
+        values = np.linspace(low, high, count)
         return np.unique(values.round() if parameter.whole else values)
 
     def scenario(self, **values: Any) -> dict[str, Any]:

@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from imitari.estimation import fit, individual_windows
+from imitari.estimation.reading import read_choices
 from imitari.runs import Results, run
 from imitari.runs.statistics import half_width
-from imitari.visualization import plot_dispersion, plot_sweep, plot_twin
-from imitari.visualization.palette import SERIES
+from imitari.visualization import canvas, plot_dispersion, plot_sweep, plot_twin
+from imitari.visualization.palette import EQUILIBRIUM, SERIES
 
 DRAWS = 2000  # of the bootstrap
+SESSIONS = 4  # of an experiment
 
 
 def show(table: pd.DataFrame) -> None:
@@ -135,9 +138,43 @@ def hubs(results: Results) -> Figure:
     return plot_sweep(results)
 
 
+def heterogeneity_bias(results: Results) -> Figure:
+    rows, game, labels = [], results.scenario.setup().game, results.points["label"]
+    for point, label in labels.items():
+        choices = results.table("choices", point=point)
+        for _, experiment in choices.groupby(choices["session"] // SESSIONS):
+            data = read_choices(experiment, game)
+            by_ssd, by_mle = fit(data, bootstrap=0), fit(data, method="mle", bootstrap=0)
+            rows.append({
+                "windows": label,
+                "Pooled, SSD": by_ssd.parameters["window"],
+                "Pooled, likelihood": by_mle.parameters["window"],
+                "Mean of individual, SSD": individual_windows(by_ssd)["window"].mean(),
+            })  # fmt: skip
+    grouped = pd.DataFrame(rows).groupby("windows", sort=False)
+    means, halves = grouped.mean(), half_width(grouped.std(), grouped.count())
+    show(means.join(halves.add_suffix(" ±")))
+    sheet, (axes,) = canvas.sheet_of(1)
+    axes.axhline(6, color=EQUILIBRIUM, linestyle="--")
+    for name, colour in zip(means, SERIES, strict=False):
+        canvas.estimates(axes, np.arange(len(means)), means[name], halves[name], colour)
+    canvas.category_axis(axes, list(labels))
+    canvas.name_axes(axes, "True windows", "Estimated window")
+    keys = {name: canvas.key(colour) for name, colour in zip(means, SERIES, strict=False)}
+    canvas.legend(sheet, keys | {"True mean": canvas.key(EQUILIBRIUM, linestyle="--")})
+    return sheet
+
+
 STUDIES = {
     study.__name__: study
-    for study in (window_spread, initial_attractions, rule_speed, network_density, hubs)
+    for study in (
+        window_spread,
+        initial_attractions,
+        rule_speed,
+        network_density,
+        hubs,
+        heterogeneity_bias,
+    )
 }
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """A fitted model beside the data."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.patches import Patch
@@ -10,12 +12,13 @@ from imitari.visualization import canvas
 from imitari.visualization.canvas import SMALL, WIDTH, Sheet, key, plain
 from imitari.visualization.palette import EQUILIBRIUM, PREDICTION, SCALE, SERIES, series_colour
 from imitari.visualization.selection import NothingToDraw
-from imitari.visualization.zoom import binned, busy_range
+from imitari.visualization.zoom import FEWEST_SHOWN, binned
 
 MOST_SESSIONS, MOST_PANELS, MOST_BINS = 4, 12, 100
 FEW_ACTIONS, MOST_POINTS = 5, 60
 MOST_CELLS = 3 * 10**7  # steps × actions of one session
 _DATA = "#9ecae1"
+_MARK: dict[str, Any] = {"marker": "o", "ms": 6, "markeredgecolor": "white", "linestyle": ""}
 
 
 def plot_surface(fit: Fit) -> Sheet:
@@ -24,12 +27,13 @@ def plot_surface(fit: Fit) -> Sheet:
         raise NothingToDraw("No parameter is free, so there is no surface.")
     table, loss = fit.surface(), "SSD" if fit.method == "ssd" else "Minus the log-likelihood"
     names, (sheet, (axes,)) = list(table.columns[:-1]), canvas.sheet_of(1)
-    mark = {"marker": "o", "markersize": 6, "markeredgecolor": "white", "linestyle": ""}
     if len(names) == 1:
         values = table[names[0]].to_numpy()
         axes.plot(values, table["loss"], color=SERIES[0], marker="." if len(table) < 150 else "")
-        axes.plot(fit.point, fit.search.ranked(fit.point[None]).sum(), color=SERIES[1], **mark)
+        axes.plot(fit.point, fit.search.ranked(fit.point[None]).sum(), color=SERIES[1], **_MARK)
         canvas.number_axis(axes, values, log=0 < 30 * values.min() < values.max())
+        if 0 < 10 * table["loss"].min() < table["loss"].max():
+            canvas.log_axis(axes, "y", table["loss"].dropna().to_numpy())
         canvas.name_axes(axes, plain(names[0]), loss)
     else:
         grid = table.pivot_table("loss", names[1], names[0], dropna=False)
@@ -41,10 +45,10 @@ def plot_surface(fit: Fit) -> Sheet:
         bar = sheet.colorbar(filled, format="%.5g")
         bar.set_label(loss, fontsize=SMALL)
         bar.ax.tick_params(labelsize=SMALL - 1)
-        axes.plot(*(fit.parameters[n] for n in names), color=SERIES[1], clip_on=False, **mark)
+        axes.plot(*(fit.parameters[n] for n in names), color=SERIES[1], clip_on=False, **_MARK)
         canvas.name_axes(axes, plain(names[0]), plain(names[1]))
         axes.grid(False)
-    canvas.legend(sheet, {"Estimate": key(SERIES[1], **mark)})
+    canvas.legend(sheet, {"Estimate": key(SERIES[1], **_MARK)})
     return sheet
 
 
@@ -96,6 +100,13 @@ def _over_time(
     return sheet
 
 
+def _usual_range(shares: np.ndarray) -> slice:
+    """Around the bulk of the choices. A few stray ones, which data always have, do not widen it."""
+    low, high = np.searchsorted(shares.cumsum(), [0.1, 0.85])
+    margin = max(FEWEST_SHOWN, 0.75 * (high - low))
+    return slice(int(max(0, low - margin)), int(high + margin) + 1)
+
+
 def _by_period(
     fit: Fit, game: int, steps: np.ndarray, data: np.ndarray, model: np.ndarray
 ) -> Sheet:
@@ -104,10 +115,8 @@ def _by_period(
     count = min(MOST_PANELS, max(1, len(steps) - 1))
     spaced = np.geomspace(1, max(1, len(steps) - 1), count).round().astype(int)
     shown = np.minimum(np.maximum(spaced, np.arange(1, count + 1)), len(steps) - 1)
-    span = busy_range(model[shown[count // 2 :]])
+    span = _usual_range(data[shown[count // 2 :]].mean(axis=0))
     numbers, order = history.game.numbers(), np.argsort(history.setting.order)
-    if len(numbers) > 10 * MOST_BINS:  # single popular numbers would otherwise set the range
-        span = slice(0, np.searchsorted(data[shown].mean(axis=0).cumsum(), 0.97) + 1)
     x, equilibria = binned(numbers[span], MOST_BINS), nearest_equilibria(history)
     sheet = Sheet(0.5 + 1.4 * canvas.grid_shape(count)[0], WIDTH)
     entries = {"Data": Patch(color=_DATA), "Model": key(PREDICTION)}
