@@ -26,7 +26,8 @@ def scenario_at(
 ) -> dict[str, Any]:
     """Sessions with games of their own become the cases of a sweep."""
     designs = [design_at(model, history, values) for history in histories]
-    about = {"description": f"The design of an experiment, with {model.rule} as fitted to it."}
+    about = {"name": f"fitted-{model.rule}"}
+    about["description"] = f"The design of an experiment, with {model.rule} as fitted to it."
     scenario = about | designs[0] | {"seed": seed, "record": {"choices": True}}
     if len(designs) == 1:
         return scenario

@@ -85,19 +85,19 @@ def estimate(
 def assessed(found: Fit, bootstrap: int | None = None, cross_validate: bool = True) -> Fit:
     """Adds the standard errors, the out-of-sample fit and the notes."""
     search, sessions = found.search, found.scorer.sessions
-    if not found.model.free:
-        found.notes += notes_on(found)
-        return found
     if bootstrap is not None and (bootstrap < 0 or bootstrap == 1):
         raise FitError("The bootstrap needs at least 2 resamples, or 0 to be skipped.")
     found.notes += notes_on(found)
+    if not found.model.free:
+        return found
     smooth_likelihood = found.method == "mle" and len(search.real) > 0
     if smooth_likelihood:
         found.spread = found.curvature = resampling.curvature(search, found.point)
-    if sessions == 1:
+    if found.scorer.learning.sum() < 2:
+        which = "one session" if sessions == 1 else "under two sessions that pass the first period"
         lacking = "the bootstrap" if smooth_likelihood else "standard errors"
         found.notes.append(
-            f"With one session, {lacking} and cross-validation cannot be computed: "
+            f"With {which}, {lacking} and cross-validation cannot be computed: "
             "both compare sessions."
         )
         return found

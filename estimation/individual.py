@@ -30,6 +30,8 @@ def individual_windows(fit: Fit) -> pd.DataFrame:
     points = np.repeat(fit.point[np.newaxis], len(windows), axis=0)
     points[:, index] = windows
     tables = [_best(each, points, windows, fit.method == "mle") for each in fit.scorer.replayers]
+    if len(tables) > 1:
+        tables = [table.assign(game=game) for game, table in enumerate(tables, 1)]
     return pd.concat(tables, ignore_index=True)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from imitari.abm.games import Game
+from imitari.abm.setup import Setup
 from imitari.agents.spec import Invalid
 from imitari.estimation.data import ChoiceData
 from imitari.estimation.history import FitError, History
@@ -16,6 +16,7 @@ from imitari.estimation.reading.choices import choices_in
 from imitari.estimation.reading.columns import headings_of
 from imitari.estimation.reading.files import read_table
 from imitari.estimation.reading.table import as_label, listed
+from imitari.estimation.simulating import sees_in
 from imitari.scenarios import Scenario, load_scenario
 from imitari.scenarios.sweep import LABEL
 
@@ -39,20 +40,35 @@ def histories_of(data: Any, game: Any = None, layout: Layout | None = None) -> l
 
 def _read(source: Any, game: Any, layout: Layout) -> list[History]:
     name = "The table" if isinstance(source, pd.DataFrame) else os.fspath(source)
-    if game is None:
-        game = Path(name).expanduser() / "scenario.yaml"
-        if not game.is_file():
-            raise FitError(f"{name}: say which game was played, with --game.")
+    own = Path(name).expanduser() / "scenario.yaml"  # of a results folder
+    if game is None and not own.is_file():
+        raise FitError(f"{name}: say which game was played, with --game.")
+    game = own if game is None else game
     inline = isinstance(game, str) and game.lstrip().startswith("{")
-    swept = isinstance(game, dict) and "sweep" in game
-    if swept or (isinstance(game, str | Path | Scenario) and not inline):
-        scenario = load_scenario(game)
-        if any(path.split(".")[0] == "game" for path in scenario.swept):
-            try:
-                return _by_case(source, scenario, layout)
-            except Invalid as error:
-                raise FitError(f"{name}: {error}") from None
-    return [History(read_choices(source, game, layout))]
+    whole = isinstance(game, dict) and "game" in game
+    if not whole and (inline or not isinstance(game, str | Path | Scenario)):
+        if own.is_file():
+            layout = _seeing(layout, load_scenario(own).setup())
+        return [History(read_choices(source, game, layout))]
+    scenario, parts = load_scenario(game), ["game", *["information"] * own.is_file()]
+    if not any(path.split(".")[0] in parts for path in scenario.swept):
+        setup = scenario.setup()
+        layout = _seeing(layout, load_scenario(own).setup() if own.is_file() else setup)
+        return [History(read_choices(source, setup.game, layout))]
+    try:
+        return _by_case(source, scenario, layout)
+    except Invalid as error:
+        raise FitError(f"{name}: {error}") from None
+
+
+def _seeing(layout: Layout, setup: Setup) -> Layout:
+    """A scenario that limits what its agents see says so of the data too."""
+    if layout.sees or setup.information.network == "complete":
+        return layout
+    try:
+        return layout.model_copy(update={"sees": sees_in(setup)})
+    except FitError as error:
+        raise FitError(f"{error} To fit as if it were, add --sees.") from None
 
 
 def _by_case(source: Any, scenario: Scenario, layout: Layout) -> list[History]:
@@ -78,7 +94,7 @@ def _by_case(source: Any, scenario: Scenario, layout: Layout) -> list[History]:
         if (found == key).any():
             notes = [] if histories else table.notes
             part = replace(table, cells=table.cells[found == key], notes=notes)
-            game: Game = scenario.setup(point).game
-            data = choices_in(part, game, layout.model_copy(update={"where": []}))
+            setup, filtered = scenario.setup(point), layout.model_copy(update={"where": []})
+            data = choices_in(part, setup.game, _seeing(filtered, setup))
             histories.append(History(data, labels[point]))
     return histories

@@ -76,7 +76,7 @@ def race(
         {"model": name, "free": len(fit.model.free), **fit.measures} for name, fit in fits.items()
     )
     table["bic"] = np.log(choices) * table["free"] - 2 * table["log_likelihood"]
-    several = next(iter(fits.values())).scorer.sessions > 1
+    several = bool(next(iter(fits.values())).scorer.learning.sum() > 1)
     column = {"mle": ("bic", "cv_log_likelihood"), "ssd": ("ssd", "cv_ssd")}[method][several]
     table = table.sort_values(column, ascending=column != "cv_log_likelihood", kind="stable")
     table = table.reset_index(drop=True)

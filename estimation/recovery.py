@@ -38,7 +38,8 @@ def _the_group(setups: Sequence[Setup]) -> Group:
     if any(each != keys[0] for each in keys):
         raise FitError(
             "A recovery needs one true rule with one set of values. Sessions may differ in their "
-            "games, but these groups or sweep points differ in how they learn; choose one with --point."
+            "games, but these groups or sweep points differ in how they learn. Use one group, and "
+            "choose a point with --point."
         )
     return groups[0]
 

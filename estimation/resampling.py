@@ -27,17 +27,24 @@ class Spread:
 
 def bootstrap(search: Search, draws: int | None, rng: np.random.Generator) -> Spread:
     """The standard deviation over resampled sessions (Mohlin, Östling and Wang, section 3.2)."""
-    count = search.scorer.sessions
+    learning = search.scorer.learning
+    count = int(learning.sum())
+
+    def refitted(times: np.ndarray) -> np.ndarray:
+        weights = np.ones(len(learning))
+        weights[learning] = times
+        return search.best(weights)
+
     draws = draws or (USUAL_DRAWS if len(search.real) else USUAL_WHOLE_DRAWS)
     if count < 20 and math.comb(2 * count - 1, count) <= draws:
         picks = itertools.combinations_with_replacement(range(count), count)
         weights = np.array([np.bincount(each, minlength=count) for each in picks], float)
         chances = 1 / special.factorial(weights).prod(axis=1)
-        points = np.array([search.best(each) for each in weights])
+        points = np.array([refitted(each) for each in weights])
         method = f"all {count**count:,} resamples of the {count} sessions"
     else:
         chances, even = np.ones(draws), np.full(count, 1 / count)
-        points = np.array([search.best(rng.multinomial(count, even) * 1.0) for _ in range(draws)])
+        points = np.array([refitted(rng.multinomial(count, even)) for _ in range(draws)])
         method = f"{counted(draws, 'resample')} of the {count:,} sessions"
     mean = np.average(points - points[0], axis=0, weights=chances) + points[0]
     errors = np.sqrt(np.average((points - mean) ** 2, axis=0, weights=chances))

@@ -256,6 +256,10 @@ class Scorer:
         self.replayers = [Replayer(model, history) for history in histories]
         self._starts = np.cumsum([0, *(len(history.sessions) for history in histories)])
         self.sessions = int(self._starts[-1])
+        # A session that ends with its first period shows no learning.
+        self.learning = np.concatenate(
+            [np.logical_or.reduceat(each.later, each.first_steps[:-1]) for each in histories]
+        )
 
     def sums(
         self, points: np.ndarray, wanted: np.ndarray | None = None, likelihood: bool = True

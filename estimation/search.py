@@ -30,7 +30,7 @@ def ladder(parameter: Parameter, ratio: float) -> np.ndarray:
     """Whole numbers through its range: consecutive near zero, then `ratio` apart."""
     ends = [parameter.low, parameter.high]
     sizes = np.round(ratio ** np.arange(np.log(max(np.abs(ends))) / np.log(ratio) + 1))
-    return np.unique(np.clip([*ends, 0, *sizes, *-sizes], *ends))
+    return np.unique(np.clip([*ends, 0, *sizes, *-sizes], parameter.low, parameter.high))
 
 
 @cache
@@ -122,7 +122,8 @@ class Search:
         usual = np.array([self.model.free[index].usual for index in self.real])
         top = np.arcsinh(np.maximum(usual, 4 * abs(self._ends).min(axis=0)) / self._units)
         count = SCREENED * len(self.model.free) + 4 * starts
-        places = rng.uniform(*np.clip(self._box, -top, top), (count, len(self.real)))
+        low, high = np.clip(self._box, -top, top)
+        places = rng.uniform(low, high, (count, len(self.real)))
         points = self.moved(self.model.point({}), places)
         points[:, self.whole] = rungs[rng.integers(len(rungs), size=count)]
         return points[np.argsort(self.ranked(points).sum(axis=1), stable=True)[:starts]]

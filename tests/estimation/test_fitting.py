@@ -96,6 +96,20 @@ def test_likelihood_and_its_measures_have_their_closed_form():
     assert math.isnan(theta["standard_error"]) and "does not change with theta" in found.notes[0]
 
 
+def test_sessions_of_one_period_lend_no_precision(lab):
+    found = fit(lab.rows.query("session == 0 or period == 1"), LUPI)
+    assert found.spread is None and "under two sessions" in found.notes[-1]
+    three = fit(lab.rows.query("session > 0 or period == 1"), LUPI)
+    assert three.estimates.equals(fit(lab.rows.query("session > 0"), LUPI).estimates)
+
+
+def test_a_scenario_says_what_subjects_saw(lab):
+    alone = load_scenario("lab", {"information.network": "none"})
+    assert fit(lab.rows, alone).histories[0].data.sees == "own_round"
+    with pytest.raises(FitError, match="add --sees"):
+        fit(lab.rows, load_scenario("lab", {"information.network": "ring"}))
+
+
 def test_one_session_and_a_bound_are_told(lab):
     found = fit(lab.rows.query("session == 0"), LUPI, free={"window": (20, 30)})
     result = found.to_dict()
