@@ -20,8 +20,10 @@ from imitari.cli.main import app
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 STUDIES = [page.stem for page in PAGES if page.parent.name == "studies"]
-# Servers, clusters and the long studies have tests of their own.
-NOT_RUN = re.compile(rf"imitari app|--scheduler|imitari run ({'|'.join(STUDIES)})\b")
+# Servers, clusters, long jobs and the reader's own data: only their options are checked.
+NOT_RUN = re.compile(
+    rf"imitari (app|race|recover|run ({'|'.join(STUDIES)}))\b|--scheduler|--rule rule_learning|\.csv"
+)
 WHOLE = {"game", "rounds", "population", "periods"}
 
 each_page = pytest.mark.parametrize(
@@ -50,9 +52,10 @@ def check_yaml(text):
 
 def run_command(line):
     command, _, target = line.partition(" > ")
-    result = CliRunner().invoke(
-        app, shlex.split(command, comments=True)[1:], catch_exceptions=False
-    )
+    words = shlex.split(command, comments=True)[1:]
+    if NOT_RUN.search(shlex.join(["imitari", *words])):
+        words.append("--help")
+    result = CliRunner().invoke(app, words, catch_exceptions=False)
     assert result.exit_code == 0, f"{line}\n{result.output}"
     if target:
         Path(target).write_text(result.stdout, encoding="utf-8")
@@ -75,7 +78,7 @@ def test_examples_run(page):
             check_yaml(block.content)
         elif block.info == "sh":
             for line in block.content.replace("\\\n", " ").splitlines():
-                if line.startswith("imitari ") and not NOT_RUN.search(line):
+                if line.startswith("imitari "):
                     run_command(line)
 
 
