@@ -108,7 +108,7 @@ def _in_game(
 def _caveats(setup: Setup, groups: list[Cumulative], kinds: list[Kinds]) -> list[str]:
     named = list(zip(setup.population, groups, kinds, strict=True))
     notes = [
-        f"The prediction stands {len(each.shares)} kinds in for the traits of {name}."
+        f"The prediction approximates the traits of {name} by {len(each.shares)} kinds of agent."
         for name, _, each in named
         if not each.exact
     ]

@@ -46,7 +46,10 @@ class Grid(Spec):
     nu2: Weights = Field([0.0, 0.1, 0.4], description="Weights on level-2 evidence.")
     nu3: Weights | None = Field(None, description="By default every rule has the mean.")
     theta: list[Annotated[Real, Field(ge=0, le=1)]] = Field(
-        [0.0, 0.25, 0.5, 0.75, 1.0], min_length=1, max_length=50
+        [0.0, 0.25, 0.5, 0.75, 1.0],
+        min_length=1,
+        max_length=50,
+        description="Weights of the last period.",
     )
 
     def nus(self) -> np.ndarray:
