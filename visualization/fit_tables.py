@@ -128,16 +128,20 @@ def individual(table: pd.DataFrame) -> Text:
 
 
 def ranking(race: Race) -> list[Text]:
-    table, likely = race.table, race.ranked_by in ("bic", "cv_log_likelihood")
-    columns = {"model": ("model", ""), "free": ("free", "d"), **LIKELIHOOD_COLUMNS}
-    columns |= {"bic": ("BIC", ",.1f"), "cv_log_likelihood": ("LL, cross-validated", ",.2f")}
-    columns = (columns if likely else dict(list(columns.items())[:2])) | SSD_COLUMNS
-    columns |= {"behind": ("behind", ".4g"), "behind_error": ("±", ".3g")}
-    remark = f"Ranked by {columns[race.ranked_by][0]}."
+    table, model = race.table, {"model": ("model", "")}
+    scores = {"bic": ("BIC", ",.1f"), "cv_log_likelihood": ("LL, cross-validated", ",.2f")}
+    score = (scores | SSD_COLUMNS)[race.ranked_by]
+    gaps = {"behind": ("behind", ".4g"), "behind_error": ("±", ".3g")}
+    remark = f"Ranked by {score[0]}."
     if "behind" in table:
         remark += " Behind is the gap to the first, ± its standard error over sessions."
-    values = {"model": ("model", ""), "estimates": ("estimates", "")}
-    return [as_text("Ranking", table, columns, remark), as_text("Estimates", table, values)]
+    inside = LIKELIHOOD_COLUMNS if race.ranked_by in scores else {}
+    columns = model | {"free": ("free", "d"), race.ranked_by: score} | gaps
+    return [
+        as_text("Ranking", table, columns, remark),
+        as_text("In sample", table, model | inside | {"ssd": SSD_COLUMNS["ssd"]}),
+        as_text("Estimates", table, model | {"estimates": ("estimates", "")}),
+    ]
 
 
 def recovery(found: Recovery, repeats: int) -> Text:
