@@ -113,7 +113,7 @@ class Painter:
         }
         if watch.rule_learners:
             weights = np.array([each.families for each in readings]).T
-            shown = np.flatnonzero(weights.any(axis=1))
+            shown = np.flatnonzero(weights.any(axis=1)).tolist()
             names = [[FAMILIES[index], series_colour(index)] for index in shown]
             history["rules"] = {
                 "group": watch.rule_learners,
