@@ -91,7 +91,7 @@ def check(
     cores = usable_workers(plan, workers)
     say(f"Valid: {_size_of(plan)}.")
     say(f"Time:   about {duration(plan.seconds / cores)} on {cores} core{'s' * (cores > 1)}")
-    processes = cores if plan.mostly_python else 1
+    processes = cores if plan.needs_processes(cores) else 1
     say(f"Memory: about {size(PROCESS_BYTES * processes + plan.footprint.worker_bytes * cores)}")
     say(f"Disk:   about {size(plan.footprint.disk_bytes)}")
 

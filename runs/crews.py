@@ -151,8 +151,9 @@ def hired(plan: Plan, workers: int, scheduler: str | None) -> Iterator[list[Crew
             crews.append(Cluster(plan, scheduler))
         else:
             prepare()  # before any worker, so that only one process compiles
-            crews.append(Threads(plan, 1 if plan.mostly_python else workers))
-            if plan.mostly_python and workers > 1:
+            processes = workers > 1 and plan.needs_processes(workers)
+            crews.append(Threads(plan, 1 if processes else workers))
+            if processes:
                 crews.append(Processes(plan, workers - 1))
         yield crews
     finally:

@@ -30,7 +30,6 @@ POINT_SECONDS = 2.5e-3  # Python's share of each point
 MOST_TASKS = 10**6
 GLANCE_POINTS = 200
 PROCESS_SECONDS = 0.7  # about what starting a process takes
-PROCESS_SHARE = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,10 +115,9 @@ class Plan:
     def seconds(self) -> float:
         return sum(task.seconds for task in self.tasks)
 
-    @property
-    def mostly_python(self) -> bool:
-        """Kernels release the interpreter lock, so threads serve unless this holds."""
-        return self.python_seconds > max(PROCESS_SECONDS, PROCESS_SHARE * self.seconds)
+    def needs_processes(self, workers: int) -> bool:
+        """Kernels release the interpreter lock, so threads serve until they would queue for it."""
+        return self.python_seconds > max(PROCESS_SECONDS, self.seconds / workers)
 
     def share_before(self, task: int) -> float:
         return sum(each.seconds for each in self.tasks[:task]) / self.seconds

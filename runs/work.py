@@ -52,7 +52,10 @@ def do_task(plan: Plan, task: Task, control: Control | None = None) -> Done:
             continue
         for name, table in tables.items():
             parts[name].append(table)
-    done.tables = {name: pa.concat_tables(tables) for name, tables in parts.items()}
+    # In one piece each, as thousands of small arrays are slow to send and to write.
+    done.tables = {
+        name: pa.concat_tables(tables).combine_chunks() for name, tables in parts.items()
+    }
     return done
 
 

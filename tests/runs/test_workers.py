@@ -26,7 +26,7 @@ def test_tables_do_not_depend_on_the_workers(tmp_path, monkeypatch, workers, pro
     fine_grained(monkeypatch)
     expected = run(SWEEP, workers=1)
     if processes:
-        monkeypatch.setattr(plan.Plan, "mostly_python", True)
+        monkeypatch.setattr(plan.Plan, "needs_processes", lambda *_: True)
         monkeypatch.setattr(crews.Processes, "room", lambda self: 2)  # even before they start
     else:
         assert_same(run(SWEEP, workers=workers), expected)
@@ -38,7 +38,7 @@ import os, signal, sys, psutil
 from pathlib import Path
 from imitari.runs import crews, plan, run, storage
 
-plan.Plan.mostly_python, plan.TASK_SECONDS = True, 1.0
+plan.Plan.needs_processes, plan.TASK_SECONDS = lambda *_: True, 1.0
 plan._parts = lambda setup, *_: 1 + setup.replicates // 10
 crews.Processes.room, storage.BATCH_SECONDS = lambda self: 2, 0
 print("started", flush=True)
