@@ -1,12 +1,12 @@
 """One period: draw, choose, settle, observe, learn. Every interface steps this kernel."""
 
-from imitari.abm.ledger import Ledger, enter_period
+from imitari.abm.ledger import Ledger, enter_period, open_ledger
 from imitari.abm.rounds import Seating, clear_seats, seat_players, size_rounds, vacate
 from imitari.abm.settling import forget_news, settle_rounds
 from imitari.abm.shortcut import Walk, draw_choices, find_winners
 from imitari.agents.cohort import Cohort, begin_cohort, choose_actions, end_period
 from imitari.agents.feedback import Feedback, player_count
-from imitari.agents.native.arrays import Longs, fill, unsigned
+from imitari.agents.native.arrays import Longs, unsigned
 from imitari.agents.native.calls import Call, Control, Method, invoke
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import bits, gap_scale
@@ -38,7 +38,7 @@ def begin(world: World, slot: int) -> int:
     world.key = bits(world.root_key, world.first_replicate + slot)
     forget_news(world.feedback)
     world.feedback.broadcast_scale = gap_scale(world.feedback.broadcast)
-    fill(world.ledger.seen_in, 0)
+    open_ledger(world.ledger)
     clear_seats(world.seating, world.feedback)
     for cohort in world.cohorts:
         begin_cohort(cohort, slot)

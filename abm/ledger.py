@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from imitari.abm.settling import blank_feedback
 from imitari.agents.feedback import Audience, Feedback, audience_of, player_count
 from imitari.agents.native.arrays import (
     FloatRows,
@@ -9,11 +10,12 @@ from imitari.agents.native.arrays import (
     Ints,
     LongRows,
     Longs,
+    fill,
     span,
     unsigned,
 )
 from imitari.agents.native.calls import Call, Control, invoke
-from imitari.agents.native.jit import routine
+from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.struct import Struct
 
 CHOICE_COLUMNS = ("slot", "period", "round", "agent", "position")
@@ -27,6 +29,9 @@ class Ledger(Struct):
 
     # The last winning position that each agent saw, and in which period; one entry if all see all.
     follows: bool
+    last: (
+        Feedback  # the last period as it ended; the engine's own is rewritten while players choose
+    )
     audiences: list[Audience]
     seen: Ints
     seen_in: Longs
@@ -41,9 +46,11 @@ class Ledger(Struct):
         played, wins = np.zeros((2, slots, population), np.int64)
         self.update(counts=True, played=played, wins=wins, earnings=np.zeros((slots, population)))
 
-    def follow_winners(self, groups: list[tuple[int, int]], complete: bool) -> None:
+    def follow_winners(self, groups: list[tuple[int, int]], rounds: int, complete: bool) -> None:
         """`groups` holds each group's first agent and size."""
-        count = 1 if complete else sum(size for _, size in groups)
+        population = sum(size for _, size in groups)
+        self.last, count = blank_feedback(population, rounds, 0), 1 if complete else population
+        self.last.seat_of = np.full(population, -1)
         audiences = [] if complete else [Audience(*group) for group in groups]
         self.update(
             follows=True, audiences=audiences, seen=np.zeros(count), seen_in=np.zeros(count)
@@ -68,6 +75,35 @@ class Ledger(Struct):
         return {**columns, "payoff": np.concatenate(payoffs)}
 
 
+@inline
+def _vacate(last: Feedback) -> None:
+    for player in span(last.players, 0, player_count(last)):
+        last.seat_of[unsigned(player)] = -1
+
+
+@inline
+def open_ledger(ledger: Ledger) -> None:
+    if ledger.follows:
+        _vacate(ledger.last)
+        fill(ledger.last.starts, 0)
+        fill(ledger.last.winners, -1)
+        fill(ledger.seen_in, 0)
+
+
+@inline
+def _keep(last: Feedback, feedback: Feedback) -> None:
+    _vacate(last)
+    for round in range(feedback.rounds):
+        last.starts[round + 1], last.winners[round] = (
+            feedback.starts[round + 1],
+            feedback.winners[round],
+        )
+    for seat in range(player_count(feedback)):
+        last.players[seat], last.round_of[seat] = feedback.players[seat], feedback.round_of[seat]
+        last.actions[seat], last.payoffs[seat] = feedback.actions[seat], feedback.payoffs[seat]
+        last.seat_of[unsigned(feedback.players[seat])] = seat
+
+
 @routine
 def enter_period(ledger: Ledger, feedback: Feedback, slot: int) -> None:
     players = span(feedback.players, 0, player_count(feedback))
@@ -79,6 +115,8 @@ def enter_period(ledger: Ledger, feedback: Feedback, slot: int) -> None:
         for winner in feedback.winners:
             if winner >= 0:
                 ledger.wins[slot, players[winner]] += 1
+    if ledger.follows:
+        _keep(ledger.last, feedback)
     for winner in span(feedback.winners, 0, feedback.rounds * ledger.follows):
         if winner >= 0:
             action, period = feedback.actions[winner], feedback.period + 1

@@ -151,7 +151,7 @@ class LearningModel(mesa.Model):
 
     @property
     def last_play(self) -> Play:
-        feedback = self.simulation.feedback
+        feedback = self.simulation.ledger.last
         count = feedback.starts[-1]
         won = np.zeros(count, bool)
         won[feedback.winners[feedback.winners >= 0]] = True
@@ -162,7 +162,7 @@ class LearningModel(mesa.Model):
     @property
     def winning_actions(self) -> list[int]:
         """One for each round of the last period that had a winner."""
-        feedback = self.simulation.feedback
+        feedback = self.simulation.ledger.last
         return [self.action_at(feedback.actions[seat]) for seat in feedback.winners if seat >= 0]
 
     @property

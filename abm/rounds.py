@@ -77,7 +77,7 @@ class Seating(Struct):
 
     def __init__(self, sizes: Sizes, rounds: int, population: int, partners: bool) -> None:
         if sizes.law == "binomial":
-            sizes = Sizes("binomial", min(population, sizes.mean * rounds), population)
+            sizes = Sizes("binomial", min(sizes.trials, sizes.mean * rounds), sizes.trials)
         counts, chances = sizes.table
         super().__init__(
             population=population,

@@ -80,7 +80,7 @@ class Simulation:
             self.ledger.keep_counts(len(replicates), setup.size)
         if follows:
             groups = [(each.cohort.first, each.cohort.size) for each in self.members.values()]
-            self.ledger.follow_winners(groups, setting.complete)
+            self.ledger.follow_winners(groups, setting.rounds, setting.complete)
         if choices:
             self.ledger.keep_choices(setup.size + 2**16, self.control)
         self.world = engine.World(

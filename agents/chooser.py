@@ -6,15 +6,18 @@ from pydantic import Field
 
 from imitari.agents.group import Group, Members
 from imitari.agents.initial import Dirichlet, Initial, ShapeColumns
+from imitari.agents.native.elementary import SMALLEST_NORMAL
 from imitari.agents.setting import Setting
+from imitari.agents.spec import Invalid
 from imitari.agents.stores.store import Traits
-from imitari.agents.traits import Draws, Trait, TraitField, largest, varies
+from imitari.agents.traits import Draws, Trait, TraitField, largest, mean_of, varies
 
+Precision = Annotated[Trait, TraitField(0, 10**6, "a precision from 0 to 1,000,000")]
 Forgetting = Annotated[Trait, TraitField(0, 1 - 1e-9, "from 0 to below 1")]
 
 
 class Chooser(Group):
-    precision: Annotated[Trait, TraitField(0, 10**6, "a precision from 0 to 1,000,000")] = Field(
+    precision: Precision = Field(
         1.0, description="The exponent of the choice rule; 0 is uniform choice."
     )
     choice: Literal["power", "logit"] = Field(
@@ -35,7 +38,7 @@ class Chooser(Group):
 
     def payoff_floor(self, setting: Setting) -> float:
         """What must be added to payoffs for the choice rule to take them as attractions."""
-        return 0.0 if self.choice == "logit" else max(0.0, -setting.lowest_payoff)
+        return 0.0 if self.choice == "logit" else setting.least_shift
 
     def alike_if_equal(self, setting: Setting) -> bool:
         return self.common(setting) and not self.initial.individual
@@ -43,6 +46,14 @@ class Chooser(Group):
     def check(self, setting: Setting) -> None:
         super().check(setting)
         self.initial.check(setting)
+        if self.initial.shape == "nash" and self.choice == "power":
+            shape = self.initial.mean_shape(setting)
+            lost = shape < shape.max() * SMALLEST_NORMAL ** (mean_of(self.precision) or 1)
+            if shape[lost].sum() > 1e-4:
+                raise Invalid(
+                    "is too small for attractions to hold the equilibrium. Use choice: logit.",
+                    "precision",
+                )
 
     def at_means(self) -> dict[str, Any]:
         twin = super().at_means()
@@ -59,7 +70,11 @@ class Chooser(Group):
 
     def stored_traits(self, members: Members, setting: Setting, draws: Draws) -> Traits:
         return Traits(
-            **{name: each for name, each in members.traits.items() if hasattr(Traits, name)},
+            **{
+                name: each
+                for name, each in members.traits.items()
+                if name in Traits._numba_type_.fields
+            },
             shapes=self.initial.shapes(setting, draws),
             logit=self.choice == "logit",
             linear=self.linear,

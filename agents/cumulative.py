@@ -57,7 +57,7 @@ class Cumulative(Chooser):
         raise NotImplementedError
 
     def shift(self, setting: Setting) -> float:
-        return max(0.0, -setting.lowest_payoff) if self.payoff_shift is None else self.payoff_shift
+        return setting.least_shift if self.payoff_shift is None else self.payoff_shift
 
     def only_winners_teach(self, setting: Setting) -> bool:
         return setting.winner_takes_all and self.shift(setting) == 0

@@ -40,7 +40,7 @@ class Files:
         if path not in self.contents:
             if self.folder is None:
                 raise Invalid("this scenario may not read files")
-            file = self.folder / os.path.expanduser(path)  # noqa: PTH111 (Path's raises on ~x)
+            file = self.folder / at_home(path)
             try:
                 if not file.is_file():
                     raise Invalid(f"no such file (looked for {file})")
@@ -50,6 +50,11 @@ class Files:
             except OSError as error:
                 raise Invalid(f"cannot be read: {error.strerror}") from None
         return self.contents[path]
+
+
+def at_home(path: str | os.PathLike[str]) -> Path:
+    """With a leading ~ expanded."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on ~x)
 
 
 def files_of(context: Files | None) -> Files:

@@ -101,18 +101,20 @@ class Learner(mesa.Agent):
 
     @property
     def _seat(self) -> int:
-        return int(self.model.simulation.feedback.seat_of[self.index])
+        return int(self.model.simulation.ledger.last.seat_of[self.index])
 
     @property
     def action(self) -> int | None:
         """What it played in the last period, or None if it sat out."""
-        position = self.model.simulation.feedback.actions[self._seat]
+        position = self.model.simulation.ledger.last.actions[self._seat]
         return self.model.action_at(position) if self._seat >= 0 else None
 
     @property
     def payoff(self) -> float | None:
         return (
-            float(self.model.simulation.feedback.payoffs[self._seat]) if self._seat >= 0 else None
+            float(self.model.simulation.ledger.last.payoffs[self._seat])
+            if self._seat >= 0
+            else None
         )
 
     @property

@@ -30,11 +30,13 @@ class Rates(NamedTuple):
     # How the chance of learning from a player grows with the size of its round, as an elasticity.
     # One sits in a large round more often than in a small one, and its payoffs differ.
     crowding: float = 0.0
+    heard: float = 0.0  # the share of the rates that is by broadcast, which tells of winners only
 
 
 class Reward(NamedTuple):
-    """What an observed choice is worth: its payoff plus `shift`, with two changes."""
+    """What an observed choice is worth: its payoff plus `shift`, with these changes."""
 
     shift: float
     best_only: bool  # it is worth nothing unless it earned the most in its round
     averaged: float  # the chance that it is divided among all who count and chose the same
+    heard: float = 0.0  # the chance that it is worth nothing unless it won, and then is not divided

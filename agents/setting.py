@@ -56,3 +56,12 @@ class Setting:
     @property
     def actions(self) -> int:
         return len(self.order)
+
+    @property
+    def least_shift(self) -> float:
+        """What must be added to payoffs so that none is negative."""
+        return max(0.0, -self.lowest_payoff)
+
+    def players_among(self, agents: int) -> float:
+        """How many of so many agents play in a period, on average."""
+        return self.players * agents / self.population

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from imitari.abm.setup import Seed
-from imitari.agents.files import Files, text_of
+from imitari.agents.files import Files, at_home, text_of
 from imitari.agents.plugins.sharing import load_installed_plugins
 from imitari.agents.spec import Invalid, checked, suggestion
 from imitari.scenarios.bundle import bundled_scenarios
@@ -60,7 +60,7 @@ def parse_scenario(
 
 
 def _find(name: str) -> Path:
-    file, bundled = Path(name).expanduser(), bundled_scenarios()
+    file, bundled = at_home(name), bundled_scenarios()
     if file.exists() and not file.is_dir():
         return file
     if name in bundled:

@@ -49,7 +49,11 @@ class CustomGame(Game):
             if self.definition.options["actions"] is not None
             else vars(self)["actions"]
         )
-        numbers = range(1, declared + 1) if isinstance(declared, int) else declared
+        numbers = range(1, declared + 1) if isinstance(declared, int | np.integer) else declared
+        if not hasattr(numbers, "__len__"):
+            raise self.definition.error(
+                f"needs a whole number or a list of actions, not {declared}"
+            )
         if not 2 <= len(numbers) <= MOST_ACTIONS:
             raise self.definition.error(
                 f"needs from 2 to {MOST_ACTIONS:,} actions, not {len(numbers)}"

@@ -1,7 +1,8 @@
 """Networks made from a few parameters.
 
 They are compiled because a random one is drawn for every replicate, and networkx takes longer to
-build a graph than the engine takes to run on it. `degree` is always the mean number of nodes seen.
+build a graph than the engine takes to run on it. `degree` is the mean number of nodes seen, but for
+the first few nodes of a scale-free network and the sides of an unwrapped lattice.
 """
 
 import math

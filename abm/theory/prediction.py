@@ -18,7 +18,7 @@ from imitari.agents.cumulative import Cumulative
 from imitari.agents.initial import Dirichlet
 from imitari.agents.native.calls import Call, Control, bind
 from imitari.agents.native.random import root_key
-from imitari.agents.observation import Reward
+from imitari.agents.observation import Exposure, Reward
 from imitari.agents.quote import Quote
 
 MOST_KINDS, FEWEST_KINDS, KIND_CELLS = 320, 8, 800_000  # kinds × actions stays near the last
@@ -61,7 +61,7 @@ def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -
         strategies[:, -1] = np.einsum("g,pgk->pk", shares, strategies[:, :-1])
     if len(strategies) < len(periods):
         notes.append(
-            f"The prediction stops at period {periods[len(strategies) - 1]}: beyond it the "
+            f"The prediction stops before period {periods[len(strategies)]}: there the "
             "equations need too many steps, as they do with a very high precision or long forgetting."
         )
     return Prediction(strategies, list(dict.fromkeys(notes)))
@@ -77,7 +77,10 @@ def _in_game(
     control: Control,
 ) -> Prediction:
     exact, actions = game.valuer(setup.sizes), setup.setting.actions
-    noisy = not exact or any(group.reward(setup.setting) for group in groups)
+    noisy = not exact or any(
+        _reward(groups[group], exposure, setup)
+        for group, exposure in zip(classes.group, classes.exposures, strict=True)
+    )
     notes = list(filter(None, exact[1:] if exact else ()))
 
     @cache
@@ -100,7 +103,7 @@ def _in_game(
         return Prediction(solved(0), notes)
     one, other = (solved(root_key(0, f"prediction {attempt}")) for attempt in range(2))
     one, other = one[: len(other)], other[: len(one)]
-    error = abs(one - other).sum(axis=2).max() / 4
+    error = abs(one - other).sum(axis=2).max(initial=0) / 4
     note = f"The prediction uses simulated payoffs; its own error is up to about {error:.1g}."
     return Prediction((one + other) / 2, [*notes, note])
 
@@ -117,6 +120,20 @@ def _caveats(setup: Setup, groups: list[Cumulative], kinds: list[Kinds]) -> list
     return notes
 
 
+def _reward(group: Cumulative, exposure: Exposure, setup: Setup) -> Reward | None:
+    """None where every choice that a class learns from is worth its shifted payoff."""
+    reward, setting = group.reward(setup.setting), setup.setting
+    if not setting.broadcast or group.unit_lessons(setting):
+        return reward
+    # Rounded, so that classes can share their simulated rounds.
+    heard = 1 - float(f"{1 - group.rates(exposure).heard:.2g}")
+    return (
+        (reward or Reward(group.shift(setting), False, 0))._replace(heard=heard)
+        if heard
+        else reward
+    )
+
+
 def _blocks(
     setup: Setup,
     groups: list[Cumulative],
@@ -128,7 +145,7 @@ def _blocks(
     flows, players = 0, classes.sizes * classes.chances
     for index, exposure in enumerate(classes.exposures):
         group, each = groups[classes.group[index]], kinds[classes.group[index]]
-        own, others, crowding = group.rates(exposure)
+        own, others, crowding, _ = group.rates(exposure)
         # The others of its class are the whole class less itself. Moving that part to the class's
         # mean leaves nothing of its own to an agent that sees everyone, so its kinds share a flow.
         moved = min(own, others[index] / max(classes.sizes[index] - 1, 1e-9))
@@ -136,7 +153,7 @@ def _blocks(
         others[index] += moved
         traits = dict(each.traits, window=np.rint(each.traits["window"]))
         decay = -np.log1p(-traits.pop("forgetting"))
-        reward = group.reward(setup.setting)
+        reward = _reward(group, exposure, setup)
         valuer = valuer_for(reward, setup.sizes.tilted(crowding))
         block = Block(
             **traits,

@@ -42,6 +42,7 @@ class Trials(Struct):
     shift: float
     best_only: bool
     averaged: float
+    heard: float
 
     def __init__(self, game: Game, sizes: Sizes, rounds: int, control: Control) -> None:
         room, actions = rounds * (int(sizes.table[0][-1]) + 1), len(game.numbers())
@@ -134,6 +135,7 @@ def sample_rewards(trials: Trials, quote: Quote) -> int:
         for seat in seats:
             if payoffs[seat] >= least:
                 share = trials.averaged / counts[actions[seat]] + 1 - trials.averaged
+                share += trials.heard * ((seat == winner) - share)
                 _credit(trials, quote, seat, (payoffs[seat] + trials.shift) * share)
         for seat in seats:
             counts[actions[seat]] = 0

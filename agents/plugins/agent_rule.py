@@ -14,6 +14,7 @@ from imitari.agents.plugins.definition import Definition
 from imitari.agents.rules.gci import Gci
 from imitari.agents.setting import Setting
 from imitari.agents.sight import Sight, describe
+from imitari.agents.spec import Invalid
 from imitari.agents.stores.store import Cost
 from imitari.agents.traits import Draws
 
@@ -126,6 +127,11 @@ class AgentRule(Gci):
             ]
         return members.agents
 
+    def check(self, setting: Setting) -> None:
+        super().check(setting)
+        if self.variant != "pfd" and self.overrides("learn"):
+            raise Invalid("has no effect on an agent that overrides learn", "variant")
+
     def slowness(self) -> str:
         return f"The rule {self.rule} runs in Python, which is slow, because it is a subclass of the agent."
 
@@ -142,7 +148,7 @@ class AgentRule(Gci):
         return super().unit_lessons(setting) and not self.overrides("learn")
 
     def cost(self, setting: Setting) -> Cost:
-        cost, players = super().cost(setting), setting.players * self.size / setting.population
+        cost, players = super().cost(setting), setting.players_among(self.size)
         calls = self.size * self.overrides("learn") + players * self.overrides("choose")
         looks = self.size * self.overrides("choose") * 4
         return Cost(calls * CALL_SECONDS, looks * CALL_SECONDS, cost.bytes + 500 * self.size)

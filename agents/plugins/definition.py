@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePath
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, Literal, get_type_hints
 
 import numpy as np
@@ -77,7 +77,7 @@ class Definition:
     @cached_property
     def digest(self) -> str:
         """Changes when its code does, or a constant or helper function that it names."""
-        described = _described([self.target, *self.options.values()], set())
+        described = _described([self.target, *self.options.values()], {})
         return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
 
     def parameters(self, given: int, reserved: Iterable[str]) -> dict[str, tuple[Any, Any]]:
@@ -159,14 +159,19 @@ def line_in(error: BaseException, filename: str) -> str:
     )
 
 
-def named_values(function: FunctionType) -> dict[str, Any]:
-    """The globals and closure variables that a function's code names."""
+def codes_of(function: FunctionType) -> list[CodeType]:
+    """Its own, and that of the functions and comprehensions within it."""
     codes = [function.__code__]
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
+    return codes
+
+
+def named_values(function: FunctionType) -> dict[str, Any]:
+    """The globals and closure variables that a function's code names."""
     names = {
         name: function.__globals__[name]
-        for code in codes
+        for code in codes_of(function)
         for name in code.co_names
         if name in function.__globals__
     }
@@ -183,36 +188,41 @@ def is_users(module: str | None) -> bool:
     return not installed and top != "imitari" and top not in sys.stdlib_module_names
 
 
-def _described(value: Any, seen: set[int]) -> Any:
-    value = getattr(value, "py_func", value)
+def _public(namespace: Any) -> dict[str, Any]:
+    return {
+        k: v for k, v in vars(namespace).items() if not k.startswith("__") or inspect.isfunction(v)
+    }
+
+
+def _described(value: Any, seen: dict[int, Any]) -> Any:
+    """Plain data that changes when the value's behaviour may have. `seen` keeps what it has met alive."""
+    value = (
+        getattr(value, "py_func", None)
+        or getattr(value, "fget", None)
+        or getattr(value, "__func__", value)
+    )
+    if isinstance(value, int | float | str | bytes | range | None):
+        return value
+    if id(value) in seen:
+        return "again"
+    seen[id(value)] = value
     if isinstance(value, list | tuple):
         return [_described(each, seen) for each in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(repr, value))
     if isinstance(value, dict):
         return {str(key): _described(each, seen) for key, each in value.items()}
-    if isinstance(value, np.ndarray):
-        return hashlib.sha256(value.tobytes()).hexdigest()
     if inspect.iscode(value):
         return value.co_code, value.co_names, _described(value.co_consts, seen)
-    if (
-        (inspect.isfunction(value) or inspect.isclass(value))
-        and is_users(value.__module__)
-        and id(value) not in seen
-    ):
-        seen.add(id(value))
-        if inspect.isclass(value):
-            return _described(
-                {
-                    k: v
-                    for k, v in vars(value).items()
-                    if not k.startswith("_") or inspect.isfunction(v)
-                },
-                seen,
-            )
+    if isinstance(value, ModuleType):
+        return _described(_public(value), seen) if is_users(value.__name__) else value.__name__
+    if inspect.isfunction(value) and is_users(value.__module__):
         return _described([value.__code__, value.__defaults__, named_values(value)], seen)
-    if isinstance(value, ModuleType) or callable(value):
-        return getattr(value, "__name__", "")
-    return (
-        value
-        if isinstance(value, int | float | str | bytes | range | None)
-        else type(value).__name__
-    )
+    if inspect.isclass(value):
+        own = [_public(each) for each in value.__mro__ if is_users(each.__module__)]
+        return value.__name__, _described(own, seen)
+    if hasattr(value, "__array__"):
+        return hashlib.sha256(repr(np.asarray(value).tolist()).encode()).hexdigest()
+    if is_users(type(value).__module__):
+        return _described([type(value), getattr(value, "__dict__", None)], seen)
+    return getattr(value, "__name__", type(value).__name__)

@@ -5,7 +5,7 @@ import itertools
 import math
 import random
 from functools import wraps
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numba.extending import overload_method
 
 from imitari.agents.native.random import bits, subkey
 from imitari.agents.native.struct import Struct, StructType
-from imitari.agents.plugins.definition import named_values
+from imitari.agents.plugins.definition import codes_of, is_users, named_values
 
 
 class Dice(Struct):
@@ -60,11 +60,28 @@ _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 def unseeded_randomness(function: FunctionType) -> bool:
-    """Whether it names a source of random numbers that the scenario's seed does not control."""
-    values = named_values(function)
-    for value in values.values():
-        source = getattr(value, "__self__", value)
-        if value is random or value is np.random or isinstance(source, _GENERATORS):
-            return True
-    steps = itertools.pairwise(step.argval for step in dis.get_instructions(function))
-    return any(isinstance(a, str) and values.get(a) is np and b == "random" for a, b in steps)
+    """Whether it, or a helper of the user's, names random numbers that the seed does not control."""
+    reached = [function]
+    for each in reached:
+        values, codes = named_values(each), codes_of(each)
+        named = list(values.values())
+        for first, second in itertools.pairwise(
+            step.argval for code in codes for step in dis.get_instructions(code)
+        ):
+            module = values.get(first) if isinstance(first, str) else None
+            if isinstance(module, ModuleType) and isinstance(second, str):
+                named.append(getattr(module, second, None))
+        for value in (getattr(value, "py_func", value) for value in named):
+            if (
+                value is random
+                or value is np.random
+                or isinstance(getattr(value, "__self__", value), _GENERATORS)
+            ):
+                return True
+            if (
+                isinstance(value, FunctionType)
+                and is_users(value.__module__)
+                and value not in reached
+            ):
+                reached.append(value)
+    return False

@@ -47,7 +47,7 @@ class FunctionRule(Chooser):
         learning = (
             PYTHON_NANOSECONDS if self.slowness() else 30 + 5 * setting.observed + setting.actions
         )
-        players = setting.players * self.size / setting.population
+        players = setting.players_among(self.size)
         return ratings_cost(self.size, setting.actions, players, learning, 0)
 
     def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.metadata import entry_points
-from pathlib import Path
 
+from imitari.agents.files import at_home
 from imitari.agents.plugins.definition import (
     Definition,
     PluginError,
@@ -24,7 +24,7 @@ ENTRY_POINTS = "imitari.plugins"
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
     """Runs a Python file, which registers its games, rules and similarity shapes."""
-    file = Path(path).expanduser().absolute()
+    file = at_home(path).absolute()
     if not file.is_file():
         raise PluginError(f"{path}: there is no such plug-in file.")
     name = f"imitari_plugin_{hashlib.sha256(os.fsencode(file)).hexdigest()[:12]}"

@@ -70,7 +70,7 @@ class Bayesian(Believer):
     def cost(self, setting: Setting) -> Cost:
         (top, count), kinds = self._grid(setting), self.kinds(setting)
         cells = count * min(setting.actions, 10 + top / 20)
-        players = setting.players * self.size / setting.population
+        players = setting.players_among(self.size)
         learning = 3 * count * setting.rounds
         cost = ratings_cost(kinds, setting.actions, players, learning, cells / 4)
         return cost._replace(bytes=cost.bytes + 32 * cells + 8 * kinds * count)
@@ -141,7 +141,9 @@ def _update(posterior: Posterior, beliefs: Floats, winning: int, epsilon: float)
     for x in range(len(beliefs)):
         if starts[x] + winning < starts[x + 1]:
             evidence += beliefs[x] * posterior.wins[starts[x] + winning]
-    if evidence + epsilon > 0:  # a winner that no x allows teaches nothing
+    if (
+        evidence + epsilon > 0
+    ):  # else no x allows this winner, and there is no epsilon to start again from
         for x in range(len(beliefs)):
             inside = starts[x] + winning < starts[x + 1]
             beliefs[x] = (

@@ -43,7 +43,7 @@ class Ewa(Chooser):
         return ratings_cost(
             self.size,
             setting.actions,
-            setting.players * self.size / setting.population,
+            setting.players_among(self.size),
             learning,
             0,
         )

@@ -33,7 +33,7 @@ class FictitiousPlay(Watcher, Believer):
     )
 
     def cost(self, setting: Setting) -> Cost:
-        players, learning = setting.players * self.size / setting.population, 5 + setting.observed
+        players, learning = setting.players_among(self.size), 5 + setting.observed
         return ratings_cost(
             self.kinds(setting), setting.actions, players, learning, 40 * setting.actions
         )

@@ -37,11 +37,7 @@ class Gci(Cumulative):
         if not (best_only or averaged):
             return None
         mates = setting.sees_round * setting.players**2 / setting.population / setting.rounds
-        whole = (
-            1.0
-            if setting.complete
-            else mates / (setting.observed + setting.broadcast * setting.rounds)
-        )
+        whole = 1.0 if setting.complete else mates / setting.observed
         return Reward(self.shift(setting), best_only, averaged * min(1.0, whole))
 
     def common(self, setting: Setting) -> bool:
@@ -71,8 +67,9 @@ class Gci(Cumulative):
         unlinked = 1 - (1 - exposure.in_round) * (1 - exposure.broadcast)
         seen = exposure.links + (exposure.others - exposure.links) * unlinked
         as_mates = (exposure.others - exposure.links) * exposure.in_round * (1 - exposure.broadcast)
-        crowding = as_mates @ exposure.chances / (exposure.plays + seen @ exposure.chances + 1e-300)
-        return Rates(exposure.plays, seen * exposure.chances, crowding)
+        heard = (exposure.others - exposure.links) * (1 - exposure.in_round) * exposure.broadcast
+        shares = exposure.chances / (exposure.plays + seen @ exposure.chances + 1e-300)
+        return Rates(exposure.plays, seen * exposure.chances, as_mates @ shares, heard @ shares)
 
 
 class Imitation(Struct):

@@ -1,11 +1,12 @@
 """The mental replicator: players run one step of the replicator dynamic in their heads."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from imitari.agents.choice import to_strategy
+from imitari.agents.chooser import Precision
 from imitari.agents.cohort import Cohort, kinds_present
 from imitari.agents.feedback import Feedback
 from imitari.agents.group import RULES, Members
@@ -16,7 +17,7 @@ from imitari.agents.setting import Setting
 from imitari.agents.sight import Sight
 from imitari.agents.stores.ratings import CUMULATIVE, Ratings, ratings_cost
 from imitari.agents.stores.store import Cost, trait
-from imitari.agents.traits import Draws, Share, Trait, TraitField
+from imitari.agents.traits import Draws, Share
 from imitari.agents.watcher import Watcher, add_frequencies, matrices_for
 
 
@@ -25,9 +26,7 @@ class MentalReplicator(Watcher):
     """Plays each action in proportion to its last frequency times a function of its payoff."""
 
     rule: Literal["mental_replicator"] = "mental_replicator"
-    precision: Annotated[Trait, TraitField(0, 10**6, "a precision from 0 to 1,000,000")] = Field(
-        1.0, description="How strongly payoffs count."
-    )
+    precision: Precision = Field(1.0, description="How strongly payoffs count.")
     choice: Literal["power", "logit"] = Field(
         "power",
         description="The function is payoff^precision (the ratio form), or exp(precision × payoff).",
@@ -42,7 +41,7 @@ class MentalReplicator(Watcher):
 
     def cost(self, setting: Setting) -> Cost:
         learning = 20 + 2 * setting.observed + setting.actions * (15 + setting.actions / 4)
-        players = setting.players * self.size / setting.population
+        players = setting.players_among(self.size)
         return ratings_cost(self.kinds(setting), setting.actions, players, learning, 0)
 
     def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
@@ -53,7 +52,7 @@ class MentalReplicator(Watcher):
             ratings=Ratings.of_strategies(self.kinds(setting), setting.actions),
             sight=Sight(cohort.first, setting),
             counts_self=self.counts_self(setting),
-            matrices=matrices_for(self, setting) + (0 if logit else max(0, -setting.lowest_payoff)),
+            matrices=matrices_for(self, setting) + (0 if logit else setting.least_shift),
             logit=logit,
             seen=np.zeros(setting.actions),
         )

@@ -74,18 +74,13 @@ class Pairwise(Cumulative):
         apart = dz * heard * (1 - elsewhere + elsewhere * mates)
         as_mate = dz @ (heard * other_mates * link**degree) / max(chances @ counts, 1e-300)
         as_link, as_heard = apart @ link ** max(degree - 1, 0), apart @ link**degree
-        unseated = e.links * as_link + (e.others - e.links) * e.broadcast * as_heard
-        from_mates = e.in_round * e.others * as_mate * e.chances
-        rates = from_mates + (1 - e.in_round) * unseated * e.chances
+        by_mates = e.in_round * e.others * as_mate * e.chances
+        by_broadcast = (1 - e.in_round) * (e.others - e.links) * e.broadcast * as_heard * e.chances
+        rates = by_mates + by_broadcast + (1 - e.in_round) * e.links * as_link * e.chances
         # More mates make one of them likelier to be picked only as far as others are seen too.
-        outside = degree * link_seen + e.broadcast * (e.rounds - 1)
-        crowding = (
-            from_mates.sum()
-            / (rates.sum() + 1e-300)
-            * outside
-            / (outside + chances @ counts + 1e-300)
-        )
-        return Rates(0.0, rates, crowding)
+        outside, summed = degree * link_seen + e.broadcast * (e.rounds - 1), rates.sum() + 1e-300
+        crowding = by_mates.sum() / summed * outside / (outside + chances @ counts + 1e-300)
+        return Rates(0.0, rates, crowding, by_broadcast.sum() / summed)
 
 
 @inline

@@ -93,7 +93,7 @@ class LogitBestReply(Watcher):
 
     def cost(self, setting: Setting) -> Cost:
         cells = len(self.reported()["kind"]) * setting.actions
-        players, kinds = setting.players * self.size / setting.population, self.kinds(setting)
+        players, kinds = setting.players_among(self.size), self.kinds(setting)
         cost = ratings_cost(kinds, setting.actions, players, 100 + 3 * cells + setting.observed, 0)
         return cost._replace(bytes=cost.bytes + kinds * cells * 16)
 

@@ -31,7 +31,7 @@ from imitari.agents.stores.store import trait
 from imitari.agents.watcher import add_frequencies
 
 PARAMETERS = ("delta", "epsilon", "nu1", "nu2", "nu3", "theta", "sigma", "beta0", "beta1", "tau")
-TIE = 1e-12  # relative to the payoffs
+TIE = 1e-12  # a relative difference that only rounding makes
 
 
 class Evidence(Struct):
@@ -117,7 +117,7 @@ def _share_out(logs: Floats, sigma: float, mass: float) -> None:
     for i in range(len(logs)):
         logs[i] = max(-1e300, (logs[i] - nearest) / max(2 * sigma * sigma, 1e-300))
         summed += elementary.exp(logs[i])
-    scale(logs, 1.0, np.log(max(mass, 0.0) / summed))
+    scale(logs, 1.0, np.log(mass / summed))
 
 
 @routine
@@ -134,7 +134,8 @@ def _set_initial(logs: Floats, e: Evidence, cohort: Cohort, agent: int) -> None:
                 evidence[t * e.nu_count + i] += (e.nus[level, i] - means[level]) ** 2
     logs[0] = np.log(epsilon)
     _share_out(herd, trait(e.sigma, cohort, agent), delta)
-    _share_out(evidence, trait(e.sigma, cohort, agent), 1 - delta - epsilon)
+    rest = 1 - delta - epsilon  # what only rounding leaves would grow into real weight
+    _share_out(evidence, trait(e.sigma, cohort, agent), rest if rest > TIE else 0.0)
 
 
 @inline

@@ -43,7 +43,7 @@ class Pool(Struct):
         super().__init__(
             places=np.zeros(urns, PLACE),
             entries=np.empty(room, np.int32),
-            cumulative=np.empty(room),
+            cumulative=np.empty(room + 1),  # a draw may look one past the last urn
             first_capacity=capacity,
             first_limit=limit,
             unit=unit,
@@ -54,7 +54,7 @@ class Pool(Struct):
     def _grow(self, needed: int) -> int:
         for name in ("entries", "cumulative"):
             old = getattr(self, name)
-            new = np.empty(2 * needed, old.dtype)
+            new = np.empty(2 * needed + (name == "cumulative"), old.dtype)
             if name == "entries" or self.places["weighted"].any():
                 new[: self.used] = old[: self.used]
             setattr(self, name, new)

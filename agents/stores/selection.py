@@ -49,7 +49,7 @@ class Demand:
 
     @property
     def _players(self) -> float:
-        return self.setting.players * self.size / self.setting.population
+        return self.setting.players_among(self.size)
 
     @property
     def _width(self) -> float:

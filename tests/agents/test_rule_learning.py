@@ -89,6 +89,13 @@ def test_each_restriction_gives_exactly_its_nested_model(rule, restriction):
     assert np.array_equal(full, smaller)
 
 
+def test_rules_without_initial_mass_never_gain_any():
+    weights = run(
+        scenario({"rule": "rule_learning", "delta": 0.7, "epsilon": 0.3, "beta0": 0.5})
+    ).rule_weights
+    assert weights.query("kind == 'evidence'")["weight"].max() == 0
+
+
 def test_lbriae_in_closed_form():
     group = {"rule": "lbriae", "delta": 0.5, "epsilon": 0.1, "nu1": 0.07, "theta": 0.33}
     (ours,), frequencies = paths(scenario(group, games=[FIRST]))

@@ -13,6 +13,7 @@ import pytest
 from pydantic import Field
 
 from imitari.abm import theory
+from imitari.agents.plugins.definition import DEFINITIONS
 from imitari.runs import Plan, ResultsError, RunError, load, run
 from imitari.runs.contracts import check_game, check_rule
 from imitari.scenarios import ScenarioError, json_schema, load_scenario
@@ -359,3 +360,34 @@ def test_a_scripts_game_and_its_helper_are_compiled_in_a_worker_too(tmp_path):
     )
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
+
+
+def test_while_choosing_an_agent_still_sees_the_last_period_of_its_own_replicate():
+    @rule
+    class Stayer(Learner):
+        def choose(self):
+            assert self.model.period or not self.model.winning_actions
+            return self.action if self.payoff else self.strategy
+
+    played = run(scenario(rule="Stayer") | {"rounds": {"players": 4, "per_period": 3}}).choices
+    before = played.groupby(["session", "subject"]).shift()
+    stayed = (played["action"] == before["action"])[before["payoff"] == 1]
+    assert len(stayed) > 50
+    assert stayed.all()
+
+
+def test_a_helper_module_is_part_of_the_digest_and_may_not_draw_unseeded_numbers(tmp_path):
+    source = "import aid\nfrom imitari.scenarios.plugins import game\n"
+    (tmp_path / "mine.py").write_text(
+        source + "game(lambda a: aid.pay(a), payoffs=(0, 1), actions=2, name='mine')"
+    )
+
+    def digest(body):
+        (tmp_path / "aid.py").write_text(f"import numpy as np\ndef pay(a):\n    return {body}\n")
+        sys.modules.pop("aid", None)
+        load_plugin(tmp_path / "mine.py")
+        return DEFINITIONS["game", "mine"].digest
+
+    assert digest("a / 2") == digest("a / 2") != digest("a / 20")
+    with pytest.raises(PluginError, match="rng"):
+        digest("[np.random.random() for _ in a]")
