@@ -20,8 +20,12 @@ DataFile = Annotated[
     ),
 ]
 GameOption = Annotated[
-    str,
-    typer.Option("--game", metavar="GAME", help="A scenario, or '{type: lupi, actions: 99}'."),
+    str | None,
+    typer.Option(
+        "--game",
+        metavar="GAME",
+        help="A scenario, or '{type: lupi, actions: 99}'. A results folder knows its own.",
+    ),
 ]
 Columns = Annotated[
     list[str] | None,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from imitari.cli import data_options as options
-from imitari.cli.options import Json, Plugins
+from imitari.cli.options import Json, Plugins, expanded
 from imitari.cli.terminal import notify, say, show_table
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def describe(
     source: options.DataFile,
-    game: options.GameOption,
+    game: options.GameOption = None,
     columns: options.Columns = None,
     where: options.Where = None,
     labels: options.Labels = None,
@@ -33,20 +33,28 @@ def describe(
     encoding: options.Encoding = None,
     block: Annotated[int | None, typer.Option(min=1, help="Periods in each column.")] = None,
     figures: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save the figures in this folder.")
+        Path | None,
+        typer.Option(metavar="DIR", callback=expanded, help="Save the figures in this folder."),
     ] = None,
     as_json: Json = False,
     plugins: Plugins = None,
 ) -> None:
     """Read an experiment's choices, and show how they move and whether they follow the winners."""
     from imitari.estimation.descriptive import Description
-    from imitari.estimation.reading import read_choices
+    from imitari.estimation.history import FitError
+    from imitari.estimation.pooling import histories_of
     from imitari.visualization.descriptive_tables import tables_of
 
     layout = options.layout_from(
         columns, where, labels, rounding, payoffs, sees, sheet, treatment, table, app, encoding
     )
-    data = read_choices(source, game, layout)
+    history, *others = histories_of(source, game, layout)
+    if others:
+        raise FitError(
+            f"{source} holds {len(others) + 1} cases of a sweep. Choose one with --where, "
+            "by its point or its session."
+        )
+    data = history.data
     description = Description(data, block)
     if as_json:
         read = data.totals | {"sees": data.sees, "notes": data.notes}

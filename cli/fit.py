@@ -10,7 +10,7 @@ import typer
 from imitari.cli import data_options as reading
 from imitari.cli import fit_options as options
 from imitari.cli.describe import show_data, show_text
-from imitari.cli.options import Json, Plugins
+from imitari.cli.options import Json, Plugins, expanded
 from imitari.cli.terminal import notify, progress_bar, say
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from imitari.estimation import Fit
     from imitari.estimation.descriptive import Description
+    from imitari.estimation.model import Model
     from imitari.visualization.fit_tables import Text
 
 FILES = ("fit.json", "scenario.yaml", "report.html", "windows.csv", "individual.yaml")
@@ -45,7 +46,11 @@ def fit(
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="By default a new folder in results; none with --json."),
+        typer.Option(
+            metavar="DIR",
+            callback=expanded,
+            help="By default a new folder in results; none with --json.",
+        ),
     ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace the files of another fit in the folder.")
@@ -68,6 +73,9 @@ def fit(
     """Fit a learning rule to an experiment's choices."""
     from imitari import estimation
     from imitari.estimation.descriptive import Description
+    from imitari.estimation.individual import check_individual
+    from imitari.estimation.model import model_for
+    from imitari.estimation.pooling import histories_of
     from imitari.estimation.result import for_json
 
     if out:
@@ -75,18 +83,21 @@ def fit(
     layout = reading.layout_from(
         columns, where, labels, rounding, payoffs, sees, sheet, treatment, table, app, encoding
     )
-    choices: dict[str, Any] = {"method": method, "initial": initial, "bootstrap": bootstrap}
+    histories = histories_of(sources, games, layout)
+    asked: dict[str, Any] = {"method": method, "initial": initial}
+    asked |= {"free": options.free_from(free), "fixed": options.fixed_from(fix)}
+    model = model_for(histories, rule, **asked)
+    _check_extras(model, method, variants, test_draws)
+    if individual:
+        check_individual(model, histories)
     found = estimation.fit(
-        sources,
-        games,
-        rule,
-        layout=layout,
-        free=options.free_from(free),
-        fixed=options.fixed_from(fix),
+        histories,
+        rule=rule,
+        bootstrap=bootstrap,
         cross_validate=cross_validate,
         starts=starts,
         seed=seed,
-        **choices,
+        **asked,
     )
     extras = _extras(found, False if variants is None and as_json else variants, test_draws)
     if individual:
@@ -117,19 +128,25 @@ def fit(
     tell(f"To simulate the fitted model: imitari run {folder / 'scenario.yaml'}")
 
 
+def _check_extras(model: "Model", method: str, variants: bool | None, draws: int) -> None:
+    from imitari.estimation import FitError
+    from imitari.estimation.variants import has_variants
+
+    if variants and not has_variants(model):
+        raise FitError("--variants needs a rule whose window is free.")
+    if draws and not (model.nested and method == "mle"):
+        raise FitError("--test-draws needs --method mle, and a rule that nests another.")
+
+
 def _extras(found: "Fit", wanted: bool | None, draws: int) -> dict[str, "pd.DataFrame"]:
-    from imitari.estimation import FitError, ratio_tests, variants
+    from imitari.estimation import ratio_tests, variants
 
     extras = {"comparison": found.comparison}
-    if wanted and not variants.has_variants(found):
-        raise FitError("--variants needs a rule whose window is free.")
     if variants.is_quick(found) if wanted is None else wanted:
         extras = {"comparison": variants.by_rule(found), "starts": variants.by_start(found)}
     if found.smaller and found.method == "mle":
         with progress_bar() as bar:
             extras["tests"] = ratio_tests(found, draws, bar)
-    elif draws:
-        raise FitError("--test-draws needs --method mle, and a rule that nests another.")
     return extras
 
 
@@ -177,7 +194,7 @@ def _save(found: "Fit", folder: Path, result: str, windows: "pd.DataFrame | None
     """Returns the scenario's text."""
     from imitari.estimation.individual import as_trait
     from imitari.runs.export import csv_bytes
-    from imitari.runs.manifest import replacing
+    from imitari.runs.files import replacing
     from imitari.scenarios.yaml_text import write_yaml
 
     scenario = write_yaml(found.scenario())

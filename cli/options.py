@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,6 +23,11 @@ GameName = Annotated[
     typer.Argument(metavar="GAME", help="A scenario, or YAML such as '{type: lupi, actions: 99}'."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def expanded(path: Path | None) -> Path | None:
+    """The callback of path options: a shell leaves the ~ in --out=~/x as it is."""
+    return path and Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on ~x)
 
 
 def _load_plugins(files: list[Path] | None) -> list[Path] | None:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from imitari.cli.options import expanded
 from imitari.cli.terminal import notify, say
 
 if TYPE_CHECKING:
     from imitari.runs import Results
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", callback=expanded, help="A results folder.")]
 
 
 def opened(folder: Path) -> "Results":
@@ -27,7 +28,7 @@ def opened(folder: Path) -> "Results":
 
 
 def draw(results: "Results", folder: Path, points: Sequence[int] = ()) -> None:
-    from imitari.runs.manifest import replacing
+    from imitari.runs.files import replacing
     from imitari.visualization import NothingToDraw, plot_overview, write_report
 
     say(f"Report:  {write_report(results, folder / 'report.html', points)}")
@@ -58,7 +59,9 @@ def report(
 
 def export(
     folder: Folder,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default DIR/csv.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", callback=expanded, help="By default DIR/csv.")
+    ] = None,
     table: Annotated[
         list[str] | None, typer.Option(help="A table to write; all by default.")
     ] = None,

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from imitari.cli.options import Plugins, ScenarioName, Settings, Twin, Workers, scenario_from
+from imitari.cli.options import (
+    Plugins,
+    ScenarioName,
+    Settings,
+    Twin,
+    Workers,
+    expanded,
+    scenario_from,
+)
 from imitari.cli.results import draw
 from imitari.cli.summary import show_summary
 from imitari.cli.terminal import complain, duration, notify, progress_bar, say, size
@@ -18,7 +26,7 @@ if TYPE_CHECKING:
 def run(
     scenario: ScenarioName,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="By default results/NAME.")
+        Path | None, typer.Option(metavar="DIR", callback=expanded, help="By default results/NAME.")
     ] = None,
     settings: Settings = None,
     workers: Workers = None,

@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-from imitari.cli.options import Plugins
+from imitari.cli.options import Plugins, expanded
 from imitari.cli.terminal import say, show_table
 
 
 def scenarios(
     name: Annotated[str | None, typer.Argument(help="A scenario to copy; none lists them.")] = None,
-    to: Annotated[Path, typer.Argument(help="The file or folder to copy it to.")] = Path(),
+    to: Annotated[
+        Path, typer.Argument(callback=expanded, help="The file or folder to copy it to.")
+    ] = Path(),
 ) -> None:
     """List the bundled scenarios, or copy one to edit."""
     from imitari.scenarios import bundle

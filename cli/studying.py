@@ -9,7 +9,7 @@ from imitari.cli import data_options as reading
 from imitari.cli import fit_options as options
 from imitari.cli.describe import show_data, show_text
 from imitari.cli.options import Json, Plugins, Settings, scenario_from
-from imitari.cli.terminal import progress_bar, say
+from imitari.cli.terminal import notify, progress_bar, say
 
 
 def race(
@@ -41,6 +41,8 @@ def race(
     from imitari.estimation.result import for_json
     from imitari.visualization import fit_tables
 
+    if test_draws and method != "mle":
+        raise estimation.FitError("--test-draws needs --method mle.")
     layout = reading.layout_from(
         columns, where, labels, rounding, payoffs, sees, sheet, treatment, table, app, encoding
     )
@@ -53,6 +55,8 @@ def race(
     largest = max(fits, key=lambda fit: (fit.smaller is not None, len(fit.model.free)))
     with progress_bar() as bar:
         tests = estimation.ratio_tests(largest, test_draws, bar)
+    if test_draws and not len(tests):
+        notify("--test-draws was not used: no rule in the race nests another.")
     if as_json:
         details = {name: fit.to_dict() for name, fit in found.fits.items()}
         parts = {"ranking": found.table, "ranked_by": found.ranked_by, "tests": tests}

@@ -17,7 +17,7 @@ from imitari.abm.setup import Setup
 from imitari.abm.theory.game_theory import GameTheory
 from imitari.agents.setting import Setting
 from imitari.agents.spec import Invalid, UserError
-from imitari.estimation.data import PERIOD, ROUND, ChoiceData, starts_of
+from imitari.estimation.data import PERIOD, ROUND, ChoiceData, positions_of, starts_of
 from imitari.estimation.replaying import Seats
 
 GROUP = "subjects"  # the name of the one group in a fitted scenario
@@ -50,9 +50,7 @@ class History:
         self.stages = self.game.stage_at(self.periods)
         self.later = self.periods > self.game.stage_starts[self.stages]  # than a game's first
 
-        numbers = self.game.numbers()
-        places = np.searchsorted(numbers, rows["action"].to_numpy())
-        self.positions = np.argsort(self.game.order()).astype(np.int32)[places]
+        self.positions = positions_of(rows, self.game).astype(np.int32)
         self.counts = rows["count"].to_numpy()
         self.players = np.add.reduceat(self.counts, self.step_rows[:-1])
         self.shares = sparse.csr_array(
@@ -61,7 +59,7 @@ class History:
                 self.positions.copy(),
                 self.step_rows.copy(),
             ),
-            shape=(len(self.periods), len(numbers)),
+            shape=(len(self.periods), len(self.game.numbers())),
         )
         self.shares.sum_duplicates()
         self.squares = self.shares.power(2).sum(axis=1)

@@ -1,16 +1,25 @@
 """A window for each subject (Mohlin, Östling and Wang, section 4.4)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from imitari.estimation.history import FitError
+from imitari.estimation.history import FitError, History
+from imitari.estimation.model import Model
 from imitari.estimation.result import Fit
 from imitari.estimation.scoring import Replayer
 from imitari.estimation.search import EXHAUSTIVE, FINE, ladder
 
 MOST_CELLS = 10**7  # windows × subjects held at once
+
+
+def check_individual(model: Model, histories: Sequence[History]) -> None:
+    if "window" not in model.names:
+        raise FitError("Individual windows need a rule whose window is free.")
+    if not all(history.data.individual for history in histories):
+        raise FitError("Individual windows need a column of subjects.")
 
 
 def individual_windows(fit: Fit) -> pd.DataFrame:
@@ -19,10 +28,7 @@ def individual_windows(fit: Fit) -> pd.DataFrame:
     `loss` is the subject's SSD from its own choices, or minus their log-likelihood, after the first
     period. `window` is missing where every window predicts those choices alike.
     """
-    if "window" not in fit.model.names:
-        raise FitError("Individual windows need a rule whose window is free.")
-    if not all(history.data.individual for history in fit.histories):
-        raise FitError("Individual windows need a column of subjects.")
+    check_individual(fit.model, fit.histories)
     index = fit.model.names.index("window")
     parameter = fit.model.free[index]
     windows = np.arange(parameter.low, parameter.high + 1)

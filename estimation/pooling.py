@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from imitari.abm.setup import Setup
 from imitari.agents.spec import Invalid
 from imitari.estimation.data import ChoiceData
 from imitari.estimation.history import FitError, History
@@ -15,10 +14,12 @@ from imitari.estimation.reading import Layout, read_choices
 from imitari.estimation.reading.choices import choices_in
 from imitari.estimation.reading.columns import headings_of
 from imitari.estimation.reading.files import read_table
+from imitari.estimation.reading.seeing import seeing
 from imitari.estimation.reading.table import as_label, listed
-from imitari.estimation.simulating import sees_in
 from imitari.scenarios import Scenario, load_scenario
 from imitari.scenarios.sweep import LABEL
+
+_MAY_DIFFER = ("game", "rounds", LABEL, "seed")  # between pooled points
 
 
 def histories_of(data: Any, game: Any = None, layout: Layout | None = None) -> list[History]:
@@ -47,13 +48,12 @@ def _read(source: Any, game: Any, layout: Layout) -> list[History]:
     inline = isinstance(game, str) and game.lstrip().startswith("{")
     whole = isinstance(game, dict) and "game" in game
     if not whole and (inline or not isinstance(game, str | Path | Scenario)):
-        if own.is_file():
-            layout = _seeing(layout, load_scenario(own).setup())
         return [History(read_choices(source, game, layout))]
-    scenario, parts = load_scenario(game), ["game", *["information"] * own.is_file()]
+    scenario, sight_known = load_scenario(game), own.is_file() or bool(layout.sees)
+    parts = ["game"] if sight_known else ["game", "information"]
     if not any(path.split(".")[0] in parts for path in scenario.swept):
         setup = scenario.setup()
-        layout = _seeing(layout, load_scenario(own).setup() if own.is_file() else setup)
+        layout = layout if sight_known else seeing(layout, setup)
         return [History(read_choices(source, setup.game, layout))]
     try:
         return _by_case(source, scenario, layout)
@@ -61,21 +61,30 @@ def _read(source: Any, game: Any, layout: Layout) -> list[History]:
         raise FitError(f"{name}: {error}") from None
 
 
-def _seeing(layout: Layout, setup: Setup) -> Layout:
-    """A scenario that limits what its agents see says so of the data too."""
-    if layout.sees or setup.information.network == "complete":
-        return layout
-    try:
-        return layout.model_copy(update={"sees": sees_in(setup)})
-    except FitError as error:
-        raise FitError(f"{error} To fit as if it were, add --sees.") from None
+def _check_pooling(scenario: Scenario, points: list[int], notes: list[str]) -> None:
+    """Simulated points share one true model only if the sweep leaves it alone."""
+    setups = [scenario.setup(point) for point in points]
+    first, *others = map(scenario.row, points, setups)
+    for path in scenario.swept:
+        if path.split(".")[0] not in _MAY_DIFFER and any(
+            row[path] != first[path] for row in others
+        ):
+            raise Invalid(
+                f"holds points of a sweep that differ in {path}, which cannot be pooled. "
+                f"Choose among them, as in --where point={points[0]}."
+            )
+    if len({setup.seed for setup in setups}) < len(setups):
+        notes.append(
+            "Pooled points share a seed, so their sessions are not independent and standard "
+            "errors may be too small. Give each case its own seed."
+        )
 
 
 def _by_case(source: Any, scenario: Scenario, layout: Layout) -> list[History]:
     """Rows go to a point of the sweep by their column `point`, or else by their session's label."""
     table = read_table(source, layout)
     for test in layout.where:
-        table.filter(test)
+        table.filter(test, layout)
     points = range(scenario.point_count)
     labels = [as_label(str(scenario.values(point).get(LABEL, point))) for point in points]
     heading, keys = table.find("point"), list(map(str, points))
@@ -83,18 +92,22 @@ def _by_case(source: Any, scenario: Scenario, layout: Layout) -> list[History]:
         heading, keys = headings_of(table, layout).get("session"), labels
         if not heading or len(set(keys)) < len(keys):
             raise Invalid(
-                f"{scenario.name} has several games. Give each of its cases a different label, "
-                "and the data a column of sessions that holds those labels."
+                f"{scenario.name} has several games or kinds of information. Give each of its cases "
+                "a different label, and the data a column of sessions that holds those labels."
             )
     found = table.each(heading, str)
     why = f"is none of the cases of {scenario.name}, which are {listed(keys)}."
     table.refuse(~pd.Series(found).isin(keys).to_numpy(), heading, why)
+    if table.find("point"):
+        _check_pooling(table.scenario or scenario, sorted(map(int, set(found))), table.notes)
     histories: list[History] = []
     for point, key in enumerate(keys):
         if (found == key).any():
             notes = [] if histories else table.notes
             part = replace(table, cells=table.cells[found == key], notes=notes)
             setup, filtered = scenario.setup(point), layout.model_copy(update={"where": []})
-            data = choices_in(part, setup.game, _seeing(filtered, setup))
+            data = choices_in(
+                part, setup.game, filtered if table.scenario else seeing(filtered, setup)
+            )
             histories.append(History(data, labels[point]))
     return histories

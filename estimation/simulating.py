@@ -10,21 +10,9 @@ from imitari.abm.kernels import prepare
 from imitari.abm.record import Record
 from imitari.abm.setup import Setup
 from imitari.agents.native.calls import Control
-from imitari.estimation.data import Sees
-from imitari.estimation.history import FitError, History
+from imitari.estimation.history import History
 from imitari.estimation.reading import Layout, read_choices
-
-
-def sees_in(setup: Setup) -> Sees:
-    information = setup.information
-    if information.network == "complete":
-        return "everyone"
-    if setup.network or information.broadcast or not information.own_round:
-        raise FitError(
-            "A replay needs to know whom each subject saw: everyone, or their own round. "
-            "This scenario's information is neither."
-        )
-    return "own_round"
+from imitari.estimation.reading.seeing import sees_in
 
 
 def experiments(setup: Setup) -> Iterator[History]:

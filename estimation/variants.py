@@ -16,13 +16,13 @@ WEIGHTS = (0.5, 1, 2, 4)  # times that of the fit
 QUICK_CELLS = 10**7  # choices × actions × actions / 100, up to which they are made unasked
 
 
-def has_variants(fit: Fit) -> bool:
-    return isinstance(fit.model.base, Cumulative) and "window" in fit.model.names
+def has_variants(model: Model) -> bool:
+    return isinstance(model.base, Cumulative) and "window" in model.names
 
 
 def is_quick(fit: Fit) -> bool:
     cells = sum(len(each.counts) * each.setting.actions**2 / 100 for each in fit.histories)
-    return has_variants(fit) and len(fit.model.free) == 1 and cells <= QUICK_CELLS
+    return has_variants(fit.model) and len(fit.model.free) == 1 and cells <= QUICK_CELLS
 
 
 def _row(fit: Fit, model: Model) -> dict[str, Any]:

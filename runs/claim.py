@@ -2,19 +2,19 @@
 
 import itertools
 import os
-import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from imitari.runs.errors import ResultsError
+from imitari.runs.files import remove, safe_name
 from imitari.runs.manifest import MANIFEST, Manifest, read_manifest, stored_name, write_manifest
 from imitari.runs.tables import NAMES
 from imitari.runs.versions import version_difference
 from imitari.scenarios import Scenario
 
 PARTS = ".parts"
+FIGURE_LIST = ".figures"  # the names of the files saved in figures/, one a line
 _LOCK = ".lock"
 _HARMLESS = {_LOCK, f".{MANIFEST}.draft", ".DS_Store", "Thumbs.db", "desktop.ini"}
 _TABLES = [f"{name}.parquet" for name in ("points", *NAMES)]
@@ -42,7 +42,7 @@ def resumed(scenario: Scenario, folder: Path) -> Scenario:
 
 def default_folder(scenario: Scenario) -> Path:
     """results/NAME, or the first of NAME-2, NAME-3, ... that is free or holds this very job."""
-    name = re.sub(r"[^\w-]+", "-", scenario.name).strip("-")[:80] or "scenario"
+    name = safe_name(scenario.name)
     for count in itertools.count(1):
         folder = Path("results", name if count == 1 else f"{name}-{count}")
         manifest = read_manifest(folder)
@@ -130,13 +130,14 @@ def _clear(folder: Path, scenario: Scenario) -> None:
     inputs = {f"inputs/{Path(name).name}" for name in manifest["inputs"]} - needed
     for name in set(_WRITTEN) - {MANIFEST, "scenario.yaml"}:
         remove(folder / name)
-    for name in inputs:
+    exported = {f"csv/{name}.csv" for name in ("points", *NAMES)}
+    listing = folder / FIGURE_LIST
+    drawn = listing.read_text("utf-8").splitlines() if listing.exists() else []
+    for name in [
+        *inputs,
+        *exported,
+        *(f"figures/{Path(each).name}" for each in drawn),
+        FIGURE_LIST,
+    ]:
         if (folder / name).is_file():
             (folder / name).unlink()
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

@@ -1,8 +1,9 @@
 """Keeps the crews busy, and hands back what they did in the order of the plan."""
 
 from collections import deque
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from imitari.agents.native.calls import Control
@@ -40,7 +41,8 @@ def dispatched(
                 held = sum(each.crew is crew and not each.future.done() for each in sent)
                 for _ in range(min(room - held, len(waiting), LOOK_AHEAD * sum(rooms) - len(sent))):
                     task, control = waiting.popleft(), Control()
-                    sent.append(_Sent(task, crew, control, crew.submit(task, control)))
+                    with _reporting_loss():
+                        sent.append(_Sent(task, crew, control, crew.submit(task, control)))
             report((finished + sum(each.seconds_done for each in sent)) / total)
             if sent[0].future.done():
                 finished += sent[0].task.seconds
@@ -55,8 +57,14 @@ def dispatched(
 
 
 def _result(future: "Future[Done]") -> Done:
-    try:
+    with _reporting_loss():
         return future.result()
+
+
+@contextmanager
+def _reporting_loss() -> Iterator[None]:
+    try:
+        yield
     except RunError:
         raise
     except Exception as error:

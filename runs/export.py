@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from imitari.runs.errors import ResultsError
-from imitari.runs.manifest import replacing
+from imitari.runs.files import replacing
 from imitari.runs.results import Results
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
@@ -36,7 +36,8 @@ def export_csv(
 ) -> list[Path]:
     """Writes NAME.csv for each table, and returns the files."""
     sources = {
-        Path(folder, f"{name}.csv"): results.batches(name) for name in tables or results.table_names
+        Path(folder, f"{name}.csv").expanduser(): results.batches(name)
+        for name in tables or results.table_names
     }
     for path in sources:
         if path.exists() and not overwrite:

@@ -1,13 +1,11 @@
 """The file that says what a results folder holds, and how much of it."""
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import Any
 
 from imitari.runs.errors import ResultsError
+from imitari.runs.files import replacing
 from imitari.runs.plan import Plan
 from imitari.runs.versions import FORMAT_VERSION, versions
 from imitari.runs.work import Progress
@@ -77,21 +75,6 @@ def read_manifest(folder: Path) -> Manifest | None:
             f"up to {FORMAT_VERSION}. Upgrade imitari."
         )
     return manifest
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole and on the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,15 @@ def _frame(name: str, doc: str) -> Any:
 
     read.__doc__ = doc
     return cached_property(read)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise ResultsError(f"The {name} table cannot be read: {cause}") from None
 
 
 class Results:
@@ -147,11 +157,8 @@ class Results:
         """As `table`, as an Arrow table."""
         if name in self._tables and not columns and not where:
             return self._tables[name]
-        try:
+        with _reading(name):
             return self._scanner(name, columns, where).to_table()
-        except (pa.ArrowException, OSError) as error:
-            cause = str(error).partition("\n")[0]
-            raise ResultsError(f"The {name} table cannot be read: {cause}") from None
 
     def table(self, name: str, columns: Sequence[str] | None = None, **where: Any) -> pd.DataFrame:
         """Part of a table, without reading the rest: `table("strategies", point=[0, 3], period=0)`."""
@@ -159,7 +166,14 @@ class Results:
 
     def batches(self, name: str) -> Iterator[pd.DataFrame]:
         """A table of any size, a few rows at a time."""
-        return (batch.to_pandas() for batch in self._scanner(name, None, {}).to_batches())
+        with _reading(name):  # at once, so that a missing table is refused before any is written
+            scanner = self._scanner(name, None, {})
+
+        def frames() -> Iterator[pd.DataFrame]:
+            with _reading(name):
+                yield from (batch.to_pandas() for batch in scanner.to_batches())
+
+        return frames()
 
     def difference(
         self, path: str = "twin", baseline: Any = None, points: Sequence[int] | None = None

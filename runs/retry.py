@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from imitari.runs.claim import PARTS, remove
+from imitari.runs.claim import PARTS
+from imitari.runs.files import remove
 from imitari.runs.manifest import Manifest, read_manifest, write_manifest
 from imitari.runs.plan import Plan
 from imitari.runs.results import Results

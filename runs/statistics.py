@@ -1,4 +1,4 @@
-"""Intervals whose unit is the replicate."""
+"""Distances between strategies, and intervals whose unit is the replicate."""
 
 from typing import Any
 
@@ -6,6 +6,11 @@ import numpy as np
 from scipy import special
 
 CONFIDENCE = 0.95
+
+
+def total_variation(one: np.ndarray, other: np.ndarray | None) -> np.ndarray:
+    apart = one - other
+    return np.abs(apart, out=apart).sum(axis=-1) / 2
 
 
 def half_width(sd: Any, count: Any) -> Any:

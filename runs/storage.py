@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from imitari.runs.claim import PARTS, lost, remove
+from imitari.runs.claim import PARTS, lost
 from imitari.runs.errors import ResultsError
+from imitari.runs.files import remove, replacing
 from imitari.runs.manifest import (
     Manifest,
     new_manifest,
     progress_entries,
-    replacing,
     stored_name,
     with_stored_files,
     write_manifest,

@@ -71,7 +71,9 @@ def paired_difference(
     )
     both[measures] = both[measures].to_numpy() - both[[f"{name}_0" for name in measures]].to_numpy()
     return points.merge(
-        _with_intervals(both, ["point", "point_baseline", "group"], measures), on="point"
+        _with_intervals(both, ["point", "point_baseline", "group"], measures),
+        on="point",
+        suffixes=("", "_paired"),
     )
 
 

@@ -11,7 +11,7 @@ from imitari.abm.batch import Batch
 from imitari.abm.setup import Setup
 from imitari.abm.theory.prediction import Prediction
 from imitari.runs.plan import Plan
-from imitari.runs.statistics import half_width
+from imitari.runs.statistics import half_width, total_variation
 from imitari.runs.tally import TRACKED, Tally, arrivals
 from imitari.runs.verdict import verdict
 
@@ -122,11 +122,11 @@ def point_tables(point: int, setup: Setup, prediction: Prediction, tally: Tally)
     for name, values, spread in zip(TRACKED, tally.tracked.mean, tally.tracked.sd(), strict=True):
         compared |= {name: values, f"{name}_ci": half_width(spread, count)}
     compared |= {
-        "mean_from_prediction": _distance(mean, predicted),
+        "mean_from_prediction": total_variation(mean, predicted),
         # The mean of a normal deviation's size is sqrt(2 / pi) times its standard deviation.
         "sampling_error": sd.sum(axis=-1) / np.sqrt(2 * np.pi * count),
-        "mean_from_equilibrium": _distance(mean, equilibrium),
-        "prediction_from_equilibrium": _distance(predicted, equilibrium),
+        "mean_from_equilibrium": total_variation(mean, equilibrium),
+        "prediction_from_equilibrium": total_variation(predicted, equilibrium),
     }
     tables = {
         "strategies": _table(
@@ -147,7 +147,9 @@ def _shown_equilibria(setup: Setup, mean: np.ndarray) -> np.ndarray:
         last = mean[np.searchsorted(stages, stage, side="right") - 1, -1]
         known = len(found.strategies)
         shown.append(
-            found.strategies[_distance(found.strategies, last).argmin()] if known else last * np.nan
+            found.strategies[total_variation(found.strategies, last).argmin()]
+            if known
+            else last * np.nan
         )
     return np.array(shown)[stages if len(shown) > 1 else [0], np.newaxis]
 
@@ -167,11 +169,6 @@ def _rule_weights(point: int, setup: Setup, tally: Tally) -> pa.Table:
     return _table(
         index, described, {"weight": tally.rule_weights.mean, "sd": tally.rule_weights.sd()}
     )
-
-
-def _distance(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    apart = one - other
-    return np.abs(apart, out=apart).sum(axis=-1) / 2
 
 
 def _summary(

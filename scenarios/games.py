@@ -13,16 +13,37 @@ from imitari.scenarios.errors import Origin, first_problem
 from imitari.scenarios.loading import load_scenario
 from imitari.scenarios.yaml_text import read_yaml
 
+_POINTS_COMPARED = 200  # along each factor of a sweep
 
-def load_game(game: Any, players: Any = None) -> tuple[Game, Sizes | None]:
-    """The game, and the rounds' sizes: from `players` if given, else from the scenario if it is one."""
+
+def load_game(game: Any, players: Any = None, sized: bool = True) -> tuple[Game, Sizes | None]:
+    """The game, and the rounds' sizes: from `players` if given, else from the scenario if it is one.
+
+    A sweep may not change the game, nor the sizes if the caller needs them (`sized`).
+    """
     load_installed_plugins()
-    sizes, population = None, 0
     if isinstance(game, str) and game.lstrip().startswith("{"):
         game = read_yaml(game, "the game")[0]
-    if not isinstance(game, Mapping | Game) or (isinstance(game, Mapping) and "game" in game):
-        setup = load_scenario(game).setup()
-        game, sizes, population = setup.game, setup.sizes, setup.size
+    if isinstance(game, Game) or (isinstance(game, Mapping) and "game" not in game):
+        return _checked(game, players)
+    scenario = load_scenario(game)
+    points = scenario.telling_points(_POINTS_COMPARED) or [0]
+    (found, sizes), *others = (
+        _checked(setup.game, players, setup.sizes, setup.size)
+        for setup in map(scenario.setup, points)
+    )
+    if any(path.split(".")[0] == "game" for path in scenario.swept) and others:
+        changed, mend = "game", "Give one game, such as '{type: lupi, actions: 99}'."
+    elif sized and any(other != sizes for _, other in others):
+        changed, mend = "players", "Say how many play, such as --players 4."
+    else:
+        return found, sizes
+    raise Origin().error(f"the sweep of {scenario.name} changes the {changed}. {mend}", ())
+
+
+def _checked(
+    game: Any, players: Any, sizes: Sizes | None = None, population: int = 0
+) -> tuple[Game, Sizes | None]:
     key = "game"
     try:
         found, key = GAMES.read(game), "players"

@@ -11,7 +11,10 @@ import jinja2
 import pandas as pd
 
 from imitari.runs import Results, ResultsError
-from imitari.runs.manifest import replacing
+from imitari.runs.claim import FIGURE_LIST
+from imitari.runs.files import replacing
+from imitari.runs.manifest import with_stored_files
+from imitari.scenarios.yaml_text import write_yaml
 from imitari.visualization.contents import Section, sections
 from imitari.visualization.design import point_names
 from imitari.visualization.selection import NothingToDraw, finished_points
@@ -77,7 +80,8 @@ def _rerun(results: Results) -> dict[str, Any]:
         name = results.folder.resolve().name
         command = ["imitari", "run", f"./{name}/scenario.yaml", "--out", f"./{name}-again"]
     else:
-        text, command = results.scenario.to_yaml(), ["imitari", "run", "scenario.yaml"]
+        text = write_yaml(with_stored_files(results.scenario, results.scenario.data))
+        command = ["imitari", "run", "scenario.yaml"]
     for file in dict.fromkeys(each["file"] for each in results.manifest["plugins"]):
         command += ["--plugin", file]
     return {
@@ -143,4 +147,11 @@ def save_figures(
             saved.append(Path(folder).expanduser() / f"{plate.name}.{format}")
             with replacing(saved[-1]) as file:
                 file.write(sheet.rendered(format))
+    if (
+        results.folder
+        and saved
+        and saved[0].parent.resolve() == (results.folder / "figures").resolve()
+    ):
+        with (results.folder / FIGURE_LIST).open("a", encoding="utf-8") as listing:
+            listing.writelines(f"{path.name}\n" for path in saved)
     return saved

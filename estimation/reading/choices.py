@@ -7,8 +7,7 @@ import pandas as pd
 
 from imitari.abm.games import Game
 from imitari.agents.spec import Invalid
-from imitari.agents.tables import plain
-from imitari.estimation.data import PERIOD, ROUND, ChoiceData, Sees, counted, starts_of
+from imitari.estimation.data import PERIOD, ROUND, ChoiceData, counted, starts_of
 from imitari.estimation.reading import rounds
 from imitari.estimation.reading.columns import (
     Headings,
@@ -20,13 +19,14 @@ from imitari.estimation.reading.files import read_table
 from imitari.estimation.reading.layout import PAIRINGS, Layout
 from imitari.estimation.reading.outcomes import outcomes_of
 from imitari.estimation.reading.rounds import joint
+from imitari.estimation.reading.seeing import sees_of
 from imitari.estimation.reading.table import Table
 from imitari.scenarios.games import load_game
 
 
 def read_choices(source: Any, game: Any, layout: Layout | None = None) -> ChoiceData:
     """`source` is a file, a results folder or a DataFrame; `game` is as for `load_game`."""
-    game, layout = load_game(game)[0], layout or Layout()
+    game, layout = load_game(game, sized=False)[0], layout or Layout()
     try:
         return choices_in(read_table(source, layout), game, layout)
     except Invalid as error:
@@ -36,7 +36,7 @@ def read_choices(source: Any, game: Any, layout: Layout | None = None) -> Choice
 
 def choices_in(table: Table, game: Game, layout: Layout) -> ChoiceData:
     for test in layout.where:
-        table.filter(test)
+        table.filter(test, layout)
     headings = headings_of(table, layout)
     written = actions_as_written(table, headings["action"], game, layout)
     table.keep(~np.isnan(written), "with no action")
@@ -50,6 +50,8 @@ def choices_in(table: Table, game: Game, layout: Layout) -> ChoiceData:
         table.keep(counts > 0, "with a count of 0")
         written = written[counts > 0]
     rows, order = _sorted_rows(table, headings, written, game, layout)
+    if len(game.stages) > 1 and table.unfiltered is not None and "period" in headings:
+        _refuse_late_start(rows, table.unfiltered[headings["period"]])
     payoff, won = outcomes_of(rows, game, table, headings, layout, order, written[order])
     rows.insert(5, "payoff", payoff)
     rows.insert(6, "won", won)
@@ -59,7 +61,7 @@ def choices_in(table: Table, game: Game, layout: Layout) -> ChoiceData:
         counts = rows.groupby(keys, observed=True, as_index=False)["count"].sum()
         rows = counts.assign(subject=np.nan)[rows.columns]
     _note_gaps(rows, individual, table.notes)
-    return ChoiceData(rows, game, _sees(rows, table, headings, layout), individual, table.notes)
+    return ChoiceData(rows, game, sees_of(rows, table, headings, layout), individual, table.notes)
 
 
 def _spread(codes: np.ndarray, labels: pd.Index) -> Any:
@@ -137,12 +139,13 @@ def _note_gaps(rows: pd.DataFrame, individual: bool, notes: list[str]) -> None:
             notes.append(f"Some periods have no choice from {counted(missing, 'subject')}.")
 
 
-def _sees(rows: pd.DataFrame, table: Table, headings: Headings, layout: Layout) -> Sees:
-    if layout.sees or len(starts_of(rows, ROUND)) == len(starts_of(rows, PERIOD)):
-        return layout.sees or "everyone"
-    # A column named round is imitari's own, where all see all. In a lab's groups they do not.
-    usual: Sees = "everyone" if plain(headings.get("round")) == "round" else "own_round"
-    sees = table.sees or usual
-    seen = "everyone in the session" if sees == "everyone" else "their own round only"
-    table.notes.append(f"Subjects are taken to have seen {seen}; --sees changes that.")
-    return sees
+def _refuse_late_start(rows: pd.DataFrame, unfiltered: pd.Series) -> None:
+    """A sequence of games is counted from each session's first period."""
+    firsts = rows.groupby("session", observed=True)["period"].min()
+    if firsts.max() > max(1, pd.to_numeric(unfiltered, errors="coerce").min()):
+        raise Invalid(
+            f"after --where, session {firsts.idxmax()} starts at period {firsts.max()}, so it is "
+            "unclear which game of the sequence each period played. Keep the first periods, or "
+            "give --game only the game that these played. If the earlier ones were practice, "
+            "remove them from the file."
+        )

@@ -1,6 +1,5 @@
 """From a file of any usual format to a `Table`."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from imitari.agents.tables import HEADER_ROWS, plain, read_long_cells, rows_unde
 from imitari.estimation.reading import labs
 from imitari.estimation.reading.layout import ROLES, Layout
 from imitari.estimation.reading.table import Table, listed
+from imitari.scenarios import load_scenario
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they start; z-Tree's .xls is text
 
@@ -76,13 +76,7 @@ def _of_results(folder: Path) -> Table:
     if not (folder / "choices.parquet").exists():
         raise Invalid("holds no choices. Finish a run with --set record.choices=true.")
     table = _of_frame(_parsed("Parquet", pd.read_parquet, folder / "choices.parquet"), 1)
-    manifest = _parsed(
-        "results", lambda file: json.loads(file.read_bytes()), folder / "manifest.json"
-    )
-    network = manifest["scenario"].get("information", {}).get("network", "complete")
-    table.sees = "own_round" if network == "none" else "everyone"
-    if network not in ("none", "complete"):
-        table.notes.append("The run had a network, and its choices do not record who saw whom.")
+    table.scenario = load_scenario(folder / "scenario.yaml")
     return table
 
 

@@ -12,7 +12,9 @@ import pandas as pd
 
 from imitari.agents.spec import Invalid, suggestion
 from imitari.agents.tables import numbers_of, plain
-from imitari.estimation.data import Sees, counted
+from imitari.estimation.data import counted
+from imitari.estimation.reading.layout import ROLES, Layout
+from imitari.scenarios import Scenario
 
 MISSING = ("", "-", ".", "na", "n/a", "#n/a", "nan", "null")
 MOST_LISTED = 30
@@ -50,8 +52,9 @@ class Table:
     place: str = "row"
     separator: str = ","
     usual: dict[str, str] = field(default_factory=dict)  # headings by role, as the format has them
-    sees: Sees | None = None  # if the source says
+    scenario: Scenario | None = None  # of a results folder
     notes: list[str] = field(default_factory=list)
+    unfiltered: pd.DataFrame | None = None  # the cells before any filter, if there was one
 
     def find(self, name: str) -> str | None:
         headings = list(self.cells.columns)
@@ -133,12 +136,23 @@ class Table:
             labels = pd.Index(sorted(sorted(set(names)), key=_natural))
         return labels.get_indexer(names)[codes], labels
 
-    def filter(self, test: str) -> None:
+    def _tested(self, name: str, layout: Layout) -> str:
+        """The column with that heading, or else with that role."""
+        role, names = plain(name), [name]
+        if role in layout.columns:
+            names.append(layout.columns[role])
+        elif role in ROLES:
+            taken = set(map(plain, layout.columns.values()))
+            usual = [self.usual.get(role, role), *ROLES[role]]
+            names += [each for each in usual if plain(each) not in taken]
+        return next(filter(None, map(self.find, names)), None) or self.heading(name)
+
+    def filter(self, test: str, layout: Layout) -> None:
         parts = re.fullmatch(f"(.+?)({'|'.join(_TESTS)})(.*)", test)
         if not parts:
             raise Invalid(f"--where {test}: write a test such as contest=lottery or 'period<=14'")
         name, sign, wanted = map(str.strip, parts.groups())
-        heading, compare = self.heading(name), _TESTS[sign]
+        heading, compare = self._tested(name, layout), _TESTS[sign]
         if compare in (operator.eq, operator.ne):
             values = {_comparable(value) for value in wanted.split(",")}
             kept = compare(self.each(heading, lambda text: _comparable(text) in values), True)
@@ -149,6 +163,8 @@ class Table:
         if not kept.any():
             held = listed(self.distinct(heading)[1])
             raise Invalid(f"has no row where {test}. Column {heading!r} holds {held}.")
+        if self.unfiltered is None:
+            self.unfiltered = self.cells
         self.keep(kept, f"that fail {test}")
 
 

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, suppress
 
 import psutil
@@ -126,3 +127,12 @@ def test_a_dask_cluster_without_our_files_that_loses_a_worker(tmp_path, monkeypa
     assert_same(results, expected)
     with pytest.raises(RunError, match="carries on"):
         run(results.scenario, scheduler=address, progress=lambda share: scheduler.kill())
+
+
+def test_a_pool_that_broke_between_tasks_is_a_lost_worker(monkeypatch):
+    def refuse(*_):
+        raise BrokenExecutor("a worker was killed")
+
+    monkeypatch.setattr("imitari.runs.crews.Threads.submit", refuse)
+    with pytest.raises(RunError, match="A worker was lost"):
+        run("lab", workers=1)

@@ -2,13 +2,13 @@
 
 import io
 import json
-import re
 import zipfile
 
 import numpy as np
 import pandas as pd
 
 from imitari.runs.export import csv_bytes
+from imitari.runs.files import safe_name
 from imitari.runs.manifest import stored_name, with_stored_files
 from imitari.scenarios.yaml_text import write_yaml
 from imitari.visualization.app.watch import Watch
@@ -21,8 +21,8 @@ def scenario_file(watch: Watch) -> tuple[str, bytes]:
     """The name and content of a YAML file, or of a zip of it and the files that it reads."""
     files = _scenario_files(watch)
     if len(files) > 1:
-        return f"{_stem(watch)}.zip", _zipped(files)
-    return f"{_stem(watch)}.yaml", files["scenario.yaml"]
+        return f"{safe_name(watch.scenario.name)}.zip", _zipped(files)
+    return f"{safe_name(watch.scenario.name)}.yaml", files["scenario.yaml"]
 
 
 def data_file(watch: Watch) -> tuple[str, bytes]:
@@ -35,11 +35,7 @@ def data_file(watch: Watch) -> tuple[str, bytes]:
     for table in tables.values():
         table.insert(0, "replicate", watch.replicate)
     written = {f"{name}.csv": csv_bytes(table) for name, table in tables.items()}
-    return f"{_stem(watch)}-data.zip", _zipped(written | _scenario_files(watch))
-
-
-def _stem(watch: Watch) -> str:
-    return re.sub(r"[^\w-]+", "_", watch.scenario.name)[:80]
+    return f"{safe_name(watch.scenario.name)}-data.zip", _zipped(written | _scenario_files(watch))
 
 
 def _inputs(watch: Watch) -> dict[str, bytes]:

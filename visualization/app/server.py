@@ -63,8 +63,11 @@ def serve(
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=2,
         )
-        shown = "127.0.0.1" if bound.is_unspecified else f"[{host}]" if ":" in host else host
-        ready(f"http://{shown}:{port}")
+        if bound.is_unspecified:
+            host = "::1" if bound.version == 6 else "127.0.0.1"
+        elif bound.is_loopback:
+            host = address  # the guard knows it by no other name
+        ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         uvicorn.Server(config).run([listener])
 
 

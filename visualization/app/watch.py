@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imitari.runs.statistics import total_variation
 from imitari.scenarios import Scenario
 from imitari.visualization.app.forecast import Forecast
 from imitari.visualization.app.sources import check_size
@@ -107,14 +108,14 @@ class Watch:
     def _compare(self, reading: Reading) -> Reading:
         predicted = self.forecast.at(reading.period)
         if predicted is not None:
-            reading.distance_prediction = _distance(predicted, reading.strategies)
+            reading.distance_prediction = total_variation(predicted, reading.strategies)
             reading.prediction_from_equilibrium = self._from_equilibrium(predicted, reading.period)
         if not self.simplex:
             reading.strategies = None
         return reading
 
     def _from_equilibrium(self, strategies: np.ndarray, period: int) -> np.ndarray:
-        distances = [_distance(strategies, each) for each in self.equilibria_at(period)]
+        distances = [total_variation(strategies, each) for each in self.equilibria_at(period)]
         return np.min(distances, axis=0) if distances else np.full(len(strategies), np.nan)
 
     def _take_sample(self) -> None:
@@ -125,7 +126,3 @@ class Watch:
         self.samples.append(Sample(self.model.period, list(zip(*columns, strict=True)), strategies))
         if len(self.samples) == MOST_SAMPLES:
             self.samples, self.stride = self.samples[1::2], 2 * self.stride
-
-
-def _distance(one: np.ndarray, other: np.ndarray | None) -> np.ndarray:
-    return np.abs(one - other).sum(axis=-1) / 2
