@@ -187,7 +187,8 @@ def test_the_mean_of_runs_follows_the_prediction_when_steps_are_small(game, grou
     ("group", "players", "information"),
     [
         ({}, 4, {"network": "none", "own_round": False, "broadcast": 0.5}),
-        ({"rule": "pairwise"}, 4, {"network": "none", "broadcast": 0.5}),
+        # With 24 agents this case keeps a gap of 0.006; see docs/approximation.md.
+        ({"rule": "pairwise", "size": 96}, 4, {"network": "none", "broadcast": 0.5}),
         ({"variant": "wfd", "size": 3}, {"binomial": 0.9}, {}),
     ],
 )
@@ -201,5 +202,4 @@ def test_broadcasts_and_binomial_rounds_in_a_general_game(group, players, inform
     row = run(
         scenario | {"information": information, "periods": 8000, "replicates": 30, "seed": 1}
     ).summary.iloc[0]
-    # Pairwise imitation of broadcasts ends 0.005 from its prediction here, the others less.
-    assert row["mean_from_prediction"] < 3 * row["sampling_error"] + 0.006
+    assert row["mean_from_prediction"] < 3 * row["sampling_error"] + 0.004
