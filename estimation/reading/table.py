@@ -17,6 +17,7 @@ from imitari.estimation.reading.layout import ROLES, Layout
 from imitari.scenarios import Scenario
 
 MISSING = ("", "-", ".", "na", "n/a", "#n/a", "nan", "null")
+SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 MOST_LISTED = 30
 _TESTS = {
     "!=": operator.ne,
@@ -31,7 +32,7 @@ _TESTS = {
 
 def as_label(text: str) -> str:
     """A column with gaps is often saved with 7.0 for 7."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
     return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text)
 
 
@@ -128,6 +129,8 @@ class Table:
         """Each row's place among the sorted labels, which are integers if they all can be."""
         codes, texts = self.distinct(heading)
         self.refuse(texts.str.lower().isin(MISSING).to_numpy()[codes], heading, "is missing.")
+        broken = texts.isin(SPREADSHEET_ERRORS).to_numpy()[codes]
+        self.refuse(broken, heading, "is a spreadsheet's error.")
         names: list[Any] = list(map(as_label, texts))
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
             names = list(map(int, names))

@@ -252,3 +252,12 @@ def test_simulated_payoffs_come_back_from_any_units(game, tmp_path):
 def test_an_option_that_would_pick_nothing_is_refused(option):
     with pytest.raises(UserError, match="does not apply"):
         read(CLEAN, **option)
+
+
+def test_a_full_width_digit_names_the_same_session(saved):
+    assert_clean(read(saved(TEXT.replace("s2", "s\uff12", 1))))
+
+
+def test_a_spreadsheet_error_is_no_session(saved):
+    with pytest.raises(UserError, match="line 2, column 'session': '#REF!' is a spreadsheet"):
+        read(saved(TEXT.replace("s2", "#REF!", 1)))
