@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from imitari.abm.rounds import unseat
 from imitari.abm.settling import blank_feedback
 from imitari.agents.feedback import Audience, Feedback, audience_of, player_count
 from imitari.agents.native.arrays import (
@@ -29,9 +30,8 @@ class Ledger(Struct):
 
     # The last winning position that each agent saw, and in which period; one entry if all see all.
     follows: bool
-    last: (
-        Feedback  # the last period as it ended; the engine's own is rewritten while players choose
-    )
+    # The last period as it ended; the engine's own is rewritten while players choose.
+    last: Feedback
     audiences: list[Audience]
     seen: Ints
     seen_in: Longs
@@ -76,15 +76,9 @@ class Ledger(Struct):
 
 
 @inline
-def _vacate(last: Feedback) -> None:
-    for player in span(last.players, 0, player_count(last)):
-        last.seat_of[unsigned(player)] = -1
-
-
-@inline
 def open_ledger(ledger: Ledger) -> None:
     if ledger.follows:
-        _vacate(ledger.last)
+        unseat(ledger.last)
         fill(ledger.last.starts, 0)
         fill(ledger.last.winners, -1)
         fill(ledger.seen_in, 0)
@@ -92,7 +86,7 @@ def open_ledger(ledger: Ledger) -> None:
 
 @inline
 def _keep(last: Feedback, feedback: Feedback) -> None:
-    _vacate(last)
+    unseat(last)
     for round in range(feedback.rounds):
         last.starts[round + 1], last.winners[round] = (
             feedback.starts[round + 1],

@@ -117,10 +117,15 @@ def size_rounds(seating: Seating, feedback: Feedback, key: int) -> None:
 
 
 @inline
+def unseat(feedback: Feedback) -> None:
+    for player in span(feedback.players, 0, player_count(feedback)):
+        feedback.seat_of[unsigned(player)] = -1
+
+
+@inline
 def vacate(seating: Seating, feedback: Feedback) -> None:
     if seating.tracks and seating.fixed * feedback.rounds < seating.population:
-        for player in span(feedback.players, 0, player_count(feedback)):
-            feedback.seat_of[unsigned(player)] = -1
+        unseat(feedback)
 
 
 @inline
