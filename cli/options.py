@@ -1,6 +1,5 @@
 """Arguments that several commands share."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,7 +26,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 def expanded(path: Path | None) -> Path | None:
     """The callback of path options: a shell leaves the ~ in --out=~/x as it is."""
-    return path and Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on ~x)
+    from imitari.agents.files import at_home
+
+    return path and at_home(path)
 
 
 def _load_plugins(files: list[Path] | None) -> list[Path] | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from imitari.agents.files import at_home
 from imitari.agents.spec import Invalid
 from imitari.estimation.data import ChoiceData
 from imitari.estimation.history import FitError, History
@@ -41,7 +42,7 @@ def histories_of(data: Any, game: Any = None, layout: Layout | None = None) -> l
 
 def _read(source: Any, game: Any, layout: Layout) -> list[History]:
     name = "The table" if isinstance(source, pd.DataFrame) else os.fspath(source)
-    own = Path(name).expanduser() / "scenario.yaml"  # of a results folder
+    own = at_home(name) / "scenario.yaml"  # of a results folder
     if game is None and not own.is_file():
         raise FitError(f"{name}: say which game was played, with --game.")
     game = own if game is None else game

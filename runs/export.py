@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from imitari.agents.files import at_home
 from imitari.runs.errors import ResultsError
 from imitari.runs.files import replacing
 from imitari.runs.results import Results
@@ -36,7 +37,7 @@ def export_csv(
 ) -> list[Path]:
     """Writes NAME.csv for each table, and returns the files."""
     sources = {
-        Path(folder, f"{name}.csv").expanduser(): results.batches(name)
+        at_home(folder) / f"{name}.csv": results.batches(name)
         for name in tables or results.table_names
     }
     for path in sources:

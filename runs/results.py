@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
+from imitari.agents.files import at_home
 from imitari.runs import studies
 from imitari.runs.claim import lost
 from imitari.runs.errors import IncompleteResults, ResultsError
@@ -207,7 +208,7 @@ class Results:
 
 def load(folder: str | os.PathLike[str]) -> Results:
     """Opens a results folder. Warns with `IncompleteResults` if points failed or are still to run."""
-    path = Path(folder).expanduser()
+    path = at_home(folder)
     manifest = read_manifest(path)
     if manifest is None:
         found = (

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from imitari.agents.files import at_home
 from imitari.runs.claim import claimed, resumed
 from imitari.runs.crews import hired
 from imitari.runs.dispatch import dispatched
@@ -45,7 +46,7 @@ def run(
     the same folder tries it again. If all fail, `RunError` is raised.
     """
     loaded = load_scenario(scenario, overrides)
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else at_home(out)
     if folder and not overwrite:
         loaded = resumed(loaded, folder)
     plan = planned(loaded, folder, local=not scheduler)

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from imitari.agents.files import at_home
 from imitari.runs import Results, ResultsError
 from imitari.runs.claim import FIGURE_LIST
 from imitari.runs.files import replacing
@@ -104,7 +105,7 @@ def write_page(template: str, path: str | os.PathLike[str], **values: Any) -> Pa
     )
     templates.filters["number"] = _number
     page = templates.get_template(template).render(**values)
-    target = Path(path).expanduser()
+    target = at_home(path)
     with replacing(target) as file:
         file.write(page.encode())
     return target
@@ -144,7 +145,7 @@ def save_figures(
         except NothingToDraw:
             continue
         for format in formats:
-            saved.append(Path(folder).expanduser() / f"{plate.name}.{format}")
+            saved.append(at_home(folder) / f"{plate.name}.{format}")
             with replacing(saved[-1]) as file:
                 file.write(sheet.rendered(format))
     if (

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from imitari.agents.files import MOST_BYTES
+from imitari.agents.files import MOST_BYTES, at_home
 from imitari.agents.spec import Invalid
 from imitari.agents.tables import HEADER_ROWS, plain, read_long_cells, rows_under
 from imitari.estimation.reading import labs
@@ -45,7 +45,7 @@ def _parsed(what: str, read: Any, path: Path, **options: Any) -> Any:
 
 
 def _of_file(source: str | Path, layout: Layout) -> Table:
-    path = Path(source).expanduser()
+    path = at_home(source)
     if (path / "manifest.json").is_file():
         return _of_results(path)
     if path.suffix.lower() in (".parquet", ".pq") and path.exists():

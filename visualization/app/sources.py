@@ -1,12 +1,11 @@
 """What a page may be opened on, and scenarios that a browser can safely edit."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from imitari.abm.cost import needs_of
 from imitari.abm.setup import Setup
-from imitari.agents.files import Files
+from imitari.agents.files import Files, at_home
 from imitari.runs import Results, load
 from imitari.runs.manifest import read_manifest
 from imitari.runs.resources import free_memory
@@ -24,7 +23,7 @@ def opened(source: Source | Results | None) -> Scenario | Results:
     """A results folder gives its results, and anything else a scenario."""
     if isinstance(source, Results):
         return source
-    if isinstance(source, str | os.PathLike) and read_manifest(Path(source).expanduser()):
+    if isinstance(source, str | os.PathLike) and read_manifest(at_home(source)):
         return load(source)
     return load_scenario(FIRST_SCENARIO if source is None else source)
 
