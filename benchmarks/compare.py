@@ -37,11 +37,11 @@ def imitari_seconds(path: Path, replicates: int) -> float:
     return min(seconds(lambda: run(path, workers=1, overrides=job).strategies) for _ in range(2))
 
 
-def dense_seconds(work: Workload, replicates: int) -> float:
+def dense_seconds(work: Workload, replicates: int, with_network: bool = True) -> float:
     rng = np.random.default_rng(1)
     started = time.perf_counter()
     edges = dense_numba.adjacency(work, rng)
-    building = time.perf_counter() - started
+    building = (time.perf_counter() - started) * with_network
     dense_numba.replicate(work, 1, rng, edges)
     periods = min(work.periods, 10**6)
     done, started = 0, time.perf_counter()
