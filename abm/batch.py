@@ -7,6 +7,7 @@ import numpy as np
 from imitari.abm.recorder import METRICS, Recorder, run_slots
 from imitari.abm.setup import Setup
 from imitari.abm.simulation import Simulation
+from imitari.agents.native.arrays import padded_rows
 from imitari.agents.native.calls import Control, bind
 
 Columns = dict[str, np.ndarray]
@@ -51,6 +52,8 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         setup, replicates, control, record.agents or scripted, record.choices, scripted
     )
     shape = (len(setup.recorded_periods), len(setup.group_names), actions)
+    largest = max(group.size for group in setup.population.values())
+    sample = (len(setup.population), min(record.sample(actions), largest))
     equilibria = [each.strategies for each in setup.stage_equilibria]
     rules = sum(
         len(cohort.reported) for cohort in simulation.world.cohorts if cohort.has("reported")
@@ -65,12 +68,13 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         reported_mean=np.zeros((shape[0], rules)),
         reported_squares=np.zeros((shape[0], rules)),
         predicted=predicted,
-        sample=record.sample(actions),
+        sampled=np.zeros(sample, np.int32),
+        sample_shares=np.zeros(sample),
         mean=np.zeros(shape),
         squares=np.zeros(shape),
         metrics=np.empty((len(METRICS), len(replicates) * shape[0] * shape[1])),
         distances=np.empty((len(replicates) * record.agents, setup.size)),
-        everyone=np.empty(actions),
+        everyone=padded_rows(1, actions * (sample[0] > 1))[0],
         counts=np.zeros(actions, np.int32),
         by_kind=np.empty(setup.size * record.agents),
     )

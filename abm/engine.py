@@ -71,7 +71,7 @@ def _play(world: World, choices_wanted: bool) -> None:
         vacate(seating, feedback)
     if world.walk.rank:
         everyone = world.cohorts[0]
-        invoke(everyone.publish, everyone)
+        invoke(everyone.publish, everyone, 0)
         find_winners(world.walk, everyone, feedback)
         reseats = choices_wanted or accounts
         if reseats:

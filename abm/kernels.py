@@ -14,7 +14,7 @@ from imitari.agents.native.calls import Method
 _MODULES = {
     "abm": "engine recorder theory.integrator theory.sampling",
     "abm.games": "lupi lupi_theory beauty_contest tullock all_pay matrix",
-    "agents": "cohort stores.rows stores.urns stores.urn_draws",
+    "agents": "census stores.row_calls stores.urns stores.urn_draws",
     "agents.rules": "gci pairwise reinforcement",
 }
 # Kernels that Python calls directly are compiled by use; these networks use them all.

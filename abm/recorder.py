@@ -3,12 +3,14 @@
 import numpy as np
 
 from imitari.abm.engine import World
-from imitari.agents.cohort import Cohort, kinds_present, mean_strategy, strategy_of
+from imitari.agents.census import all_alike, distances, mean_strategy
+from imitari.agents.cohort import kinds_present, strategy_of
 from imitari.agents.feedback import Feedback
 from imitari.agents.native.arrays import (
     FloatCube,
     FloatRows,
     Floats,
+    IntRows,
     Ints,
     Longs,
     add_scaled,
@@ -47,7 +49,8 @@ class Recorder(Struct):
     equilibria: FloatRows
     equilibrium_starts: Longs  # by stage, with the end
     predicted: FloatCube  # it may stop short of the last period
-    sample: int
+    sampled: IntRows  # (group, place): the kinds that dispersion is measured on
+    sample_shares: FloatRows
 
     mean: FloatCube  # over the replicates so far
     squares: FloatCube  # their summed squared deviations
@@ -56,7 +59,7 @@ class Recorder(Struct):
     metrics: FloatRows  # (metric, row); rows run over slots, then periods, then groups
     distances: FloatRows  # (slot, agent): final distance from equilibrium, if wanted
 
-    everyone: Floats
+    everyone: Floats  # padded with zeros; empty with one group
     counts: Ints  # zero between uses
     by_kind: Floats
 
@@ -121,24 +124,31 @@ def _hit_rate(recorder: Recorder, feedback: Feedback, seats: Ints, equilibrium: 
     return hits / len(seats)
 
 
-@routine
-def _dispersion(recorder: Recorder, world: World, cohort: Cohort) -> tuple[float, float]:
-    """Its agents' mean distance from the group's mean strategy, and from everyone's."""
-    kinds, several = kinds_present(cohort), len(world.cohorts) > 1
-    if len(kinds) == 1:
-        return 0.0, total_variation(cohort.mean, recorder.everyone) if several else 0.0
-    exact = len(kinds) <= recorder.sample
+@inline
+def _draw_sample(recorder: Recorder, world: World, group: int) -> None:
+    """Every kind if they fit, and else evenly spaced agents from a random start."""
+    cohort, kinds, shares = (
+        world.cohorts[group],
+        recorder.sampled[group],
+        recorder.sample_shares[group],
+    )
     offset = below(bits(bits(world.key, _SAMPLE), cohort.first), cohort.size)
-    own = overall = 0.0
-    for i in range(min(len(kinds), recorder.sample)):
-        agent, share = (offset + i * cohort.size) // recorder.sample, 1 / recorder.sample
-        if exact:
-            agent, share = cohort.examples[kinds[i]], cohort.counts[kinds[i]] / cohort.size
-        strategy = strategy_of(cohort, agent)
-        own += share * total_variation(strategy, cohort.mean)
-        if several:
-            overall += share * total_variation(strategy, recorder.everyone)
-    return own, overall
+    for i in range(min(cohort.present_count, len(kinds))):
+        if cohort.present_count <= len(kinds):
+            kinds[i], shares[i] = cohort.present[i], cohort.counts[cohort.present[i]] * cohort.share
+        else:
+            agent = (offset + i * cohort.size) // len(kinds)
+            kinds[i], shares[i] = pick(pick(cohort.kind, world.slot), agent), 1 / len(kinds)
+
+
+@inline
+def _dispersion(recorder: Recorder, world: World, group: int) -> tuple[float, float]:
+    """Its agents' mean distance from the group's mean strategy, and from everyone's."""
+    cohort, everyone, kinds = world.cohorts[group], recorder.everyone, recorder.sampled[group]
+    if all_alike(cohort):
+        return 0.0, total_variation(cohort.mean, everyone) if len(everyone) else 0.0
+    kinds = span(kinds, 0, min(cohort.present_count, len(kinds)))
+    return distances(cohort, kinds, recorder.sample_shares[group], everyone)
 
 
 @inline
@@ -152,15 +162,16 @@ def _snapshot(recorder: Recorder, world: World, record: int) -> None:
         seats = span(cohort.seats, 0, cohort.playing * played)
         _note(recorder, world, record, group, mean_strategy(cohort), seats)
     if len(cohorts) > 1:
-        fill(recorder.everyone, 0.0)
+        everyone = span(recorder.everyone, 0, len(recorder.numbers))
+        fill(everyone, 0.0)
         for cohort in cohorts:
-            add_scaled(recorder.everyone, cohort.mean, cohort.size / population)
+            add_scaled(everyone, cohort.mean, cohort.size / population)
         seats = span(feedback.every_seat, 0, feedback.starts[feedback.rounds])
-        _note(recorder, world, record, len(cohorts), recorder.everyone, seats)
+        _note(recorder, world, record, len(cohorts), everyone, seats)
 
     overall = 0.0
     for group in range(len(cohorts)):
-        metrics[DISPERSION, row + group], apart = _dispersion(recorder, world, cohorts[group])
+        metrics[DISPERSION, row + group], apart = _dispersion(recorder, world, group)
         overall += apart * cohorts[group].size / population
     if len(cohorts) > 1:
         metrics[DISPERSION, row + len(cohorts)] = overall
@@ -192,15 +203,17 @@ def _measure_agents(recorder: Recorder, world: World) -> None:
         for kind in kinds_present(cohort):
             strategy = strategy_of(cohort, cohort.examples[kind])
             recorder.by_kind[kind] = _nearest(recorder, cohort.stage, strategy)[1]
-        kinds, distances = pick(cohort.kind, world.slot), recorder.distances[world.slot]
+        kinds, final = pick(cohort.kind, world.slot), recorder.distances[world.slot]
         for agent in range(cohort.size):
-            distances[cohort.first + agent] = recorder.by_kind[pick(kinds, agent)]
+            final[cohort.first + agent] = recorder.by_kind[pick(kinds, agent)]
 
 
 @Method
 def run_slots(recorder: Recorder, world: World, first: int, stop: int) -> int:
     for slot in range(first, stop):
         invoke(recorder.begin, slot)
+        for group in range(len(world.cohorts)):
+            _draw_sample(recorder, world, group)
         for record in range(len(recorder.periods)):
             invoke(recorder.advance, recorder.periods[record])
             if world.control.stop:

@@ -33,10 +33,10 @@ class Walk(Struct):
 
 @inline
 def _count_scale(walk: Walk, cohort: Cohort) -> tuple[float, float]:
-    """An action's expected count is its common weight times the first, plus the second."""
+    """An action's expected count is its published weight times the first, plus the second."""
     steady, trembling = walk.mean * cohort.steadiness, walk.mean * (1 - cohort.steadiness)
-    offset = steady * cohort.common_offset + (trembling / cohort.actions if cohort.trembles else 0)
-    return steady * cohort.common_factor, offset
+    offset = steady * cohort.offset + (trembling / cohort.actions if cohort.trembles else 0)
+    return steady * cohort.factor, offset
 
 
 @inline
@@ -45,7 +45,7 @@ def _next_unique(walk: Walk, cohort: Cohort, position: int, random: int) -> int:
     threshold, none = uniform(random), 1.0
     while position < actions:
         chances = span(walk.chances, 0, min(len(walk.chances), actions - position))
-        weights = span(cohort.common, position, len(chances))
+        weights = span(cohort.published[0], position, len(chances))
         for i in range(len(chances)):
             expected = weights[i] * factor + offset
             chances[i] = 1 - expected * elementary.exp(-expected)
@@ -93,7 +93,7 @@ def _poisson(mean: float, random: int) -> int:
 @routine
 def draw_choices(walk: Walk, cohort: Cohort, feedback: Feedback) -> None:
     """Replaces the winners in `feedback` with whole rounds that they would have won."""
-    (factor, offset), weights = _count_scale(walk, cohort), cohort.common
+    (factor, offset), weights = _count_scale(walk, cohort), cohort.published[0]
     actions, room = feedback.actions, len(feedback.players)
     fill(span(feedback.payoffs, 0, feedback.rounds), 0.0)
     key, seat = bits(feedback.choice_key, _PLAYERS), room + 1

@@ -3,20 +3,16 @@
 from imitari.agents.native import elementary
 from imitari.agents.native.arrays import Floats, fill, highest, scale, scale_into, total
 from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.vectors import Numbers, if_less
 
 
 @inline
-def weigh(out: Floats, attractions: Floats, precision: float, logit: bool, level: float) -> None:
-    """Choice weights, relative to the weight of an attraction whose `level_of` is `level`."""
+def weight_of(attraction: Numbers, precision: float, logit: bool, level: float) -> Numbers:
+    """The choice weight, relative to that of an attraction whose `level_of` is `level`."""
     if logit:
-        for k in range(len(out)):
-            out[k] = elementary.exp(precision * (attractions[k] - level))
-    elif precision == 0:
-        fill(out, 1.0)
-    else:
-        for k in range(len(out)):
-            weight = elementary.exp(precision * (elementary.log(attractions[k]) - level))
-            out[k] = weight if attractions[k] >= elementary.SMALLEST_NORMAL else 0.0
+        return elementary.exp(precision * (attraction - level))
+    weight = elementary.exp(precision * (elementary.log(attraction) - level))
+    return if_less(attraction, elementary.SMALLEST_NORMAL, precision == 0, weight)
 
 
 @inline
@@ -32,7 +28,9 @@ def to_strategy(out: Floats, attractions: Floats, precision: float, logit: bool)
     if precision == 1 and not logit:
         scale_into(out, attractions, 1.0)
     else:
-        weigh(out, attractions, precision, logit, level_of(attractions, logit))
+        level = level_of(attractions, logit)
+        for k in range(len(out)):
+            out[k] = weight_of(attractions[k], precision, logit, level)
     mass = total(out)
     if mass >= elementary.SMALLEST_NORMAL:
         scale(out, 1 / mass, 0.0)

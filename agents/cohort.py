@@ -9,7 +9,6 @@ from imitari.agents.native.arrays import (
     IntRows,
     Ints,
     Longs,
-    add_scaled,
     fill,
     padded_rows,
     pick,
@@ -18,10 +17,10 @@ from imitari.agents.native.arrays import (
     total,
     unsigned,
 )
-from imitari.agents.native.calls import Call, Method, invoke
+from imitari.agents.native.calls import Call, invoke
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.random import below, bits, uniform
-from imitari.agents.native.struct import Nothing, Struct
+from imitari.agents.native.struct import Struct
 
 _TREMBLE = -1  # the draw for a seat's tremble, among those keyed by its choice
 
@@ -56,29 +55,39 @@ class Cohort(Struct):
     choose: Call  # (cohort, feedback): set the actions of `seats`, before trembles
     learn: Call  # (cohort, feedback)
     inspect: Call  # (cohort, agent): set `attractions`, and `strategy` before trembles
-    average: Call  # (cohort): set `mean` to the mean of steadiness × strategy
-    publish: Call  # (cohort), with one kind: make the strategy `common` × factor + offset
+    # (cohort, kind): gives a row of `published`, which × factor + offset is that `strategy`
+    publish: Call
+    average: Call  # (cohort): count every agent in `sums` and `flat`
     report: Call  # (cohort), if `reported` is not empty: set it to its rules' mean weights
 
     reported: Floats
-    attractions: Floats
+    looks: FloatRows  # the memory of the next three, padded with zeros
     strategy: Floats
+    attractions: Floats
     mean: Floats
-    common: Floats
-    common_factor: float
-    common_offset: float
+    published: FloatRows  # padded with zeros
+    factor: float
+    offset: float
     steadiness: float  # the mean chance of not trembling
 
+    # For `census`. The mean of steadiness × strategy is `sums` + `flat`.
+    sums: Floats
+    flat: float
+    share: float  # of one agent
+    starts_alike: bool
+    most_changes: int  # how many agents may learn between looks for mending the mean to pay
+    change_room: int
+    mends: bool
+    changed: Ints
+    change_count: int
+    withdrawn: Ints  # by agent
+
     def __init__(self, first: int, size: int, actions: int, kinds: int) -> None:
-        rows = dict(
-            zip(
-                ("attractions", "strategy", "mean"),
-                padded_rows(3, actions)[:, :actions],
-                strict=True,
-            )
-        )
-        census = {name: np.zeros(kinds, np.int32) for name in ("examples", "counts", "present")}
-        super().__init__(first=first, size=size, actions=actions, **rows, **census)
+        looks = padded_rows(4, actions)
+        super().__init__(first=first, size=size, actions=actions, share=1 / size)
+        self.looks, self.sums = looks[:3], looks[3]
+        self.strategy, self.attractions, self.mean = looks[:3, :actions]
+        self.examples, self.counts, self.present = np.zeros((3, kinds), np.int32)
 
 
 @inline
@@ -92,8 +101,15 @@ def kinds_present(cohort: Cohort) -> Ints:
 
 
 @inline
+def _enter_stage(cohort: Cohort, stage: int) -> None:
+    cohort.stage, cohort.period = stage, 0
+    cohort.mends, cohort.change_room = False, cohort.most_changes
+
+
+@inline
 def begin_cohort(cohort: Cohort, slot: int) -> None:
-    cohort.slot, cohort.stage, cohort.period = slot, 0, 0
+    cohort.slot = slot
+    _enter_stage(cohort, 0)
     trembles, kinds, counts = pick(cohort.tremble, slot), pick(cohort.kind, slot), cohort.counts
     cohort.steadiness = 1 - total(trembles) / len(trembles)
     fill(counts, 0)
@@ -117,7 +133,7 @@ def end_period(cohort: Cohort, feedback: Feedback, stage_starts: Longs) -> None:
         cohort.stage + 1 < len(stage_starts)
         and stage_starts[cohort.stage + 1] == feedback.period + 1
     ):
-        cohort.stage, cohort.period = cohort.stage + 1, 0
+        _enter_stage(cohort, cohort.stage + 1)
         invoke(cohort.restart, cohort)
 
 
@@ -139,28 +155,3 @@ def strategy_of(cohort: Cohort, agent: int) -> Floats:
         steadiness = steadiness_of(cohort, agent)
         scale(cohort.strategy, steadiness, (1 - steadiness) / cohort.actions)
     return cohort.strategy
-
-
-@view
-def mean_strategy(cohort: Cohort) -> Floats:
-    invoke(cohort.average, cohort)
-    if cohort.trembles:
-        scale(cohort.mean, 1.0, (1 - cohort.steadiness) / cohort.actions)
-    return cohort.mean
-
-
-@Method
-def look(cohort: Cohort, agent: int) -> int:
-    """For Python: sets one agent's `attractions` and `strategy`, or `mean` if the agent is -1."""
-    return len(strategy_of(cohort, agent) if agent >= 0 else mean_strategy(cohort))
-
-
-@Method
-def average_of_kinds(nothing: Nothing, cohort: Cohort) -> int:
-    """An `average` that serves any rule."""
-    fill(cohort.mean, 0.0)
-    for kind in kinds_present(cohort):
-        agent, share = cohort.examples[kind], cohort.counts[kind] / cohort.size
-        invoke(cohort.inspect, cohort, agent)
-        add_scaled(cohort.mean, cohort.strategy, steadiness_of(cohort, agent) * share)
-    return 0

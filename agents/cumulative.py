@@ -106,6 +106,7 @@ class Cumulative(Chooser):
             noisy=largest(self.noise) > 0,
             forgets=largest(self.forgetting) > 0,
             uniform=self.initial.shape == "uniform",
+            individual=self.initial.individual,
             one_total=not any(map(varies, totals)),
         )
 

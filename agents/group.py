@@ -9,7 +9,8 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from imitari.agents.cohort import Cohort, look
+from imitari.agents.census import look
+from imitari.agents.cohort import Cohort
 from imitari.agents.distributions import Distribution, Domain, FromFile
 from imitari.agents.lessons import Lessons
 from imitari.agents.native.calls import Call, Control, bind

@@ -7,6 +7,10 @@ import numpy as np
 from pydantic import Field, ValidationInfo, model_validator
 
 from imitari.agents.distributions import FromFile
+from imitari.agents.native import elementary
+from imitari.agents.native.arrays import scale, total
+from imitari.agents.native.jit import entry
+from imitari.agents.native.random import bits, uniform
 from imitari.agents.setting import Setting
 from imitari.agents.spec import Invalid, OneOf, Real, Spec, checked, keyed_form, suggestion
 from imitari.agents.traits import Draws, Trait, TraitField
@@ -100,12 +104,26 @@ class Initial(Spec):
         if not isinstance(self.shape, Dirichlet):
             return self.mean_shape(setting).reshape(1, 1, -1)
         agents = 1 if self.shared else draws.size
-        alpha = np.full(setting.actions, self.shape.dirichlet)
-        return draws.each(
-            "shape",
-            agents * setting.actions,
-            lambda rng, rows: rng.dirichlet(alpha, (rows, agents)),
-        )
+        alpha = self.shape.dirichlet
+
+        def draw(rng: np.random.Generator, rows: int) -> np.ndarray:
+            if alpha != 1:
+                return rng.dirichlet(np.full(setting.actions, alpha), (rows, agents))
+            shapes = np.empty((rows * agents, setting.actions))
+            _draw_flat(shapes, rng.integers(2**63))
+            return shapes.reshape(rows, agents, -1)
+
+        return draws.each("shape", agents * setting.actions, draw)
+
+
+@entry
+def _draw_flat(shapes: np.ndarray, key: int) -> None:
+    """Scaled exponentials. NumPy's draw takes longer than a short run on these shapes does."""
+    for row in range(len(shapes)):
+        shape, row_key = shapes[row], bits(key, row)
+        for k in range(len(shape)):
+            shape[k] = 0 - elementary.log(1 - uniform(bits(row_key, k)))
+        scale(shape, 1 / total(shape), 0.0)
 
 
 def _normalised(rows: np.ndarray) -> np.ndarray:

@@ -1,11 +1,6 @@
 """Kernels that spread a reinforcement over a window: Bartlett's (MÖW eq. 5), or a tabulated one."""
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from imitari.agents.native.arrays import (
     BLOCK,
@@ -22,6 +17,7 @@ from imitari.agents.native.arrays import (
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, split
 from imitari.agents.native.struct import Struct
+from imitari.agents.native.vectors import if_less, load, magnitude, rising, store
 
 START, NEAREST, LENGTH = range(3)  # columns of `Profiles.spans`
 
@@ -61,41 +57,6 @@ def window_mass(action: int, window: int, actions: int) -> float:
     return window * (1 + left + right) - (left * (left + 1) + right * (right + 1)) / 2
 
 
-@intrinsic
-def _add_ramp(typing: Any, block: Any, first: Any, window: Any, unit: Any, end: Any) -> Any:
-    """Adds `unit` × (window - |d|), where positive, at the distances d from `first` up to `end`.
-
-    It is spelled out as one vector step: the compiler leaves loops as short as a window scalar.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        lanes = ir.VectorType(ir.DoubleType(), BLOCK)
-        zero, index = lanes([0.0] * BLOCK), ir.IntType(32)
-        first, window, unit, end = (
-            builder.shuffle_vector(
-                builder.insert_element(zero, number, index(0)),
-                zero,
-                ir.VectorType(index, BLOCK)([0] * BLOCK),
-            )
-            for number in args[1:]
-        )
-        signed_distance = builder.fadd(first, lanes([float(i) for i in range(BLOCK)]))
-        below = builder.fcmp_ordered("<", signed_distance, zero)
-        height = builder.fsub(
-            window, builder.select(below, builder.fneg(signed_distance), signed_distance)
-        )
-        inside = builder.and_(
-            builder.fcmp_ordered(">", height, zero), builder.fcmp_ordered("<", signed_distance, end)
-        )
-        data = builder.bitcast(
-            context.make_array(block)(context, builder, args[0]).data, lanes.as_pointer()
-        )
-        added = builder.select(inside, builder.fmul(height, unit), zero)
-        builder.store(builder.fadd(builder.load(data, align=8), added), data, align=8)
-
-    return types.void(block, *[types.float64] * 4), emit
-
-
 @inline
 def add_window(
     row: Floats, profiles: Profiles, action: int, window: int, amount: float
@@ -106,19 +67,14 @@ def add_window(
     """
     if len(profiles.spans):
         return _add_profile(row, profiles, action, window, amount, len(row))
-    if window == 1:
-        row[unsigned(action)] += amount
-        return action, action + 1
     low, high = max(0, action - window + 1), min(len(row), action + window)
-    unit = amount / window_mass(action, window, len(row))
+    unit = amount if window == 1 else amount / window_mass(action, window, len(row))
+    distance = rising((low & -BLOCK) - action, 1)
     for start in range(low & -BLOCK, high, BLOCK):
-        _add_ramp(
-            span(row, start, BLOCK),
-            float(start - action),
-            float(window),
-            unit,
-            float(high - action),
-        )
+        height = window - magnitude(distance)
+        height = if_less(distance, high - action, if_less(height, 0.0, 0.0, height), 0.0)
+        store(row, start, load(row, start) + height * unit)
+        distance = distance + BLOCK
     return low, high
 
 

@@ -7,9 +7,10 @@ work at any precision other than 1.
 import math
 from typing import Any
 
-import numpy as np
+from llvmlite import ir
 
 from imitari.agents.native.jit import inline
+from imitari.agents.native.vectors import Numbers, if_less, lanewise, shaped
 
 SMALLEST_NORMAL = 2.0**-1022
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
@@ -19,10 +20,42 @@ _ATANH_SERIES = tuple(2 / (2 * k + 1) for k in range(10))
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 
 
+def _bits(builder: Any, value: Any) -> Any:
+    return builder.bitcast(value, shaped(value, ir.IntType(64)))
+
+
+@lanewise
+def _two_to(builder: Any, rounded: Any) -> Any:
+    """Of the integer in the low bits."""
+    raw = _bits(builder, rounded)
+    return builder.bitcast(
+        builder.shl(builder.add(raw, raw.type(1023)), raw.type(52)), rounded.type
+    )
+
+
+def _power(builder: Any, raw: Any) -> Any:
+    """The power of two that leaves a mantissa from sqrt(1/2) to sqrt(2)."""
+    return builder.ashr(builder.sub(raw, raw.type(_SQRT_HALF_BITS)), raw.type(52))
+
+
+@lanewise
+def _exponent(builder: Any, x: Any) -> Any:
+    narrow = builder.trunc(_power(builder, _bits(builder, x)), shaped(x, ir.IntType(32)))
+    return builder.sitofp(narrow, x.type)
+
+
+@lanewise
+def _mantissa(builder: Any, x: Any) -> Any:
+    raw = _bits(builder, x)
+    return builder.bitcast(
+        builder.sub(raw, builder.shl(_power(builder, raw), raw.type(52))), x.type
+    )
+
+
 @inline
-def exp(x: float) -> float:
+def exp(x: Numbers) -> Numbers:
     """Zero below -708, and no larger than exp(709)."""
-    clipped = min(max(x, -708.0), 709.0)
+    clipped = if_less(x, 709.0, x, 709.0)
     shifted = clipped * 1.4426950408889634 + _ROUNDER
     power = shifted - _ROUNDER
     r = clipped - power * _LN2_HIGH - power * _LN2_LOW
@@ -31,22 +64,17 @@ def exp(x: float) -> float:
     low = c[0] + c[1] * r + (c[2] + c[3] * r) * r2
     middle = c[4] + c[5] * r + (c[6] + c[7] * r) * r2
     high = c[8] + c[9] * r + (c[10] + c[11] * r) * r2 + (c[12] + c[13] * r) * r4
-    exponent = (np.float64(shifted).view(np.uint64) + np.uint64(1023)) << np.uint64(52)
-    result: Any = (low + (middle + high * r4) * r4) * np.uint64(exponent).view(np.float64)
-    return result if x >= -708.0 else 0.0
+    return if_less(-708.0, x, (low + (middle + high * r4) * r4) * _two_to(shifted), 0.0)
 
 
 @inline
-def log(x: float) -> float:
+def log(x: Numbers) -> Numbers:
     """For x of at least `SMALLEST_NORMAL`."""
-    raw = np.float64(x).view(np.int64)
-    power = (raw - _SQRT_HALF_BITS) >> 52
-    mantissa = np.int64(raw - (power << 52)).view(np.float64)
+    mantissa = _mantissa(x)
     s = (mantissa - 1) / (mantissa + 1)
     c, z = _ATANH_SERIES, s * s
     z2 = z * z
     z4 = z2 * z2
     low = c[0] + c[1] * z + (c[2] + c[3] * z) * z2
     high = c[4] + c[5] * z + (c[6] + c[7] * z) * z2 + (c[8] + c[9] * z) * z4
-    result: Any = float(np.int32(power)) * math.log(2) + s * (low + high * z4)
-    return result
+    return _exponent(x) * math.log(2) + s * (low + high * z4)

@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from imitari.agents.cohort import average_of_kinds
+from imitari.agents.census import publish_by_inspection
 from imitari.agents.group import Members
 from imitari.agents.native.calls import Call, Control, bind
-from imitari.agents.native.struct import Nothing
 from imitari.agents.plugins.definition import Definition
 from imitari.agents.rules.gci import Gci
 from imitari.agents.setting import Setting
@@ -157,10 +156,11 @@ class AgentRule(Gci):
         super().equip(members, setting, draws, control)
         assert isinstance(members, ScriptedMembers)
         cohort, members.rule, members.plain_inspect = members.cohort, self, members.cohort.inspect
+        cohort.starts_alike = False  # a subclass may set its agents apart as it makes them
         if self.overrides("choose"):
             cohort.choose = control.python_call(members.choose, 2)
             cohort.inspect = control.python_call(members.inspect, 2)
-            cohort.average = bind(average_of_kinds, Nothing())
+            publish_by_inspection(cohort)
         if self.overrides("learn"):
             sight = Sight(cohort.first, setting)
             look = bind(describe, sight)

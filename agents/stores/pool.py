@@ -89,6 +89,12 @@ def amount_at(cumulative: Floats, entry: int) -> float:
 
 
 @inline
+def mass_before(cumulative: Floats, entry: int) -> float:
+    weighted = min(entry, len(cumulative))
+    return (cumulative[unsigned(weighted - 1)] if weighted else 0.0) + (entry - weighted)
+
+
+@inline
 def _merge(pool: Pool, urn: int) -> None:
     place, merged_at = pool.places[urn], pool.merged_at
     entries = span(pool.entries, place["start"], place["count"])

@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from imitari.agents.census import publish_by_inspection
 from imitari.agents.choice import to_strategy
-from imitari.agents.cohort import Cohort, average_of_kinds, kinds_present
+from imitari.agents.cohort import Cohort, kinds_present
 from imitari.agents.feedback import Feedback
 from imitari.agents.native.arrays import FloatRows, Ints, accumulate, pick, scale_into, search, span
 from imitari.agents.native.calls import Call, Method, bind, invoke
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
-from imitari.agents.native.struct import Nothing, Struct
+from imitari.agents.native.struct import Struct
 from imitari.agents.stores.store import Cost, Traits, set_initial, trait
 
 # What is out of date in a row. `INITIAL` is a row that has learned nothing, and plays its shape.
@@ -40,7 +41,7 @@ class Ratings(Struct):
         """Binds all the cohort's calls but `learn`. A rule may then replace `begin`."""
         for method in (begin, choose, inspect):
             setattr(cohort, method.function.__name__, bind(method, self))
-        cohort.average = bind(average_of_kinds, Nothing())
+        publish_by_inspection(cohort)
 
 
 def ratings_cost(kinds: int, actions: int, players: float, learning: float, rating: float) -> Cost:

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.agents.cohort import Cohort, average_of_kinds
+from imitari.agents.census import publish_by_inspection
+from imitari.agents.cohort import Cohort
 from imitari.agents.lessons import Lessons
+from imitari.agents.native.arrays import padded_rows
 from imitari.agents.native.calls import Control, bind
-from imitari.agents.native.struct import Nothing
 from imitari.agents.setting import Setting
-from imitari.agents.stores import urns
+from imitari.agents.stores import row_calls, urns
 from imitari.agents.stores.pool import Pool
 from imitari.agents.stores.rows import Rows
 from imitari.agents.stores.store import Cost, Traits
@@ -22,6 +23,8 @@ from imitari.agents.stores.urn_draws import Lanes, draw
 
 MOST_ROW_BYTES = 2**32  # above this an urn is used wherever it can be, even if slower
 USUAL_PERIODS = 200
+CACHED_CELLS = 2**17  # about what a core keeps at hand
+KEPT_ROWS, MOST_KEPT_CELLS = 64, 2**22  # of an urn store; twice the agents sampled for dispersion
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Demand:
     noisy: bool
     forgets: bool
     uniform: bool  # the initial shape
+    individual: bool  # each agent has its own
     one_total: bool  # given the same lessons, agents' attractions have the same sum
 
     @property
@@ -84,6 +88,10 @@ class Demand:
 
     @property
     def uses_rows(self) -> bool:
+        import os
+
+        if os.environ.get("ST") and not (self.setting.walks or self.forgets):
+            return os.environ["ST"] == "r"
         if self.setting.walks or self.forgets:
             return True
         if self.direct and (self.common or self.unit):
@@ -94,23 +102,48 @@ class Demand:
     def cost(self) -> Cost:
         return self._rows_cost() if self.uses_rows else self._urns_cost(self.setting.periods)
 
+    @property
+    def _most_changes(self) -> int:
+        """Mending the mean publishes an agent twice."""
+        if self.common or self.noisy or self.forgets:
+            return 0
+        if self.uses_rows or not self.direct or self.individual:
+            return self.size // 3
+        return int(self.size / (12 + self.setting.actions / 10))
+
     def serve(self, cohort: Cohort, lessons: Lessons, traits: Traits, control: Control) -> None:
-        actions = self.setting.actions
+        starts = (traits.weight, traits.precision, traits.shapes, cohort.tremble)
+        cohort.starts_alike = all(each.shape[1] == 1 for each in starts)
         if self.uses_rows:
-            rows = Rows(traits, self.kinds, actions, drifts=self.noisy or self.forgets)
-            rows.keeps_noise_apart = self.setting.walks and self.linear and not self.forgets
-            rows.serve(cohort, lessons)
-            return
+            rows = Rows(traits, self.kinds, self.setting.actions, self.noisy, self.forgets)
+            row_calls.serve(rows, cohort, lessons)
+        else:
+            self._serve_urns(cohort, lessons, traits, control)
+        if most := self._most_changes:
+            cohort.update(most_changes=most, changed=np.zeros(most, np.int32))
+            cohort.withdrawn = np.zeros(self.size, np.int32)
+
+    def _serve_urns(
+        self, cohort: Cohort, lessons: Lessons, traits: Traits, control: Control
+    ) -> None:
+        actions = self.setting.actions
         count, windows = 1 if self.common else self.size, int(traits.window.max()) + 1
         expected = self.lessons * self.setting.periods
         unit = self.unit and self.direct and count > 1
         shapes = traits.shapes.shape[1] if self.direct and not self.uniform else 0
+        kept = min(self.kinds, max(1, min(KEPT_ROWS, MOST_KEPT_CELLS // actions)))
+        if not self.direct and self.kinds * actions <= CACHED_CELLS:
+            kept = self.kinds
         store = urns.Urns(
             traits=traits,
             pool=Pool(count, actions, expected, unit, control),
             shape_cumulative=np.empty((shapes, actions)),
             bends=np.zeros(actions),
             by_window=np.zeros((windows * (windows * actions < 8 * count), actions)),
+            kept=padded_rows(kept, actions),
+            kept_kinds=np.zeros(kept, np.int32),
+            kept_counts=np.zeros(kept, np.int32),
+            kept_masses=np.zeros(kept),
             pooled=self.direct and self.common and self.one_total,
             window_shares=np.zeros(windows),
             mean_shape=np.zeros(actions),
@@ -119,6 +152,10 @@ class Demand:
             begin=bind(urns.begin, store),
             choose=bind(draw, Lanes(store)) if self.direct else bind(urns.choose_from_row, store),
             inspect=bind(urns.inspect, store),
-            average=bind(urns.average, store) if self.direct else bind(average_of_kinds, Nothing()),
         )
+        publish_by_inspection(cohort)
+        if self.linear:
+            cohort.update(publish=bind(urns.publish, store), published=store.kept)
+        if self.direct and self.kinds > min(kept, 32 if self.common else 0):
+            cohort.average = bind(urns.average, store)
         lessons.absorb = bind(urns.absorb, store)

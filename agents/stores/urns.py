@@ -2,9 +2,11 @@
 
 An agent's attractions are its initial ones, plus noise, plus its own window around each entry of
 its urn. Agents who get the same lessons share one urn, however their traits differ. A row is formed
-only to be looked at, or to choose at a precision other than 1.
+only to be looked at, or to choose at a precision other than 1. Some are kept, so that the next look
+need add only the entries that are new.
 """
 
+from imitari.agents.census import withdraw
 from imitari.agents.choice import to_strategy
 from imitari.agents.cohort import Cohort, kinds_present, steadiness_of
 from imitari.agents.feedback import Feedback
@@ -13,6 +15,7 @@ from imitari.agents.native.arrays import (
     AHEAD,
     FloatRows,
     Floats,
+    Ints,
     accumulate,
     add_scaled,
     fill,
@@ -21,6 +24,7 @@ from imitari.agents.native.arrays import (
     scale,
     scale_into,
     search,
+    signed,
     span,
     unsigned,
 )
@@ -28,7 +32,7 @@ from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
-from imitari.agents.stores.pool import Pool, add_entry, amount_at, contents, empty_urns
+from imitari.agents.stores.pool import Pool, add_entry, amount_at, contents, empty_urns, mass_before
 from imitari.agents.stores.store import Traits, set_initial, trait
 from imitari.agents.window import add_bends, add_window, unbend
 
@@ -40,6 +44,12 @@ class Urns(Struct):
     bends: Floats  # zero between uses
     by_window: FloatRows  # zero between uses; no rows where it would not pay
 
+    # A kind's row, without noise, has one place that it may be kept in.
+    kept: FloatRows
+    kept_kinds: Ints  # -1 for none
+    kept_counts: Ints  # how many entries it holds
+    kept_masses: Floats  # and their sum, which changes if the urn merges them
+
     # If all agents share an urn and a total, their mean needs only the share of each window.
     pooled: bool
     window_shares: Floats
@@ -49,6 +59,7 @@ class Urns(Struct):
 @Method
 def begin(urns: Urns, cohort: Cohort) -> int:
     empty_urns(urns.pool)
+    fill(urns.kept_kinds, -1)
     shapes, shares = pick(urns.traits.shapes, cohort.slot), urns.window_shares
     for i in range(len(urns.shape_cumulative)):
         accumulate(urns.shape_cumulative[i], shapes[i])
@@ -66,6 +77,8 @@ def begin(urns: Urns, cohort: Cohort) -> int:
 @Method
 def absorb(urns: Urns, cohort: Cohort, lessons: Lessons) -> int:
     pool, agents, actions, amounts = urns.pool, lessons.agents, lessons.actions, lessons.amounts
+    if cohort.mends:
+        withdraw(cohort, span(agents, 0, lessons.count))
     for i in range(lessons.count):
         prefetch(pool.places, agents[unsigned(min(i + 2 * AHEAD, lessons.count - 1))])
         soon = pool.places[unsigned(agents[unsigned(min(i + AHEAD, lessons.count - 1))])]
@@ -75,16 +88,49 @@ def absorb(urns: Urns, cohort: Cohort, lessons: Lessons) -> int:
 
 
 @routine
+def _form_row(urns: Urns, cohort: Cohort, kind: int) -> int:
+    """Returns its place in `kept`."""
+    traits, agent = urns.traits, cohort.examples[unsigned(kind)]
+    place = unsigned(kind * len(urns.kept)) // unsigned(len(cohort.counts))
+    row, done = span(urns.kept[place], 0, cohort.actions), signed(urns.kept_counts[place])
+    entries, cumulative = contents(urns.pool, agent)
+    usable = urns.kept_kinds[place] == kind and done <= len(entries)
+    if not usable or mass_before(cumulative, done) != urns.kept_masses[place]:
+        set_initial(row, traits, cohort, agent)
+        done = 0
+    window = trait(traits.window, cohort, agent)
+    for i in range(done, len(entries)):
+        add_window(row, traits.profiles, entries[i], window, amount_at(cumulative, i))
+    urns.kept_kinds[place], urns.kept_counts[place] = kind, len(entries)
+    urns.kept_masses[place] = mass_before(cumulative, len(entries))
+    return signed(place)
+
+
+@routine
 def _read(urns: Urns, cohort: Cohort, agent: int) -> None:
     traits, attractions = urns.traits, cohort.attractions
-    set_initial(attractions, traits, cohort, agent)
-    noise = trait(traits.noise, cohort, agent)
-    if noise > 0:
-        scale(attractions, 1.0, noise * cohort.period)
-    (entries, cumulative), window = contents(urns.pool, agent), trait(traits.window, cohort, agent)
-    for i in range(len(entries)):
-        add_window(attractions, traits.profiles, entries[i], window, amount_at(cumulative, i))
+    row = urns.kept[_form_row(urns, cohort, trait(cohort.kind, cohort, agent))]
+    noise = trait(traits.noise, cohort, agent) * cohort.period
+    for k in range(len(attractions)):
+        attractions[k] = row[k] + noise
     to_strategy(cohort.strategy, attractions, trait(traits.precision, cohort, agent), traits.logit)
+
+
+@inline
+def _mass_and_noise(urns: Urns, cohort: Cohort, agent: int) -> tuple[float, float]:
+    """The sum of an agent's attractions, and what noise has added to each."""
+    noise = trait(urns.traits.noise, cohort, agent) * cohort.period
+    learned = pick(urns.pool.places, agent)["mass"]
+    return trait(urns.traits.weight, cohort, agent) + noise * cohort.actions + learned, noise
+
+
+@Method
+def publish(urns: Urns, cohort: Cohort, kind: int) -> int:
+    """At precision 1."""
+    mass, noise = _mass_and_noise(urns, cohort, cohort.examples[unsigned(kind)])
+    cohort.factor = factor = 1 / mass
+    cohort.offset = noise * factor
+    return _form_row(urns, cohort, kind)
 
 
 @Method
@@ -132,16 +178,14 @@ def _spread(urns: Urns, mean: Floats, end: int) -> None:
 @Method
 def average(urns: Urns, cohort: Cohort) -> int:
     """At precision 1 the mean is linear in the urns, so no row need be formed."""
-    traits, mean, actions = urns.traits, cohort.mean, cohort.actions
+    traits, mean = urns.traits, span(cohort.sums, 0, cohort.actions)
     shapes, end = pick(traits.shapes, cohort.slot), 0
     flat = shared = 0.0
-    fill(mean, 0.0)
     for agent in range(1 if urns.pooled else cohort.size):
         weight = trait(traits.weight, cohort, agent)
-        drift = trait(traits.noise, cohort, agent) * cohort.period
-        share = steadiness_of(cohort, agent) / (1 if urns.pooled else cohort.size)
-        factor = share / (weight + drift * actions + pick(urns.pool.places, agent)["mass"])
-        flat += drift * factor
+        mass, noise = _mass_and_noise(urns, cohort, agent)
+        factor = steadiness_of(cohort, agent) * (1.0 if urns.pooled else cohort.share) / mass
+        flat += noise * factor
         if urns.pooled:
             scale_into(mean, urns.mean_shape, weight * factor)
             for window in range(len(urns.window_shares)):
@@ -154,6 +198,6 @@ def average(urns: Urns, cohort: Cohort) -> int:
             shared += weight * factor
         end = max(end, _gather(urns, agent, trait(traits.window, cohort, agent), factor))
     add_scaled(mean, shapes[0], shared)
-    scale(mean, 1.0, flat)
+    cohort.flat = flat
     _spread(urns, mean, end)
     return 0
