@@ -39,9 +39,8 @@ def needs_of(setup: Setup) -> Needs:
         period = (50e-9 + 1e-9 * min(actions, setting.players / 10)) * setting.rounds
         period += costs[0].period_seconds
 
-    drawn = 0
-    for group in groups:
-        drawn += group.size * sum(map(varies, group.traits().values())) + group.drawn_cells(setting)
+    traits = sum(group.size * sum(map(varies, group.traits().values())) for group in groups)
+    cells = sum(group.drawn_cells(setting) for group in groups)
     sampled = sum(min(group.kinds(setting), record.sample(actions)) for group in groups)
     snapshot = sum(cost.record_seconds for cost in costs) + (sampled + 2) * (30 + actions) * 1e-9
     snapshot += setting.walks * drawing
@@ -52,11 +51,13 @@ def needs_of(setup: Setup) -> Needs:
     extra += (record.agents or record.choices) * setting.walks * drawing * setup.periods
     extra += record.agents * (size * 2e-7 + sum(g.kinds(setting) for g in groups) * actions * 1e-9)
     return Needs(
-        replicate_seconds=period * setup.periods + usual * snapshot + 8e-9 * (drawn + 4 * links),
+        replicate_seconds=period * setup.periods
+        + usual * snapshot
+        + 8e-9 * (traits + cells / 4 + 4 * links),
         extra_seconds=extra,
         python_seconds=1e-4 * bool(setup.network) + slow * setup.periods,
         state_bytes=sum(cost.bytes for cost in costs) + 60 * size + 24 * links + 1000 * actions,
-        drawn_bytes=24 * drawn,
+        drawn_bytes=24 * traits + 8 * cells,
         output_bytes=records * names * 8 * (len(METRICS) + 5)
         + record.agents * size * 250
         + record.choices * choices * 200,

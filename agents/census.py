@@ -99,7 +99,7 @@ def distances(cohort: Cohort, kinds: Ints, shares: Floats, other: Floats) -> tup
     """Some kinds' weighted distances from `cohort.mean`, and from a padded strategy if one is given."""
     own = overall = rising(0, 0)
     mean, last = cohort.mean, len(cohort.sums) - BLOCK
-    exists = if_less(rising(last, 1), cohort.actions, 0.5, 0.0)
+    exists = if_less(rising(last, 1), cohort.actions, 1.0, 0.0)
     for i in range(len(kinds)):
         weights = cohort.published[unsigned(invoke(cohort.publish, cohort, kinds[i]))]
         factor, offset = cohort.factor, cohort.offset
@@ -107,19 +107,17 @@ def distances(cohort: Cohort, kinds: Ints, shares: Floats, other: Floats) -> tup
             steadiness = steadiness_of(cohort, cohort.examples[kinds[i]])
             factor, offset = factor * steadiness, offset * steadiness
             offset += (1 - steadiness) / cohort.actions
-        strategy, apart = load(weights, last) * factor + offset, rising(0, 0)
-        own = own + magnitude(strategy - load(mean, last)) * (exists * shares[i])
+        strategy, apart, further = load(weights, last) * factor + offset, rising(0, 0), rising(0, 0)
         for start in range(0, last, BLOCK):
-            apart = apart + magnitude(load(weights, start) * factor + offset - load(mean, start))
-        own = own + apart * (shares[i] / 2)
+            block = load(weights, start) * factor + offset
+            apart = apart + magnitude(block - load(mean, start))
+            if len(other):
+                further = further + magnitude(block - load(other, start))
+        own = own + (apart + magnitude(strategy - load(mean, last)) * exists) * shares[i]
         if len(other):
-            apart = magnitude(strategy - load(other, last)) * exists * 2
-            for start in range(0, last, BLOCK):
-                apart = apart + magnitude(
-                    load(weights, start) * factor + offset - load(other, start)
-                )
-            overall = overall + apart * (shares[i] / 2)
-    return block_sum(own), block_sum(overall)
+            further = further + magnitude(strategy - load(other, last)) * exists
+            overall = overall + further * shares[i]
+    return block_sum(own) / 2, block_sum(overall) / 2
 
 
 @Method

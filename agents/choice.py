@@ -1,9 +1,9 @@
 """Choice rules: from attractions to probabilities (MÖW eq. 4, or logit)."""
 
 from imitari.agents.native import elementary
-from imitari.agents.native.arrays import Floats, fill, highest, scale, scale_into, total
+from imitari.agents.native.arrays import BLOCK, Floats, fill, highest, scale, scale_into, total
 from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.vectors import Numbers, if_less
+from imitari.agents.native.vectors import Numbers, if_less, load, store
 
 
 @inline
@@ -22,15 +22,27 @@ def level_of(attractions: Floats, logit: bool) -> float:
     return best if logit else elementary.log(best)
 
 
+@inline
+def _weigh(out: Floats, attractions: Floats, precision: float, logit: bool) -> None:
+    """`out` may be `attractions`, which would stop the compiler from vectorising a plain loop."""
+    level, last = level_of(attractions, logit), len(out) - BLOCK
+    if last < 0:
+        for k in range(len(out)):
+            out[k] = weight_of(attractions[k], precision, logit, level)
+        return
+    end = load(attractions, last)  # it may overlap the block before
+    for start in range(0, len(out), BLOCK):
+        block = load(attractions, start) if start < last else end
+        store(out, min(start, last), weight_of(block, precision, logit, level))
+
+
 @routine
 def to_strategy(out: Floats, attractions: Floats, precision: float, logit: bool) -> None:
     """Where the power rule finds no attraction above zero, the choice is uniform."""
     if precision == 1 and not logit:
         scale_into(out, attractions, 1.0)
     else:
-        level = level_of(attractions, logit)
-        for k in range(len(out)):
-            out[k] = weight_of(attractions[k], precision, logit, level)
+        _weigh(out, attractions, precision, logit)
     mass = total(out)
     if mass >= elementary.SMALLEST_NORMAL:
         scale(out, 1 / mass, 0.0)

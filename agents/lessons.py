@@ -29,9 +29,10 @@ class Lessons(Struct):
 
 @inline
 def teach(lessons: Lessons, cohort: Cohort, agent: int, action: int, amount: float) -> None:
+    """An amount of zero is dropped."""
     at = unsigned(lessons.count)
     lessons.agents[at], lessons.actions[at], lessons.amounts[at] = agent, action, amount
-    lessons.count += 1
+    lessons.count += amount > 0
     if lessons.count == CAPACITY:
         deliver(lessons, cohort)
 

@@ -79,13 +79,18 @@ def add_window(
 
 
 @inline
+def try_near(action: int, window: int, random: int) -> int:
+    """A draw from the whole triangle, as the difference of two uniform integers."""
+    up, rest = split(random, window)
+    return action + up - below(rest, window)
+
+
+@inline
 def draw_near(action: int, window: int, actions: int, random: int) -> int:
     """A draw from the window around `action`."""
     while True:
         if window <= actions:
-            # The difference of two uniform integers is triangular.
-            up, rest = split(random, window)
-            drawn = action + up - below(rest, window)
+            drawn = try_near(action, window, random)
             if unsigned(drawn) < unsigned(actions):
                 return drawn
         else:

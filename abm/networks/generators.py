@@ -41,16 +41,12 @@ class Regular(Network):
     def mean_degree(self, nodes: int) -> float:
         return self.degree
 
-    def _ring(self, nodes: int) -> np.ndarray:
-        """For each node, those before it that it sees."""
-        steps = np.arange(
-            1, 1 + (self.degree if self.directed else self.degree // 2), dtype=np.int32
-        )
-        return (np.arange(nodes, dtype=np.int32)[:, np.newaxis] - steps) % np.int32(nodes)
-
-    def _graph(self, seen: np.ndarray) -> Graph:
-        watchers = np.repeat(np.arange(len(seen), dtype=np.int32), seen.shape[1])
-        return Graph(seen.ravel(), watchers, self.directed)
+    def _ring(self, nodes: int) -> Graph:
+        """Its sources are, node after node, those before it that it sees."""
+        each = self.degree if self.directed else self.degree // 2
+        seen, watchers = np.empty((2, nodes * each), np.int32)
+        _link_ring(seen, watchers, nodes, each)
+        return Graph(seen, watchers, self.directed)
 
 
 @NETWORKS.add
@@ -60,7 +56,7 @@ class Ring(Regular):
     type: Literal["ring"] = "ring"
 
     def graph(self, nodes: int, key: int) -> Graph:
-        return self._graph(self._ring(nodes))
+        return self._ring(nodes)
 
 
 @NETWORKS.add
@@ -72,9 +68,9 @@ class SmallWorld(Regular, Drawn):
     rewire: Chance = Field(0.1, description="The chance that a link is moved.")
 
     def graph(self, nodes: int, key: int) -> Graph:
-        seen = self._ring(nodes)
-        _rewire(seen, self.rewire, self.directed, key)
-        return self._graph(seen)
+        ring = self._ring(nodes)
+        _rewire(ring.sources.reshape(nodes, -1), self.rewire, self.directed, key)
+        return ring
 
 
 @NETWORKS.add
@@ -219,6 +215,15 @@ def _link_blocks(
                         other += gap(bits(part_key, other), scale)
         start = stop
     return count
+
+
+@entry
+def _link_ring(seen: np.ndarray, watchers: np.ndarray, nodes: int, each: int) -> None:
+    for node in range(nodes):
+        for link in range(each):
+            other = node - 1 - link
+            seen[node * each + link] = other if other >= 0 else other + nodes
+            watchers[node * each + link] = node
 
 
 @entry

@@ -13,16 +13,15 @@ from imitari.agents.native.arrays import (
     Floats,
     Longs,
     add_scaled,
-    fill,
     scale_into,
     span,
     total_variation,
 )
 from imitari.agents.native.calls import Control, Method
-from imitari.agents.native.jit import inline
+from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.struct import Struct
 
-TOLERANCE = 1e-6  # of a step, in total variation
+TOLERANCE = 2e-7  # of a step, in total variation
 # With simulated payoffs, how far a step may move the attractions or, if it is longer, a strategy.
 NOISY_STEP = 0.02
 NOISY_MOVE = 0.01
@@ -39,6 +38,11 @@ DORMAND_PRINCE = np.array([
 _FOURTH_ORDER = np.array(
     [5179 / 57600, 0, 7571 / 16695, 393 / 640, -92097 / 339200, 187 / 2100, 1 / 40]
 )
+# Of the quartic that runs through a step (Hairer, Nørsett and Wanner, Solving ODEs I, II.6).
+_QUARTIC = np.array([
+    -12715105075 / 11282082432, 0, 87487479700 / 32700410799, -10690763975 / 1880347072,
+    701980252875 / 199316789632, -1453857185 / 822651844, 69997945 / 29380423,
+])  # fmt: skip
 HEUN = np.array([[1, 0], [1 / 2, 1 / 2]])
 
 
@@ -54,6 +58,9 @@ class Solver(Struct):
     )
     flows: FloatRows
     trial: FloatRows
+    between: FloatRows  # the flows at a period within a step
+    between_weights: Floats
+    unused: FloatRows
     before: FloatRows  # the blocks' strategies at the start of a noisy step
     slopes: FloatCube
     predicted: FloatCube  # (period, group, position)
@@ -69,6 +76,9 @@ class Solver(Struct):
             longest=0.1 / decay if noisy and decay else np.inf,
             flows=np.zeros(shape),
             trial=np.zeros(shape),
+            between=np.zeros(shape),
+            between_weights=np.zeros(len(_QUARTIC)),
+            unused=np.zeros(shape),
             before=np.zeros(dynamics.strategies.shape),
             slopes=np.zeros((len(tableau) + 1, *shape)),
             predicted=np.zeros((len(periods), groups, dynamics.actions)),
@@ -126,44 +136,69 @@ def _remember(solver: Solver) -> None:
         scale_into(solver.before[block], solver.dynamics.strategies[block], 1.0)
 
 
+@routine
+def _record(solver: Solver, record: int, flows: FloatRows) -> None:
+    dynamics = solver.dynamics
+    set_strategies(dynamics, float(solver.periods[record]), flows, dynamics.actions, solver.unused)
+    for index in range(len(dynamics.blocks)):
+        block = dynamics.blocks[index]
+        mean = solver.predicted[record, block.group]
+        add_scaled(mean, dynamics.strategies[index], block.group_share)
+
+
+@inline
+def _interpolate(solver: Solver, step: float, share: float) -> None:
+    """Sets `between` to the flows at a share of the step just tried."""
+    weights, rest = solver.between_weights, 1 - share
+    for stage in range(len(weights)):
+        first, last = stage == 0, stage == len(weights) - 1
+        whole = 0.0 if last else DORMAND_PRINCE[-1, stage]
+        bend = 2 * whole - first - last + rest * _QUARTIC[stage]
+        weights[stage] = share * (whole + rest * (first - whole + share * bend))
+    for flow in range(len(solver.flows)):
+        between = span(solver.between[flow], 0, solver.dynamics.quote.span)
+        _combine(between, solver, flow, weights, step)
+        for k in range(len(between)):
+            between[k] = max(between[k], 0.0)
+
+
 @Method
 def solve(solver: Solver) -> int:
-    """Returns how many of the periods it reached."""
-    dynamics, slopes, last = solver.dynamics, solver.slopes, len(solver.tableau)
-    time, steps = 0.0, 0
+    """Returns how many of the periods it reached. Noisy steps end on them; others pass over them."""
+    dynamics, slopes, periods = solver.dynamics, solver.slopes, solver.periods
+    time, steps, record, noisy = 0.0, 0, 0, len(solver.check) == 0
     derivative(dynamics, time, solver.flows, slopes[0])
     proposed = short = _short_step(solver)
-    noisy = len(solver.check) == 0
     _remember(solver)
-    for record in range(len(solver.periods)):
-        while time < solver.periods[record]:
-            steps += 1
-            if steps > solver.most_steps + record or solver.control.stop:
-                return record
-            left = solver.periods[record] - time
-            step = min(proposed, left, solver.longest)
-            error = _try_step(solver, time, step)
-            if noisy and step > short:
-                error = _moved(solver) / NOISY_MOVE
-            if error <= 1:
-                time = time + step if step < left else float(solver.periods[record])
-                for flow in range(len(solver.flows)):
-                    reach = dynamics.quote.span
-                    scale_into(span(solver.flows[flow], 0, reach), solver.trial[flow], 1.0)
-                    scale_into(span(slopes[0, flow], 0, reach), slopes[last, flow], 1.0)
-                if noisy:
-                    _remember(solver)
-                    short = _short_step(solver)
-            if error > 1 or step == proposed:
-                proposed = step * min(5.0, max(0.2, 0.9 * error ** (-1.0 if noisy else -0.2)))
+    while record < len(periods):
+        if periods[record] == time:
+            _record(solver, record, solver.flows)
+            record += 1
+            continue
+        steps += 1
+        if steps > solver.most_steps + record or solver.control.stop:
+            break
+        goal = float(periods[record if noisy else -1])
+        step = min(proposed, goal - time, solver.longest)
+        error = _try_step(solver, time, step)
+        if noisy and step > short:
+            error = _moved(solver) / NOISY_MOVE
+        if error <= 1:
+            start, time = time, min(time + step, goal) if step < goal - time else goal
+            while periods[record] < time:
+                _interpolate(solver, step, (periods[record] - start) / step)
+                _record(solver, record, solver.between)
+                record += 1
+            for flow in range(len(solver.flows)):
+                reach = dynamics.quote.span
+                scale_into(span(solver.flows[flow], 0, reach), solver.trial[flow], 1.0)
+                scale_into(span(slopes[0, flow], 0, reach), slopes[-1, flow], 1.0)
             if noisy:
-                # A sharp choice rule that has settled lets attractions move far without effect.
-                proposed = max(short, min(proposed, NOISY_STEP * time))
-        set_strategies(dynamics, time, solver.flows, dynamics.actions, slopes[last])
-        for group in range(solver.predicted.shape[1]):
-            fill(solver.predicted[record, group], 0.0)
-        for index in range(len(dynamics.blocks)):
-            block = dynamics.blocks[index]
-            mean = solver.predicted[record, block.group]
-            add_scaled(mean, dynamics.strategies[index], block.group_share)
-    return len(solver.periods)
+                _remember(solver)
+                short = _short_step(solver)
+        if error > 1 or step == proposed:
+            proposed = step * min(5.0, max(0.2, 0.9 * error ** (-1.0 if noisy else -0.2)))
+        if noisy:
+            # A sharp choice rule that has settled lets attractions move far without effect.
+            proposed = max(short, min(proposed, NOISY_STEP * time))
+    return record

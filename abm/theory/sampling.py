@@ -91,7 +91,8 @@ def _deal(trials: Trials, quote: Quote) -> None:
         found = span(trials.found, 0, min(LANES, len(actions) - start))
         for i in range(len(found)):
             trials.targets[i] = uniform(bits(key, start + i)) * mass
-        search_all(found, cumulative, trials.targets)
+        fill(found, 0)
+        search_all(found, cumulative, len(cumulative), trials.targets)
         for i in range(len(found)):
             actions[start + i] = found[i]
 

@@ -175,10 +175,8 @@ def search(cumulative: Floats, target: float) -> int:
 
 
 @inline
-def search_all(found: Longs, cumulative: Floats, targets: Floats) -> None:
-    """`search` for several targets, a halving at a time, so that none waits for another."""
-    fill(found, 0)
-    length = len(cumulative)
+def search_all(found: Longs, cumulative: Floats, length: int, targets: Floats) -> None:
+    """`search` in the `length` entries from each of `found`, a halving at a time, so none waits."""
     while length > 1:
         half = length >> 1
         probes = span(cumulative, half - 1, length - half)

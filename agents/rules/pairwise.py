@@ -1,7 +1,7 @@
 """Pairwise cumulative imitation (Mohlin, Östling and Wang, footnote 1).
 
-A role model who earned nothing teaches nothing, so the kernels start from the players who earned
-something and find the agents who picked them. Everyone else costs no time.
+A role model who earned nothing teaches nothing, so where few earn something the kernels start from
+them and find the agents who picked them. Everyone else costs no time.
 """
 
 from typing import Literal
@@ -22,13 +22,14 @@ from imitari.agents.feedback import (
 )
 from imitari.agents.group import RULES
 from imitari.agents.lessons import Lessons, deliver, teach
-from imitari.agents.native.arrays import Ints, span, unsigned
+from imitari.agents.native.arrays import Ints, either, span, unsigned
 from imitari.agents.native.calls import Call, Method, bind
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, gap, gap_scale, uniform
 from imitari.agents.native.struct import Struct
 from imitari.agents.observation import Exposure, Rates
 from imitari.agents.setting import Setting
+from imitari.agents.sight import Sight, observed_by
 
 # Nodes and weights for integrals over 0..1, crowded at the ends, where the integrands change fastest.
 _Z = 1 / (1 + np.exp(-np.arange(-25, 40, 0.5)))
@@ -48,6 +49,13 @@ class Pairwise(Cumulative):
     def teacher(self, lessons: Lessons, first: int, setting: Setting) -> Call:
         if setting.complete:
             return bind(learn_from_anyone, lessons)
+        most_play = 2 * setting.players > setting.population
+        if (
+            most_play
+            and not setting.broadcast
+            and setting.observed * self.rewarded_share(setting) > 0.5
+        ):
+            return bind(learn_by_asking, Asking(lessons=lessons, sight=Sight(first, setting)))
         seen, model, touched = np.zeros((3, self.size + 1), np.int32)
         audience = Audience(first, self.size)
         state = Picks(lessons=lessons, audience=audience, seen=seen, model=model, touched=touched)
@@ -107,6 +115,39 @@ def learn_from_anyone(lessons: Lessons, cohort: Cohort, feedback: Feedback) -> i
         if seat != own and (others <= slots or below(bits(random, 1), others) < slots):
             _copy(lessons, cohort, feedback, agent, seat)
         agent += gap(random, scale) if scale else 1
+    return deliver(lessons, cohort)
+
+
+class Asking(Struct):
+    lessons: Lessons
+    sight: Sight
+
+
+@Method
+def learn_by_asking(asking: Asking, cohort: Cohort, feedback: Feedback) -> int:
+    """Each agent tries one of its round or its links, which nearly always settles its pick.
+
+    If that one sat out, or is both, it picks from the list of all that it observed. Either way every
+    observed player has the same chance.
+    """
+    lessons, key = asking.lessons, bits(feedback.learning_key, cohort.first)
+    seat_of, payoffs, shift = feedback.seat_of, feedback.payoffs, lessons.shift
+    for agent in range(cohort.size):
+        own, sources = seat_of[cohort.first + agent], linked(feedback.sources, cohort.first + agent)
+        low, high = company(feedback, own) if own >= 0 else (0, 1)
+        mates, random = high - low - 1, bits(key, agent)
+        tried = below(random, mates + len(sources))
+        seat = seat_of[unsigned(sources[unsigned(max(tried - mates, 0))])] if len(sources) else -1
+        seat = either((own >= 0) & (low <= seat) & (seat < high), -1, seat)
+        seat = either(tried < mates, low + tried + (low + tried >= own), seat)
+        if seat < 0:
+            seats = observed_by(asking.sight, feedback, agent)
+            if len(seats) == (own >= 0):
+                continue
+            seat = seats[below(bits(random, 0), len(seats) - (own >= 0))]
+            seat = seats[-1] if seat == own else seat
+        amount = payoffs[unsigned(seat)] + shift
+        teach(lessons, cohort, agent, feedback.actions[unsigned(seat)], amount)
     return deliver(lessons, cohort)
 
 

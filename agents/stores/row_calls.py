@@ -20,7 +20,7 @@ from imitari.agents.native.arrays import (
     unsigned,
 )
 from imitari.agents.native.calls import Method, bind
-from imitari.agents.native.jit import inline
+from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.vectors import count_up_to, last_of, load, running_sums, store
 from imitari.agents.stores.rows import Rows, age_to, drift_of, refresh, set_level
@@ -69,54 +69,108 @@ def begin(rows: Rows, cohort: Cohort) -> int:
 
 
 @inline
-def _find(weights: Floats, cumulative: Floats, target: float) -> int:
+def _block_at(cumulative: Floats, blocks: int, target: float) -> tuple[int, float]:
+    """The first entry of the block that holds a target, and the weight before it."""
     low, length = 0, len(cumulative)
     while length > COUNTED_SUMS:
         half = (length >> 1) & -BLOCK
         low = either(cumulative[unsigned(low + half - 1)] <= target, low + half, low)
         length -= half
-    block = low
-    for start in range(low, low + length, BLOCK):
-        block += count_up_to(load(cumulative, start), target)
-    block = min(block, (len(weights) >> 3) - 1)
-    before = cumulative[unsigned(max(block - 1, 0))] * (block > 0)
-    return block * BLOCK + count_up_to(running_sums(load(weights, block * BLOCK)), target - before)
+    block = low + count_up_to(load(cumulative, low), target)
+    for start in (BLOCK, 2 * BLOCK, 3 * BLOCK):
+        if start < length:
+            block += count_up_to(load(cumulative, low + start), target)
+    block = min(block, blocks - 1)
+    return block * BLOCK, cumulative[unsigned(max(block - 1, 0))] * (block > 0)
+
+
+@inline
+def _find_in_own_rows(rows: Rows, count: int) -> None:
+    weights, cumulative, wanted, shares = rows.weights, rows.cumulative, rows.wanted, rows.shares
+    found, blocks = rows.found, weights.shape[1] >> 3
+    for i in range(count):
+        sums = cumulative[unsigned(wanted[i])]
+        target = shares[i] * sums[unsigned(len(sums) - 1)]
+        found[i], before = _block_at(sums, blocks, target)
+        shares[i] = target - before
+        prefetch(weights[unsigned(wanted[i])], found[i])
+    for i in range(count):
+        running = running_sums(load(weights[unsigned(wanted[i])], found[i]))
+        found[i] += count_up_to(running, shares[i])
+
+
+@inline
+def _find_in_short_rows(rows: Rows, count: int) -> None:
+    """A row of one block needs no sums kept."""
+    weights, wanted, shares, found = rows.weights, rows.wanted, rows.shares, rows.found
+    for i in range(count):
+        running = running_sums(load(weights, wanted[i] * BLOCK))
+        found[i] = count_up_to(running, shares[i] * last_of(running))
+
+
+@inline
+def _find_in_one_row(rows: Rows, count: int) -> None:
+    """For more players than blocks, each block's running sums are worked out once."""
+    weights, sums, running, shares = rows.weights[0], rows.cumulative[0], rows.running, rows.shares
+    found, blocks, before = rows.found, len(weights) >> 3, 0.0
+    for block in range(blocks):
+        store(running, block * BLOCK, running_sums(load(weights, block * BLOCK)) + before)
+        before = sums[block]
+    for i in range(count):
+        target = shares[i] * before
+        start = _block_at(sums, blocks, target)[0]
+        found[i] = start + count_up_to(load(running, start), target)
+
+
+@routine
+def _allow_for_noise(rows: Rows, cohort: Cohort, count: int) -> None:
+    """Stretches each share over the row and the noise beside it, and finds those that fall on noise."""
+    for i in range(count):
+        total, noise = rows.heads[rows.wanted[i]]["total"], _noise(rows, cohort, rows.wanted[i])
+        target = rows.shares[i] * (total + noise * cohort.actions)
+        rows.shares[i] = target / total
+        rows.by_noise[i] = either(
+            target < total, -1, int(max(target - total, 0.0) / max(noise, 1e-300))
+        )
 
 
 @Method
 def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
-    kinds, key, actions = pick(cohort.kind, cohort.slot), feedback.choice_key, cohort.actions
+    kinds, key, last = pick(cohort.kind, cohort.slot), feedback.choice_key, cohort.actions - 1
     players, chosen, first = feedback.players, feedback.actions, cohort.first
-    weights, cumulative, wanted = rows.weights, rows.cumulative, rows.wanted
-    one_block, noisy = weights.shape[1] == BLOCK, rows.noise_apart
+    wanted, shares, found, blocks = rows.wanted, rows.shares, rows.found, rows.weights.shape[1] >> 3
     for start in range(0, cohort.playing, LANES):
-        seats = span(cohort.seats, start, min(LANES, cohort.playing - start))
-        for i in range(len(seats) if len(kinds) > 1 else 0):
+        count = min(LANES, cohort.playing - start)
+        seats = span(cohort.seats, start, count)
+        for i in range(count):
+            shares[i] = uniform(bits(key, seats[i]))
+        for i in range(count if len(kinds) > 1 else 0):
             wanted[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
-        if rows.drifts or not (one_block and rows.traits.linear):
-            refresh(rows, cohort, span(wanted, 0, len(seats) if len(kinds) > 1 else 1))
-        for i in range(len(seats)):
-            row = unsigned(wanted[i])
-            share, sums = uniform(bits(key, seats[i])), cumulative[row]
-            noise = drift_of(rows, cohort, row, cohort.period)[1] if noisy else 0.0
-            if one_block:
-                running = running_sums(load(weights[row], 0))
-                total = last_of(running)
-                target = share * (total + noise * actions)
-                action = count_up_to(running, target)
-            else:
-                total = sums[unsigned(len(sums) - 1)]
-                target = share * (total + noise * actions)
-                action = _find(weights[row], sums, target)
-            if noise > 0:
-                action = either(target < total, action, int((target - total) / noise))
-            chosen[unsigned(seats[i])] = min(action, actions - 1)
+        if blocks > 1 or rows.drifts or not rows.traits.linear:
+            refresh(rows, cohort, span(wanted, 0, count if len(kinds) > 1 else 1))
+        if rows.noise_apart:
+            _allow_for_noise(rows, cohort, count)
+        if blocks == 1:
+            _find_in_short_rows(rows, count)
+        elif len(kinds) == 1 and count > blocks:
+            _find_in_one_row(rows, count)
+        else:
+            _find_in_own_rows(rows, count)
+        for i in range(count if rows.noise_apart else 0):
+            found[i] = either(rows.by_noise[i] < 0, found[i], rows.by_noise[i])
+        for i in range(count):
+            chosen[unsigned(seats[i])] = min(found[i], last)
     return 0
 
 
 @inline
+def _noise(rows: Rows, cohort: Cohort, row: int) -> float:
+    return trait(rows.traits.noise, cohort, rows.heads[unsigned(row)]["agent"]) * cohort.period
+
+
+@inline
 def _publish(rows: Rows, cohort: Cohort, row: int) -> None:
-    noise = drift_of(rows, cohort, row, cohort.period)[1] if rows.noise_apart else 0.0
+    noise = _noise(rows, cohort, row) if rows.noise_apart else 0.0
     cohort.factor = factor = 1 / (rows.heads[unsigned(row)]["total"] + noise * cohort.actions)
     cohort.offset = noise * factor
 

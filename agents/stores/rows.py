@@ -16,6 +16,7 @@ from imitari.agents.native.arrays import (
     BLOCK,
     LANES,
     FloatRows,
+    Floats,
     Ints,
     LongRows,
     Longs,
@@ -57,7 +58,11 @@ class Rows(Struct):
     weights: FloatRows
     block_sums: FloatRows
     cumulative: FloatRows
-    wanted: Ints
+    running: Floats
+    wanted: Ints  # these four are by lane: a row, a uniform draw, and the action found for it
+    shares: Floats
+    found: Ints
+    by_noise: Ints  # or -1
     stale_rows: Longs
     stale_blocks: LongRows  # each a row and an entry
 
@@ -74,10 +79,12 @@ class Rows(Struct):
             weights=attractions if traits.linear else padded_rows(kinds, actions),
             block_sums=padded_rows(kinds, blocks),
             cumulative=padded_rows(kinds, blocks),
-            wanted=np.zeros(LANES, np.int32),
+            running=padded_rows(1, LANES * BLOCK)[0],
+            shares=np.zeros(LANES),
             stale_rows=np.zeros(LANES, np.int64),
             stale_blocks=np.zeros((LANES * FEW_BLOCKS, 2), np.int64),
         )
+        self.wanted, self.found, self.by_noise = np.zeros((3, LANES), np.int32)
 
 
 @inline

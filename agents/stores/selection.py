@@ -94,8 +94,12 @@ class Demand:
             return os.environ["ST"] == "r"
         if self.setting.walks or self.forgets:
             return True
-        if self.direct and (self.common or self.unit):
-            return self.kinds == 1 and not self.noisy
+        if self.direct and self.common:
+            return self.kinds == 1
+        if self.direct and self.unit:
+            # Individual shapes take a row each anyway, and one that is out of the cache is slow to search.
+            large = self.individual and self.size * self.setting.actions > CACHED_CELLS
+            return large and self.size * self.lessons * self._width < 32 * self._players
         rows = self._rows_cost()
         return rows.bytes < MOST_ROW_BYTES and rows < self._urns_cost(USUAL_PERIODS)
 
@@ -137,7 +141,7 @@ class Demand:
         store = urns.Urns(
             traits=traits,
             pool=Pool(count, actions, expected, unit, control),
-            shape_cumulative=np.empty((shapes, actions)),
+            shape_cumulative=np.empty(shapes * actions),
             bends=np.zeros(actions),
             by_window=np.zeros((windows * (windows * actions < 8 * count), actions)),
             kept=padded_rows(kept, actions),
@@ -157,5 +161,5 @@ class Demand:
         if self.linear:
             cohort.update(publish=bind(urns.publish, store), published=store.kept)
         if self.direct and self.kinds > min(kept, 32 if self.common else 0):
-            cohort.average = bind(urns.average, store)
+            cohort.average = bind(urns.average_pooled if store.pooled else urns.average, store)
         lessons.absorb = bind(urns.absorb, store)

@@ -13,9 +13,9 @@ from imitari.agents.native.arrays import (
     Ints,
     Longs,
     either,
+    fill,
     pick,
     prefetch,
-    search,
     search_all,
     signed,
     span,
@@ -27,7 +27,7 @@ from imitari.agents.native.random import below, bits, uniform
 from imitari.agents.native.struct import Struct
 from imitari.agents.stores.pool import contents
 from imitari.agents.stores.urns import Urns
-from imitari.agents.window import draw_near
+from imitari.agents.window import draw_near, try_near
 
 
 class Lanes(Struct):
@@ -37,11 +37,12 @@ class Lanes(Struct):
     found: Longs  # an entry of the pool, and then its action
     lengths: Longs
     windows: Longs
+    listed: Longs  # lanes that need another step
     targets: Floats  # below the urn's mass, an entry; then the initial shape; then noise
     masses: Floats
 
     def __init__(self, urns: Urns) -> None:
-        longs = ("agents", "randoms", "found", "lengths", "windows")
+        longs = ("agents", "randoms", "found", "lengths", "windows", "listed")
         super().__init__(urns=urns, **{name: np.zeros(LANES, np.int64) for name in longs})
         self.targets, self.masses = np.zeros((2, LANES))
 
@@ -96,29 +97,56 @@ def _find_in_own_urns(lanes: Lanes, count: int) -> None:
         found[i] = entries[unsigned(min(found[i], len(entries) - 1))]
 
 
+@inline
+def _draw_around(lanes: Lanes, actions: int, count: int) -> None:
+    """Around what was found, or uniformly for a target past the urn's mass."""
+    found, randoms, windows, listed = lanes.found, lanes.randoms, lanes.windows, lanes.listed
+    targets, masses, missed = lanes.targets, lanes.masses, 0
+    for i in range(count):
+        near = try_near(found[i], windows[i], randoms[i])
+        drawn = either(targets[i] < masses[i], near, below(randoms[i], actions))
+        inside = unsigned(drawn) < unsigned(actions)
+        found[i], listed[unsigned(missed)] = either(inside, drawn, found[i]), i
+        missed += not inside
+    for i in span(listed, 0, missed):
+        found[i] = draw_near(found[i], windows[i], actions, bits(randoms[i], 0))
+
+
+@inline
+def _draw_from_shapes(lanes: Lanes, cohort: Cohort, count: int) -> None:
+    """For the targets that fall on the initial attractions."""
+    urns, agents, listed, starts = lanes.urns, lanes.agents, lanes.listed, lanes.lengths
+    weights, cumulative = pick(urns.traits.weight, cohort.slot), urns.shape_cumulative
+    targets, actions, initial = lanes.targets, cohort.actions, 0
+    for i in range(count):
+        past, weight = targets[i] - lanes.masses[i], pick(weights, agents[i])
+        listed[unsigned(initial)], targets[unsigned(initial)] = i, uniform(lanes.randoms[i])
+        starts[unsigned(initial)] = agents[i] * actions * (len(cumulative) > actions)
+        initial += (past >= 0) & (past <= weight)
+    search_all(span(starts, 0, initial), cumulative, actions, targets)
+    for at in range(initial):
+        i = listed[at]
+        lanes.found[i] = starts[at] - agents[i] * actions * (len(cumulative) > actions)
+
+
 @Method
 def draw(lanes: Lanes, cohort: Cohort, feedback: Feedback) -> int:
-    urns, actions, chosen = lanes.urns, cohort.actions, feedback.actions
-    found, targets, masses, randoms = lanes.found, lanes.targets, lanes.masses, lanes.randoms
+    urns, chosen, found = lanes.urns, feedback.actions, lanes.found
     for start in range(0, cohort.playing, LANES):
-        seats = span(cohort.seats, start, min(LANES, cohort.playing - start))
+        count = min(LANES, cohort.playing - start)
+        seats = span(cohort.seats, start, count)
         _aim(lanes, cohort, feedback, seats)
         if len(urns.pool.places) > 1:
-            _find_in_own_urns(lanes, len(seats))
+            _find_in_own_urns(lanes, count)
         else:
             entries, cumulative = contents(urns.pool, 0)
-            search_all(span(found, 0, len(seats)), cumulative, targets)
-            for i in range(len(seats)):
+            fill(span(found, 0, count), 0)
+            search_all(span(found, 0, count), cumulative, len(cumulative), lanes.targets)
+            for i in range(count):
                 found[i] = entries[unsigned(found[i])]
-        for i in range(len(seats)):
-            if targets[i] < masses[i]:
-                action = draw_near(found[i], lanes.windows[i], actions, randoms[i])
-            elif len(urns.shape_cumulative) and targets[i] - masses[i] <= pick(
-                pick(urns.traits.weight, cohort.slot), lanes.agents[i]
-            ):
-                shape = pick(urns.shape_cumulative, lanes.agents[i])
-                action = search(shape, uniform(randoms[i]) * shape[actions - 1])
-            else:
-                action = below(randoms[i], actions)
-            chosen[unsigned(seats[i])] = action
+        _draw_around(lanes, cohort.actions, count)
+        if len(urns.shape_cumulative):
+            _draw_from_shapes(lanes, cohort, count)
+        for i in range(count):
+            chosen[unsigned(seats[i])] = found[i]
     return 0

@@ -8,7 +8,7 @@ need add only the entries that are new.
 
 from imitari.agents.census import withdraw
 from imitari.agents.choice import to_strategy
-from imitari.agents.cohort import Cohort, kinds_present, steadiness_of
+from imitari.agents.cohort import Cohort, kinds_present
 from imitari.agents.feedback import Feedback
 from imitari.agents.lessons import Lessons
 from imitari.agents.native.arrays import (
@@ -40,7 +40,7 @@ from imitari.agents.window import add_bends, add_window, unbend
 class Urns(Struct):
     traits: Traits
     pool: Pool
-    shape_cumulative: FloatRows  # for direct draws; no rows if the shape is uniform
+    shape_cumulative: Floats  # one after another, for direct draws; empty if the shape is uniform
     bends: Floats  # zero between uses
     by_window: FloatRows  # zero between uses; no rows where it would not pay
 
@@ -50,8 +50,7 @@ class Urns(Struct):
     kept_counts: Ints  # how many entries it holds
     kept_masses: Floats  # and their sum, which changes if the urn merges them
 
-    # If all agents share an urn and a total, their mean needs only the share of each window.
-    pooled: bool
+    pooled: bool  # the mean is `average_pooled`, which needs these
     window_shares: Floats
     mean_shape: Floats
 
@@ -61,8 +60,8 @@ def begin(urns: Urns, cohort: Cohort) -> int:
     empty_urns(urns.pool)
     fill(urns.kept_kinds, -1)
     shapes, shares = pick(urns.traits.shapes, cohort.slot), urns.window_shares
-    for i in range(len(urns.shape_cumulative)):
-        accumulate(urns.shape_cumulative[i], shapes[i])
+    for i in range(len(urns.shape_cumulative) // cohort.actions):
+        accumulate(span(urns.shape_cumulative, i * cohort.actions, cohort.actions), shapes[i])
     if urns.pooled:
         fill(urns.mean_shape, 0.0)
         for i in range(len(shapes)):
@@ -150,18 +149,23 @@ def choose_from_row(urns: Urns, cohort: Cohort, feedback: Feedback) -> int:
 
 
 @routine
-def _gather(urns: Urns, agent: int, window: int, factor: float) -> int:
+def _bend(urns: Urns, agent: int, window: int, factor: float) -> int:
     """Adds an agent's urn to the running mean. Returns the end of the bends that it made."""
     (entries, cumulative), end = contents(urns.pool, agent), 0
-    if len(urns.by_window):
-        amounts = urns.by_window[window]
-        for i in range(len(entries)):
-            amounts[unsigned(entries[i])] += amount_at(cumulative, i) * factor
-    else:
-        for i in range(len(entries)):
-            add_bends(urns.bends, entries[i], window, amount_at(cumulative, i) * factor)
-            end = max(end, entries[i] + window)
+    for i in range(len(entries)):
+        add_bends(urns.bends, entries[i], window, amount_at(cumulative, i) * factor)
+        end = max(end, entries[i] + window)
     return end
+
+
+@inline
+def _sort_by_window(amounts: Floats, entries: Ints, cumulative: Floats, factor: float) -> None:
+    before = 0.0
+    for i in range(len(cumulative)):
+        amounts[unsigned(entries[i])] += (cumulative[i] - before) * factor
+        before = cumulative[i]
+    for action in span(entries, len(cumulative), len(entries) - len(cumulative)):
+        amounts[unsigned(action)] += factor
 
 
 @inline
@@ -178,26 +182,40 @@ def _spread(urns: Urns, mean: Floats, end: int) -> None:
 @Method
 def average(urns: Urns, cohort: Cohort) -> int:
     """At precision 1 the mean is linear in the urns, so no row need be formed."""
-    traits, mean = urns.traits, span(cohort.sums, 0, cohort.actions)
-    shapes, end = pick(traits.shapes, cohort.slot), 0
-    flat = shared = 0.0
-    for agent in range(1 if urns.pooled else cohort.size):
-        weight = trait(traits.weight, cohort, agent)
-        mass, noise = _mass_and_noise(urns, cohort, agent)
-        factor = steadiness_of(cohort, agent) * (1.0 if urns.pooled else cohort.share) / mass
-        flat += noise * factor
-        if urns.pooled:
-            scale_into(mean, urns.mean_shape, weight * factor)
-            for window in range(len(urns.window_shares)):
-                if urns.window_shares[window] > 0:
-                    end = max(end, _gather(urns, 0, window, factor * urns.window_shares[window]))
-            continue
+    traits, mean, slot = urns.traits, span(cohort.sums, 0, cohort.actions), cohort.slot
+    shapes, windows, end = pick(traits.shapes, slot), pick(traits.window, slot), 0
+    weights, noises = pick(traits.weight, slot), pick(traits.noise, slot)
+    trembles, pool, by_window = pick(cohort.tremble, slot), urns.pool, urns.by_window
+    period, share, flat, shared = float(cohort.period), cohort.share, 0.0, 0.0
+    for agent in range(cohort.size):
+        weight, noise = pick(weights, agent), pick(noises, agent) * period
+        mass = weight + noise * len(mean) + pick(pool.places, agent)["mass"]
+        factor = (1 - pick(trembles, agent)) * share / mass
+        flat, shared = flat + noise * factor, shared + weight * factor
         if len(shapes) > 1:
             add_scaled(mean, shapes[agent], weight * factor)
+        if len(by_window):
+            entries, cumulative = contents(pool, agent)
+            _sort_by_window(by_window[unsigned(pick(windows, agent))], entries, cumulative, factor)
         else:
-            shared += weight * factor
-        end = max(end, _gather(urns, agent, trait(traits.window, cohort, agent), factor))
-    add_scaled(mean, shapes[0], shared)
+            end = max(end, _bend(urns, agent, pick(windows, agent), factor))
+    if len(shapes) == 1:
+        add_scaled(mean, shapes[0], shared)
     cohort.flat = flat
     _spread(urns, mean, end)
+    return 0
+
+
+@Method
+def average_pooled(urns: Urns, cohort: Cohort) -> int:
+    """If all agents share an urn and a total, their mean needs only the share of each window."""
+    mean, end = span(cohort.sums, 0, cohort.actions), 0
+    mass, noise = _mass_and_noise(urns, cohort, 0)
+    factor = cohort.steadiness / mass
+    scale_into(mean, urns.mean_shape, trait(urns.traits.weight, cohort, 0) * factor)
+    for window in range(len(urns.window_shares)):
+        if urns.window_shares[window] > 0:
+            end = max(end, _bend(urns, 0, window, factor * urns.window_shares[window]))
+    cohort.flat = noise * factor
+    unbend(mean, urns.bends, min(end, len(mean)))
     return 0
