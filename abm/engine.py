@@ -13,6 +13,7 @@ from imitari.agents.native.random import bits, gap_scale
 from imitari.agents.native.struct import Struct
 
 SEATS, CHOICES, GAME, LEARNING, BROADCAST = range(5)
+LONGEST_SPRINT = 2**14  # periods, between chances to stop
 
 
 class World(Struct):
@@ -23,6 +24,8 @@ class World(Struct):
     winner_takes_all: bool
     stage_starts: Longs
     walk: Walk
+    sprints: bool
+    sprint: Call  # (world, until)
     ledger: Ledger
     control: Control
     root_key: int
@@ -99,6 +102,9 @@ def advance(world: World, until: int) -> int:
     """Plays up to period `until`, whose choices are left in the feedback."""
     control = world.control
     while world.period < until and not control.stop:
-        _play(world, world.period + 1 == until)
-        control.periods += 1
+        before = world.period
+        _play(world, before + 1 == until)
+        if world.sprints and world.period + 1 < until:
+            invoke(world.sprint, world, min(until - 1, world.period + LONGEST_SPRINT))
+        control.periods += world.period - before
     return 0

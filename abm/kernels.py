@@ -12,7 +12,7 @@ from imitari.abm.simulation import Wirings
 from imitari.agents.native.calls import Method
 
 _MODULES = {
-    "abm": "engine recorder theory.integrator theory.sampling",
+    "abm": "engine recorder sprint theory.integrator theory.sampling",
     "abm.games": "lupi lupi_theory beauty_contest tullock all_pay matrix",
     "agents": "census stores.row_calls stores.urns stores.urn_draws",
     "agents.rules": "gci pairwise reinforcement",

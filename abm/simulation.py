@@ -12,6 +12,7 @@ from imitari.abm.rounds import LARGE_POPULATION, Seating
 from imitari.abm.settling import blank_feedback
 from imitari.abm.setup import Setup
 from imitari.abm.shortcut import Walk
+from imitari.abm.sprint import sprint_for
 from imitari.agents.group import Members
 from imitari.agents.native.calls import Control, bind
 from imitari.agents.native.random import root_key, subkey
@@ -96,6 +97,8 @@ class Simulation:
             root_key=root_key(setup.seed, "play"),
             first_replicate=replicates.start,
         )
+        if not (accounts or choices) and (fast := sprint_for(setup, self.world)):
+            self.world.update(sprints=True, sprint=fast)
         self.begin = bind(engine.begin, self.world)
         self.advance = bind(engine.advance, self.world)
         self._wirings, self._connected = Wirings(setup), -1

@@ -44,6 +44,11 @@ class Call(Struct):
     function: int
     state: int
 
+    @property
+    def owner(self) -> Struct:
+        """The first argument."""
+        return self.__dict__["kept"][1]
+
     def __call__(self, *arguments: Struct | int) -> int:
         """Runs it from Python, without the interpreter lock."""
         words = [each.address if isinstance(each, Struct) else int(each) for each in arguments]

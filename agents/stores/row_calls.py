@@ -23,9 +23,8 @@ from imitari.agents.native.calls import Method, bind
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.vectors import count_up_to, last_of, load, running_sums, store
-from imitari.agents.stores.rows import Rows, age_to, drift_of, refresh, set_level
+from imitari.agents.stores.rows import Rows, drift_of, noise_of, refresh, reinforce, set_level
 from imitari.agents.stores.store import set_initial, trait
-from imitari.agents.window import add_window
 
 COUNTED_SUMS = 4 * BLOCK  # so many are compared with a target at once, rather than halved
 
@@ -126,7 +125,7 @@ def _find_in_one_row(rows: Rows, count: int) -> None:
 def _allow_for_noise(rows: Rows, cohort: Cohort, count: int) -> None:
     """Stretches each share over the row and the noise beside it, and finds those that fall on noise."""
     for i in range(count):
-        total, noise = rows.heads[rows.wanted[i]]["total"], _noise(rows, cohort, rows.wanted[i])
+        total, noise = rows.heads[rows.wanted[i]]["total"], noise_of(rows, cohort, rows.wanted[i])
         target = rows.shares[i] * (total + noise * cohort.actions)
         rows.shares[i] = target / total
         rows.by_noise[i] = either(
@@ -164,13 +163,8 @@ def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
 
 
 @inline
-def _noise(rows: Rows, cohort: Cohort, row: int) -> float:
-    return trait(rows.traits.noise, cohort, rows.heads[unsigned(row)]["agent"]) * cohort.period
-
-
-@inline
 def _publish(rows: Rows, cohort: Cohort, row: int) -> None:
-    noise = _noise(rows, cohort, row) if rows.noise_apart else 0.0
+    noise = noise_of(rows, cohort, row)
     cohort.factor = factor = 1 / (rows.heads[unsigned(row)]["total"] + noise * cohort.actions)
     cohort.offset = noise * factor
 
@@ -206,19 +200,12 @@ def absorb(rows: Rows, cohort: Cohort, lessons: Lessons) -> int:
     )
     if cohort.mends:
         withdraw(cohort, span(agents, 0, count))
-    attractions, heads, profiles = rows.attractions, rows.heads, rows.traits.profiles
-    length, drifts, linear, common = cohort.actions, rows.drifts, rows.traits.linear, lessons.common
+    attractions, common = rows.attractions, lessons.common
     for i in range(count):
         if i + AHEAD < count:
             prefetch(attractions, agents[i + AHEAD] * attractions.shape[1] + actions[i + AHEAD])
         for row in kinds_present(cohort) if common else span(agents, i, 1):
-            if drifts:
-                age_to(rows, cohort, row, cohort.period + 1, False)
-            head, attraction = heads[unsigned(row)], span(attractions[unsigned(row)], 0, length)
-            low, high = add_window(attraction, profiles, actions[i], head["window"], amounts[i])
-            head["low"], head["high"] = min(head["low"], low), max(head["high"], high)
-            if linear:
-                head["total"] += amounts[i]
+            reinforce(rows, cohort, row, actions[i], amounts[i])
     return 0
 
 

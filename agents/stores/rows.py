@@ -38,6 +38,7 @@ from imitari.agents.native.vectors import (
     store,
 )
 from imitari.agents.stores.store import Traits, trait
+from imitari.agents.window import add_window
 
 FEW_BLOCKS = 4
 LARGEST_TOTAL = 1e250
@@ -88,13 +89,21 @@ class Rows(Struct):
 
 
 @inline
+def noise_of(rows: Rows, cohort: Cohort, row: int) -> float:
+    """What each attraction has beyond its entry in the row, where noise is kept apart."""
+    if not rows.noise_apart:
+        return 0.0
+    return trait(rows.traits.noise, cohort, rows.heads[unsigned(row)]["agent"]) * cohort.period
+
+
+@inline
 def drift_of(rows: Rows, cohort: Cohort, row: int, age: int) -> tuple[float, float]:
     """What the periods since the row's age multiply its attractions by, and add to them."""
-    agent = rows.heads[unsigned(row)]["agent"]
-    noise = trait(rows.traits.noise, cohort, agent)
     if not rows.drifts:
-        return 1.0, noise * age
-    periods, forgetting = age - rows.ages[row], trait(rows.traits.forgetting, cohort, agent)
+        return 1.0, noise_of(rows, cohort, row)
+    periods, agent = age - rows.ages[row], rows.heads[row]["agent"]
+    noise = trait(rows.traits.noise, cohort, agent)
+    forgetting = trait(rows.traits.forgetting, cohort, agent)
     if forgetting == 0:
         return 1.0, noise * periods
     if periods == 1:
@@ -104,7 +113,7 @@ def drift_of(rows: Rows, cohort: Cohort, row: int, age: int) -> tuple[float, flo
 
 
 @routine
-def age_to(rows: Rows, cohort: Cohort, row: int, age: int, for_choice: bool) -> None:
+def _age_to(rows: Rows, cohort: Cohort, row: int, age: int, for_choice: bool) -> None:
     if rows.ages[row] < age:
         kept, added = drift_of(rows, cohort, row, age)
         # Forgetting alone leaves a power rule's strategy as it is, and would end in underflow.
@@ -112,6 +121,18 @@ def age_to(rows: Rows, cohort: Cohort, row: int, age: int, for_choice: bool) -> 
             scale(span(rows.attractions[row], 0, cohort.actions), kept, added)
             rows.heads[row]["low"], rows.heads[row]["high"] = 0, cohort.actions
             rows.ages[row] = age
+
+
+@inline
+def reinforce(rows: Rows, cohort: Cohort, row: int, action: int, amount: float) -> None:
+    if rows.drifts:
+        _age_to(rows, cohort, row, cohort.period + 1, False)
+    head, traits = rows.heads[unsigned(row)], rows.traits
+    attractions = span(rows.attractions[unsigned(row)], 0, cohort.actions)
+    low, high = add_window(attractions, traits.profiles, action, head["window"], amount)
+    head["low"], head["high"] = min(head["low"], low), max(head["high"], high)
+    if traits.linear:
+        head["total"] += amount
 
 
 @routine
@@ -165,7 +186,7 @@ def refresh(rows: Rows, cohort: Cohort, wanted: Ints) -> None:
     stale = listed = 0
     for row in wanted:
         if drifts:
-            age_to(rows, cohort, row, cohort.period, True)
+            _age_to(rows, cohort, row, cohort.period, True)
         head = heads[unsigned(row)]
         start, stop = head["low"] & -BLOCK, head["high"]
         head["low"], head["high"], stale_rows[unsigned(stale)] = actions, 0, row
