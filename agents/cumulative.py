@@ -15,6 +15,7 @@ from imitari.agents.setting import Setting
 from imitari.agents.similarity import SIMILARITY, Bartlett, Similarity
 from imitari.agents.spec import Invalid, Real
 from imitari.agents.stores.selection import Demand
+from imitari.agents.stores.serving import serve
 from imitari.agents.stores.store import Cost
 from imitari.agents.traits import Draws, Trait, TraitField, largest, mean_of, varies
 
@@ -117,6 +118,6 @@ class Cumulative(Chooser):
         cohort, traits = members.cohort, self.stored_traits(members, setting, draws)
         traits.profiles = self.similarity.profiles(traits.window, setting.actions)
         lessons = Lessons(self.shift(setting), self.common(setting))
-        self.demand(setting).serve(cohort, lessons, traits, control)
+        serve(self.demand(setting), cohort, lessons, traits, control)
         cohort.learn = self.teacher(lessons, cohort.first, setting)
         members.lessons = lessons

@@ -110,7 +110,7 @@ class Initial(Spec):
             if alpha != 1:
                 return rng.dirichlet(np.full(setting.actions, alpha), (rows, agents))
             shapes = np.empty((rows * agents, setting.actions))
-            _draw_flat(shapes, rng.integers(2**63))
+            _draw_flat(shapes, int(rng.integers(2**63)))
             return shapes.reshape(rows, agents, -1)
 
         return draws.each("shape", agents * setting.actions, draw)

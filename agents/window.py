@@ -19,6 +19,7 @@ from imitari.agents.native.random import below, bits, split
 from imitari.agents.native.struct import Struct
 from imitari.agents.native.vectors import if_less, load, magnitude, rising, store
 
+SHORT_ROW = 4 * BLOCK
 START, NEAREST, LENGTH = range(3)  # columns of `Profiles.spans`
 
 
@@ -67,10 +68,16 @@ def add_window(
     """
     if len(profiles.spans):
         return _add_profile(row, profiles, action, window, amount, len(row))
+    short = len(row) <= SHORT_ROW
+    if window == 1 and not short:
+        row[unsigned(action)] += amount
+        return action, action + 1
     low, high = max(0, action - window + 1), min(len(row), action + window)
-    unit = amount if window == 1 else amount / window_mass(action, window, len(row))
-    distance = rising((low & -BLOCK) - action, 1)
-    for start in range(low & -BLOCK, high, BLOCK):
+    unit = amount / window_mass(action, window, len(row))
+    # A short row is gone through whole, as that takes less time than guessing wrong where to stop.
+    first, stop = (0, len(row)) if short else (low & -BLOCK, high)
+    distance = rising(first - action, 1)
+    for start in range(first, stop, BLOCK):
         height = window - magnitude(distance)
         height = if_less(distance, high - action, if_less(height, 0.0, 0.0, height), 0.0)
         store(row, start, load(row, start) + height * unit)

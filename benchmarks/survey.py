@@ -95,7 +95,9 @@ def main(count: int = 60, seed: int = 0, folder: str | None = None) -> bool:
                 print(f"{seed}_{index}: {ratios[-1]:.1f}× {scenario}", flush=True)
     shown = " | ".join(f"{each:.1f}" for each in np.quantile(ratios, [0, 0.1, 0.5, 0.9]))
     missed = sum(each < TARGET for each in ratios)
-    print(f"| scenarios | under {TARGET}× | least | 10% | median | 90% |\n|---|---|---|---|---|---|")
+    print(
+        f"| scenarios | under {TARGET}× | least | 10% | median | 90% |\n|---|---|---|---|---|---|"
+    )
     print(f"| {count} | {missed} | {shown} |")
     return missed > 0
 

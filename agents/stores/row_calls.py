@@ -1,6 +1,6 @@
 """What the engine asks of a store of rows."""
 
-from imitari.agents.census import add_published, publish_by_inspection, withdraw
+from imitari.agents.census import add_published, withdraw
 from imitari.agents.choice import to_strategy
 from imitari.agents.cohort import Cohort, kinds_present
 from imitari.agents.feedback import Feedback
@@ -19,22 +19,22 @@ from imitari.agents.native.arrays import (
     span,
     unsigned,
 )
-from imitari.agents.native.calls import Method, bind
+from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.vectors import count_up_to, last_of, load, running_sums, store
-from imitari.agents.stores.rows import Rows, drift_of, noise_of, refresh, reinforce, set_level
+from imitari.agents.stores.rows import (
+    Rows,
+    drift_of,
+    noise_of,
+    refresh,
+    reinforce,
+    set_level,
+)
 from imitari.agents.stores.store import set_initial, trait
+from imitari.agents.window import SHORT_ROW
 
 COUNTED_SUMS = 4 * BLOCK  # so many are compared with a target at once, rather than halved
-
-
-def serve(rows: Rows, cohort: Cohort, lessons: Lessons) -> None:
-    for method in (begin, choose, inspect, average, publish):
-        setattr(cohort, method.function.__name__, bind(method, rows))
-    cohort.published, lessons.absorb = rows.weights, bind(absorb, rows)
-    if rows.drifts:  # ageing a row to look at it would change its rounding
-        publish_by_inspection(cohort)
 
 
 @inline
@@ -76,7 +76,7 @@ def _block_at(cumulative: Floats, blocks: int, target: float) -> tuple[int, floa
         low = either(cumulative[unsigned(low + half - 1)] <= target, low + half, low)
         length -= half
     block = low + count_up_to(load(cumulative, low), target)
-    for start in (BLOCK, 2 * BLOCK, 3 * BLOCK):
+    for start in range(BLOCK, COUNTED_SUMS, BLOCK):
         if start < length:
             block += count_up_to(load(cumulative, low + start), target)
     block = min(block, blocks - 1)
@@ -100,11 +100,17 @@ def _find_in_own_rows(rows: Rows, count: int) -> None:
 
 @inline
 def _find_in_short_rows(rows: Rows, count: int) -> None:
-    """A row of one block needs no sums kept."""
+    """These need no sums kept."""
     weights, wanted, shares, found = rows.weights, rows.wanted, rows.shares, rows.found
+    heads, width = rows.heads, rows.weights.shape[1]
     for i in range(count):
-        running = running_sums(load(weights, wanted[i] * BLOCK))
-        found[i] = count_up_to(running, shares[i] * last_of(running))
+        row, action = unsigned(wanted[i]), 0
+        left = shares[i] * heads[row]["total"]
+        for start in range(0, SHORT_ROW, BLOCK):
+            if start < width:
+                running = running_sums(load(weights[row], start))
+                action, left = action + count_up_to(running, left), left - last_of(running)
+        found[i] = action
 
 
 @inline
@@ -145,14 +151,15 @@ def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
             shares[i] = uniform(bits(key, seats[i]))
         for i in range(count if len(kinds) > 1 else 0):
             wanted[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
-        if blocks > 1 or rows.drifts or not rows.traits.linear:
+        one_row = len(kinds) == 1 and count > blocks > 1
+        if last >= SHORT_ROW or one_row or rows.drifts or not rows.traits.linear:
             refresh(rows, cohort, span(wanted, 0, count if len(kinds) > 1 else 1))
         if rows.noise_apart:
             _allow_for_noise(rows, cohort, count)
-        if blocks == 1:
-            _find_in_short_rows(rows, count)
-        elif len(kinds) == 1 and count > blocks:
+        if one_row:
             _find_in_one_row(rows, count)
+        elif last < SHORT_ROW:
+            _find_in_short_rows(rows, count)
         else:
             _find_in_own_rows(rows, count)
         for i in range(count if rows.noise_apart else 0):

@@ -67,8 +67,8 @@ class Rows(Struct):
     stale_rows: Longs
     stale_blocks: LongRows  # each a row and an entry
 
-    def __init__(self, traits: Traits, kinds: int, actions: int, noisy: bool, forgets: bool):
-        attractions, drifts = padded_rows(kinds, actions), forgets or (noisy and not traits.linear)
+    def __init__(self, traits: Traits, kinds: int, actions: int, noisy: bool, drifts: bool) -> None:
+        attractions = padded_rows(kinds, actions)
         blocks = attractions.shape[1] // BLOCK
         super().__init__(
             traits=traits,
