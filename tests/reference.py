@@ -162,7 +162,8 @@ def simulate(scenario, rng, **mistakes):
     links = None if network == "complete" else set()
     if isinstance(network, dict):
         at = rng.permutation(size)
-        links = {(at[node - 1], at[node]) for node in range(size)}
+        reach = network["degree"] if network.get("directed") else network["degree"] // 2
+        links = {(at[node - 1 - back], at[node]) for node in range(size) for back in range(reach)}
         links |= set() if network.get("directed") else {(v, u) for u, v in links}
     for period in range(scenario["periods"]):
         if period == 0 or scenario["rounds"].get("matching") != "partners":

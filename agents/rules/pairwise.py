@@ -74,14 +74,19 @@ class Pairwise(Cumulative):
             return Rates(0.0, e.anyone_plays * playing / playing.sum(), -1 / e.rounds)
         (counts, chances), z, dz, degree = e.company, _Z, _DZ, e.links.sum()
         link_seen = (e.links @ e.chances) / max(degree, 1e-300) * (1 - e.in_round)
-        heard = (1 - e.broadcast * (1 - z)) ** (e.rounds - 1)
+        announced = 1 - e.broadcast * (1 - z)
+        heard = announced ** (e.rounds - 1)
         link = 1 - link_seen * (1 - z)
         mates = chances @ z ** counts[:, np.newaxis]
         other_mates = (chances * counts) @ z ** np.maximum(counts - 1, 0)[:, np.newaxis]
         elsewhere = e.plays * (e.rounds - 1) / (e.rounds - e.plays) if e.rounds > 1 else 0.0
         apart = dz * heard * (1 - elsewhere + elsewhere * mates)
+        # Beside a winner heard of, its own round's is one more only if neither a mate nor itself.
+        stranger = 0.0 if e.in_round else max(0.0, 1 - e.rounds / (playing.sum() + e.plays))
+        own_round = mates * (1 - e.broadcast * stranger * (1 - z)) / announced
+        beside_winner = dz * heard * (1 - elsewhere + elsewhere * own_round)
         as_mate = dz @ (heard * other_mates * link**degree) / max(chances @ counts, 1e-300)
-        as_link, as_heard = apart @ link ** max(degree - 1, 0), apart @ link**degree
+        as_link, as_heard = apart @ link ** max(degree - 1, 0), beside_winner @ link**degree
         by_mates = e.in_round * e.others * as_mate * e.chances
         by_broadcast = (1 - e.in_round) * (e.others - e.links) * e.broadcast * as_heard * e.chances
         rates = by_mates + by_broadcast + (1 - e.in_round) * e.links * as_link * e.chances
@@ -105,7 +110,7 @@ def learn_from_anyone(lessons: Lessons, cohort: Cohort, feedback: Feedback) -> i
     # that rate, and each is then thinned to its own chance.
     slots = max(players - 1, len(models))
     scale, key = gap_scale(len(models) / slots), bits(feedback.learning_key, cohort.first)
-    agent = gap(bits(key, -1), scale) - 1
+    agent, met = gap(bits(key, -1), scale) - 1, 0
     while agent < cohort.size:
         random, own = bits(key, agent), feedback.seat_of[cohort.first + agent]
         others = players - (own >= 0)
@@ -114,7 +119,8 @@ def learn_from_anyone(lessons: Lessons, cohort: Cohort, feedback: Feedback) -> i
             seat = (own + 1 + below(bits(random, 0), others)) % players
         if seat != own and (others <= slots or below(bits(random, 1), others) < slots):
             _copy(lessons, cohort, feedback, agent, seat)
-        agent += gap(random, scale) if scale else 1
+        met += 1  # and not the agent keys the gap, or each logarithm would wait for the last
+        agent += gap(bits(key, -1 - met), scale) if scale else 1
     return deliver(lessons, cohort)
 
 

@@ -73,7 +73,6 @@ def _serve_urns(demand: Demand, cohort: Cohort, lessons: Lessons, store: urns.Ur
     publish_by_inspection(cohort)
     if demand.linear:
         cohort.update(publish=bind(urns.publish, store), published=store.kept)
-    # A few kinds that share an urn have their rows formed for dispersion anyway.
-    few = demand.common and demand.kinds <= min(len(store.kept), KEPT_ROWS // 2)
-    if demand.direct and not few:
+    # A few kinds have their rows formed for dispersion anyway.
+    if demand.direct and demand.kinds > len(store.kept):
         cohort.average = bind(urns.average_pooled if store.pooled else urns.average, store)

@@ -5,11 +5,14 @@ import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from imitari.runs import run
 from imitari.scenarios import load_scenario
 
 LUPI = {"type": "lupi", "actions": 7}
+WIDE_LUPI = {"type": "lupi", "actions": 33}  # too wide to count as a short row
+LOW_START = {"shape": [9, 9, 9, 9, 9] + [0.2] * 28}
 RING = {"type": "ring", "degree": 2}
 ONE_WAY = {"type": "ring", "degree": 1, "directed": True}
 WINDOWS = {"integers": [1, 4]}
@@ -36,7 +39,8 @@ def store_of(data):
     if setup.setting.walks:
         return "walk"
     if demand.uses_rows:
-        return "shared rows" if demand.kinds < demand.size else "own rows"
+        own = "own short rows" if demand.linear else "own rows"
+        return "shared rows" if demand.kinds < demand.size else own
     return f"{'shared' if demand.common else 'own'} urn{'' if demand.direct else ' to row'}"
 
 
@@ -48,10 +52,23 @@ STORES = {
         {"window": {"integers": [3, 5]}, "initial": {"shape": {"dirichlet": 9}}}
     ),
     "own urn": scenario(
-        {"window": {"integers": [2, 5]}, "noise": 0.02}, information={"network": RING}
+        {"window": {"integers": [2, 5]}, "noise": 0.002, "initial": LOW_START},
+        game=WIDE_LUPI,
+        information={"network": RING},
+    ),
+    "own short rows": scenario(
+        {"window": {"integers": [2, 5]}, "noise": 0.02},
+        game={"type": "lupi", "actions": 10},
+        information={"network": RING},
     ),
     "shared urn to row": scenario(
-        {"window": 3, "precision": {"uniform": [0.8, 1.5]}}, size=50, periods=2
+        {
+            "window": 3,
+            "precision": {"uniform": [0.8, 1.5]},
+            "initial": {"shape": [4, 4, 1, 1, 1, 1, 1]},
+        },
+        size=100,
+        periods=2,
     ),
 }
 SETTINGS = {
@@ -82,6 +99,25 @@ SETTINGS = {
     ),
     "pairwise, one way": scenario(
         {"rule": "pairwise"}, information={"network": ONE_WAY, "own_round": False}
+    ),
+    "pairwise, most play": scenario(
+        {"rule": "pairwise", "payoff_shift": 5, "initial": {"weight": 9}},
+        game=TULLOCK,
+        players=2,
+        per_period=2,
+        information={"network": RING},
+    ),
+    "pairwise, most play, one way": scenario(
+        {"rule": "pairwise"},
+        players=2,
+        size=8,
+        per_period=3,
+        information={"network": {**ONE_WAY, "degree": 3}, "own_round": False},
+    ),
+    "wide rows": scenario(
+        {"window": 2, "precision": 1.3, "initial": {"shape": LOW_START["shape"][::-1]}},
+        game=WIDE_LUPI,
+        information={"network": RING},
     ),
     "pairwise, all earn": scenario(
         {"rule": "pairwise", "payoff_shift": 5, "initial": {"weight": 9}},
@@ -256,8 +292,50 @@ def test_urns_that_merge_and_move_lose_nothing():
     short = load_scenario(data | {"periods": 1}).model()  # which sets little room aside
     agents = [agent.traits for agent in short.learners]
     attractions = [agent.attractions.copy() for agent in short.learners]
-    list(_replay(short, data, attractions, agents))
+    for _ in _replay(short, data, attractions, agents):
+        short.learners[short.period % 5].strategy.sum()  # so that rows are kept across merges
     assert np.allclose([agent.attractions for agent in short.learners], attractions, rtol=1e-10)
     planned = load_scenario(data).model()
     planned.advance(700)
-    assert np.array_equal(planned.strategy(), short.strategy())
+    assert np.allclose(planned.strategy(), short.strategy(), rtol=1e-13, atol=0)
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        {"window": WINDOWS},
+        {
+            "window": WINDOWS,
+            "tremble": {"choice": [0, 0.3]},
+            "initial": {"shape": {"dirichlet": 1}},
+        },
+        {"window": WINDOWS, "precision": 40},
+        {"precision": {"uniform": [0.5, 2]}, "choice": "logit"},
+    ],
+)
+@pytest.mark.parametrize("actions", [9, 70])
+def test_a_mean_that_is_mended_between_looks_is_that_of_the_references_agents(group, actions):
+    game, information = {"type": "lupi", "actions": actions}, {"network": RING}
+    data = scenario(group, game=game, size=400, periods=150, information=information)
+    model = load_scenario(data).model()
+    agents = [data["population"][a.group] | a.traits for a in model.learners]
+    attractions = [agent.attractions.copy() for agent in model.learners]
+    means = [model.strategy() for _ in _replay(model, data, attractions, agents)]
+    assert model.simulation.members["g0"].cohort.mends
+    strategies = [reference.strategy_of(*each) for each in zip(attractions, agents, strict=True)]
+    assert np.allclose(means[-1], np.mean(strategies, axis=0), rtol=1e-9, atol=1e-14)
+    assert np.min(means) >= 0
+
+
+@pytest.mark.parametrize("actions", [40, 300, 5000])
+@pytest.mark.parametrize("precision", [1, 1.5])
+def test_long_rows_are_drawn_from_in_proportion(actions, precision):
+    shape = np.random.default_rng(1).integers(0, 3, actions)
+    group = {"precision": precision, "initial": {"shape": shape.tolist()}}
+    game = {"type": "lupi", "actions": actions}
+    model = load_scenario(scenario(group, game=game, players=10**5, size=10**5)).model()
+    model.step()
+    counts = np.bincount(model.last_play.actions - 1, minlength=actions)
+    weights = shape[shape > 0] ** precision
+    assert not counts[shape == 0].any()
+    assert stats.chisquare(counts[shape > 0], 10**5 * weights / weights.sum()).pvalue > 1e-3

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from imitari.abm.simulation import Simulation
 from imitari.runs import run
 from imitari.scenarios import load_scenario
 
@@ -56,6 +57,23 @@ def test_stepping_gives_the_history_of_that_replicate(name):
     agents = full.table("agents", replicate=2)
     for column in ("wins", "rounds_played", "earnings", "precision", "degree", "node", "group"):
         assert model.agents.get(column) == agents[column].tolist()
+
+
+@pytest.mark.parametrize(
+    ("game", "group"),
+    [
+        ({"type": "lupi", "actions": 3}, {}),
+        ({"type": "slupi", "actions": 50}, {"window": 4, "noise": 0.01}),
+        ({"type": "cupi", "actions": 20}, {"window": 2, "precision": 0.7}),
+        ({"type": "beauty_contest", "actions": 30}, {"similarity": "exponential"}),
+    ],
+)
+def test_small_rounds_have_one_history_whether_or_not_their_players_are_wanted(game, group):
+    scenario = BASE | {"game": game, "rounds": {"players": 4}, "periods": 40_000}
+    scenario |= {"population": {"a": {"size": 9, **group}}, "record": {"periods": 6}}
+    assert Simulation(load_scenario(scenario).setup(), range(1)).world.sprints
+    wanted = run(scenario, overrides={"record.agents": True})
+    pd.testing.assert_frame_equal(run(scenario).metrics, wanted.metrics, rtol=1e-12)
 
 
 def test_a_history_depends_on_neither_the_length_of_the_run_nor_the_number_of_replicates():

@@ -187,8 +187,7 @@ def test_the_mean_of_runs_follows_the_prediction_when_steps_are_small(game, grou
     ("group", "players", "information"),
     [
         ({}, 4, {"network": "none", "own_round": False, "broadcast": 0.5}),
-        # With 24 agents this case keeps a gap of 0.006; see docs/approximation.md.
-        ({"rule": "pairwise", "size": 96}, 4, {"network": "none", "broadcast": 0.5}),
+        ({"rule": "pairwise"}, 4, {"network": "none", "broadcast": 0.5}),
         ({"variant": "wfd", "size": 3}, {"binomial": 0.9}, {}),
     ],
 )

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from imitari.agents.native import elementary, jit
+from imitari.agents.native import elementary, jit, vectors
 from imitari.agents.native.random import draw_by_replicate, subkey
 from imitari.agents.window import draw_near
 
@@ -26,6 +26,23 @@ def test_exp_and_log_agree_with_the_c_library():
         assert exp_and_log(x) == pytest.approx((np.exp(x), np.log(abs(x))), rel=1e-15, abs=0)
     assert exp_and_log(-1e9)[0] == 0
     assert np.isfinite(exp_and_log(1e9)[0])
+
+
+@numba.njit
+def block_results(values, limit):
+    block, out = vectors.load(values, 0), np.empty(16)
+    vectors.store(out, 0, vectors.running_sums(block))
+    vectors.store(out, 8, elementary.exp(elementary.log(block) / 2 + vectors.rising(0, 1)))
+    return out, vectors.block_sum(block), vectors.count_up_to(block, limit)
+
+
+@given(st.lists(st.floats(1e-9, 1e9), min_size=8, max_size=8), st.floats(0, 1e9))
+def test_blocks_agree_with_numpy(values, limit):
+    values = np.array(values)
+    out, summed, count = block_results(values, limit)
+    assert out == pytest.approx([*values.cumsum(), *values**0.5 * np.exp(range(8))], rel=1e-13)
+    assert summed == pytest.approx(values.sum(), rel=1e-14)
+    assert count == (values <= limit).sum()
 
 
 def test_bits_are_splitmix64():

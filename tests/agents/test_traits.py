@@ -25,6 +25,17 @@ def drawn(trait):
     return Draws(1, "a", COUNT, range(1)).trait("trait", trait)[0]
 
 
+def test_flat_dirichlet_shapes_have_beta_margins_whichever_replicates_are_drawn():
+    setup = load_scenario(SMALL, {"population.a.initial.shape": {"dirichlet": 1}}).setup()
+    initial, actions = setup.population["a"].initial, setup.setting.actions
+    shapes = initial.shapes(setup.setting, Draws(1, "a", 50, range(400)))
+    for margin in (shapes[..., 0], shapes[..., -1]):
+        assert stats.kstest(margin.ravel(), stats.beta(1, actions - 1).cdf).pvalue > 1e-3
+    assert np.array_equal(
+        initial.shapes(setup.setting, Draws(1, "a", 50, range(7, 9))), shapes[7:9]
+    )
+
+
 @pytest.mark.parametrize("bounds", [{}, {"min": 0.3, "max": 0.9}])
 @pytest.mark.parametrize(
     ("form", "law"),
