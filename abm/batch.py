@@ -42,7 +42,7 @@ class Batch:
     rule_weights: Moments  # with axes (recorded period, every group's inner rules)
     metrics: Columns  # rows run over replicates, then recorded periods, then groups
     agents: Columns | None  # rows run over replicates, then agents
-    choices: Columns | None
+    choices: Columns | None  # as the results name them
 
 
 def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: Control) -> Batch:
@@ -99,8 +99,20 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         Moments(len(replicates), recorder.reported_mean, recorder.reported_squares),
         dict(zip(METRICS, recorder.metrics, strict=True)),
         _agents(simulation, places, recorder.distances) if record.agents else None,
-        simulation.ledger.all_choices() if record.choices else None,
+        _choices(simulation) if record.choices else None,
     )
+
+
+def _choices(simulation: Simulation) -> Columns:
+    logged = simulation.ledger.all_choices()
+    return {
+        "session": logged["slot"] + simulation.replicates.start,
+        "period": logged["period"] + 1,
+        "round": logged["round"] + 1,
+        "subject": logged["agent"],
+        "action": simulation.setup.setting.numbers[logged["position"]],
+        "payoff": logged["payoff"],
+    }
 
 
 def _agents(

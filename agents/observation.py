@@ -20,6 +20,7 @@ class Exposure:
     broadcast: float
     rounds: int
     complete: bool
+    winner_takes_all: bool
 
 
 class Rates(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from imitari.agents.distributions import DISTRIBUTIONS, Column, Distribution, Domain, FromFile
 from imitari.agents.native.random import draw_by_replicate
@@ -18,7 +19,9 @@ class TraitField(OneOf):
 
     def __init__(self, low: float, high: float, wording: str, whole: bool = False) -> None:
         self.domain = Domain(low, high, wording, whole)
-        super().__init__(self._read, lambda: [Whole if whole else Real, *DISTRIBUTIONS.values()])
+        ends: Any = {name: end for name, end in (("ge", low), ("le", high)) if abs(end) < np.inf}
+        number = Annotated[Whole if whole else Real, Field(**ends)]  # type: ignore[valid-type]
+        super().__init__(self._read, lambda: [number, *DISTRIBUTIONS.values()])
 
     def _read(self, value: Any, context: Any) -> Trait:
         if isinstance(value, Distribution):

@@ -1,5 +1,8 @@
 """The arguments of the commands that read an experiment's data."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -62,7 +65,26 @@ Encoding = Annotated[
 ]
 
 
-def layout_from(
+def with_layout(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options for reading data, and passes it their `Layout` as `layout`."""
+    options = inspect.signature(_layout).parameters
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "layout"]
+
+    @wraps(command)
+    def reading(**given: Any) -> None:
+        layout = _layout(**{name: given.pop(name) for name in options})
+        command(layout=layout, **given)
+
+    parameters = [*own, *options.values()]
+    annotations = {each.name: each.annotation for each in parameters}
+    vars(reading)["__signature__"], reading.__annotations__ = (
+        inspect.Signature(parameters),
+        annotations,
+    )
+    return reading
+
+
+def _layout(
     columns: Columns = None,
     where: Where = None,
     labels: Labels = None,
@@ -75,7 +97,6 @@ def layout_from(
     app: App = None,
     encoding: Encoding = None,
 ) -> "Layout":
-    """A command declares these same parameters, and passes them on."""
     from pydantic import ValidationError
 
     from imitari.agents.spec import Invalid

@@ -8,29 +8,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from imitari.cli import data_options as options
+from imitari.cli.data_options import with_layout
 from imitari.cli.options import Json, Plugins, expanded
 from imitari.cli.terminal import notify, say, show_table
 
 if TYPE_CHECKING:
     from imitari.estimation.data import ChoiceData
     from imitari.estimation.descriptive import Description
+    from imitari.estimation.reading import Layout
     from imitari.visualization.fit_tables import Text
 
 
+@with_layout
 def describe(
+    layout: "Layout",
     source: options.DataFile,
     game: options.GameOption = None,
-    columns: options.Columns = None,
-    where: options.Where = None,
-    labels: options.Labels = None,
-    rounding: options.Rounding = False,
-    payoffs: options.Payoffs = "checked",
-    sees: options.Sees = None,
-    sheet: options.Sheet = None,
-    treatment: options.Treatment = None,
-    table: options.Table = "subjects",
-    app: options.App = None,
-    encoding: options.Encoding = None,
     block: Annotated[int | None, typer.Option(min=1, help="Periods in each column.")] = None,
     figures: Annotated[
         Path | None,
@@ -45,9 +38,6 @@ def describe(
     from imitari.estimation.pooling import histories_of
     from imitari.visualization.descriptive_tables import tables_of
 
-    layout = options.layout_from(
-        columns, where, labels, rounding, payoffs, sees, sheet, treatment, table, app, encoding
-    )
     history, *others = histories_of(source, game, layout)
     if others:
         raise FitError(

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from imitari.cli import data_options as reading
 from imitari.cli import fit_options as options
+from imitari.cli.data_options import with_layout
 from imitari.cli.describe import show_data, show_text
 from imitari.cli.options import Json, Plugins, expanded
 from imitari.cli.terminal import notify, progress_bar, say
@@ -19,12 +19,15 @@ if TYPE_CHECKING:
     from imitari.estimation import Fit
     from imitari.estimation.descriptive import Description
     from imitari.estimation.model import Model
+    from imitari.estimation.reading import Layout
     from imitari.visualization.fit_tables import Text
 
 FILES = ("fit.json", "scenario.yaml", "report.html", "windows.csv", "individual.yaml")
 
 
+@with_layout
 def fit(
+    layout: "Layout",
     sources: options.Sources,
     games: options.Games = None,
     rule: Annotated[str, typer.Option(help="The learning rule.")] = "gci",
@@ -58,17 +61,6 @@ def fit(
     report: Annotated[bool, typer.Option(help="Draw report.html.")] = True,
     as_json: Json = False,
     plugins: Plugins = None,
-    columns: reading.Columns = None,
-    where: reading.Where = None,
-    labels: reading.Labels = None,
-    rounding: reading.Rounding = False,
-    payoffs: reading.Payoffs = "checked",
-    sees: reading.Sees = None,
-    sheet: reading.Sheet = None,
-    treatment: reading.Treatment = None,
-    table: reading.Table = "subjects",
-    app: reading.App = None,
-    encoding: reading.Encoding = None,
 ) -> None:
     """Fit a learning rule to an experiment's choices."""
     from imitari import estimation
@@ -80,9 +72,6 @@ def fit(
 
     if out:
         _refuse_if_taken(out, overwrite)
-    layout = reading.layout_from(
-        columns, where, labels, rounding, payoffs, sees, sheet, treatment, table, app, encoding
-    )
     histories = histories_of(sources, games, layout)
     asked: dict[str, Any] = {"method": method, "initial": initial}
     asked |= {"free": options.free_from(free), "fixed": options.fixed_from(fix)}

@@ -1,18 +1,23 @@
 """`imitari race` and `imitari recover`."""
 
 import json
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from imitari.cli import data_options as reading
 from imitari.cli import fit_options as options
+from imitari.cli.data_options import with_layout
 from imitari.cli.describe import show_data, show_text
 from imitari.cli.options import Json, Plugins, Settings, scenario_from
 from imitari.cli.terminal import notify, progress_bar, say
 
+if TYPE_CHECKING:
+    from imitari.estimation.reading import Layout
 
+
+@with_layout
 def race(
+    layout: "Layout",
     sources: options.Sources,
     games: options.Games = None,
     rules: Annotated[
@@ -24,17 +29,6 @@ def race(
     test_draws: options.TestDraws = 0,
     as_json: Json = False,
     plugins: Plugins = None,
-    columns: reading.Columns = None,
-    where: reading.Where = None,
-    labels: reading.Labels = None,
-    rounding: reading.Rounding = False,
-    payoffs: reading.Payoffs = "checked",
-    sees: reading.Sees = None,
-    sheet: reading.Sheet = None,
-    treatment: reading.Treatment = None,
-    table: reading.Table = "subjects",
-    app: reading.App = None,
-    encoding: reading.Encoding = None,
 ) -> None:
     """Fit every rule that applies to an experiment's choices, and rank them."""
     from imitari import estimation
@@ -43,9 +37,6 @@ def race(
 
     if test_draws and method != "mle":
         raise estimation.FitError("--test-draws needs --method mle.")
-    layout = reading.layout_from(
-        columns, where, labels, rounding, payoffs, sees, sheet, treatment, table, app, encoding
-    )
     choices: dict[str, Any] = {"method": method, "starts": starts, "seed": seed}
     with progress_bar() as bar:
         found = estimation.race(

@@ -24,13 +24,4 @@ def experiments(setup: Setup) -> Iterator[History]:
     unpredicted = np.empty((0, len(setup.group_names), setup.setting.actions))
     for first in range(0, 2**62, count):
         choices = run_batch(setup, range(first, first + count), unpredicted, Control()).choices
-        assert choices is not None
-        table = {
-            "session": choices["slot"],
-            "period": choices["period"] + 1,
-            "round": choices["round"] + 1,
-            "subject": choices["agent"],
-            "action": setup.setting.numbers[choices["position"]],
-            "payoff": choices["payoff"],
-        }
-        yield History(read_choices(pd.DataFrame(table), setup.game, layout))
+        yield History(read_choices(pd.DataFrame(choices), setup.game, layout))

@@ -94,16 +94,8 @@ def replicate_tables(
             index[name] = values.cast(pa.int64() if name == "window" else pa.float64())
         tables["agents"] = _table(index, agents)
     if batch.choices:
-        choices = batch.choices
-        tables["choices"] = _table({
-            "point": np.full(len(choices["slot"]), point),
-            "session": choices["slot"] + replicates.start,
-            "period": choices["period"] + 1,
-            "round": choices["round"] + 1,
-            "subject": choices["agent"],
-            "action": setup.game.numbers()[setup.setting.order][choices["position"]],
-            "payoff": choices["payoff"],
-        })  # fmt: skip
+        points = np.full(len(batch.choices["session"]), point)
+        tables["choices"] = _table({"point": points}, batch.choices)
     return tables
 
 

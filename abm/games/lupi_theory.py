@@ -111,9 +111,7 @@ def contour_payoffs(valuation: Valuation, quote: Quote) -> int:
         work[2, j], work[3, j], work[4, j], work[5, j] = contour[2, j], contour[3, j], 0.0, 0.0
     for k in range(quote.span):
         probability = quote.strategy[k]
-        if (
-            probability == 0
-        ):  # as most are in what one agent has seen; nothing changes but the payoff
+        if probability == 0:  # as most are in what one agent has seen; only the payoff changes
             same = k > 0 and quote.strategy[k - 1] == 0
             quote.payoffs[k] = (
                 quote.payoffs[k - 1] if same else max(total(work[2 + 2 * second]), 0.0)

@@ -50,6 +50,7 @@ def classes_of(setup: Setup) -> Classes:
                 broadcast=setting.broadcast,
                 rounds=setting.rounds,
                 complete=setting.complete,
+                winner_takes_all=setting.winner_takes_all,
             )
         )
     return Classes(group, sizes, chances, exposures)

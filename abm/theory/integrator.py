@@ -53,14 +53,13 @@ class Solver(Struct):
     check: Floats  # weights of a lower order; none where payoffs are simulated
     periods: Longs
     most_steps: int
-    longest: (
-        float  # of a step; without an error estimate, forgetting would make a long one unstable
-    )
+    # Without an error estimate, forgetting would make a long step unstable.
+    longest: float
     flows: FloatRows
     trial: FloatRows
     between: FloatRows  # the flows at a period within a step
     between_weights: Floats
-    unused: FloatRows
+    unused: FloatRows  # for the flows that `set_strategies` starts, when only strategies are wanted
     before: FloatRows  # the blocks' strategies at the start of a noisy step
     slopes: FloatCube
     predicted: FloatCube  # (period, group, position)

@@ -17,6 +17,11 @@ from imitari.agents.native.jit import NO_RUNTIME, cache_for
 from imitari.agents.native.struct import WORD, Struct, StructType, native_type, word_at
 
 
+def signature_of(function: Callable[..., int]) -> Any:
+    hints = get_type_hints(function, include_extras=True)
+    return types.int64(*(native_type(hint) for name, hint in hints.items() if name != "return"))
+
+
 class Method:
     """Decorates a kernel whose arguments are Structs and integers, and which returns an integer."""
 
@@ -32,10 +37,8 @@ class Method:
 
     @cached_property
     def compiled(self) -> Any:
-        hints = get_type_hints(self.function, include_extras=True)
-        arguments = [native_type(hint) for name, hint in hints.items() if name != "return"]
         with cache_for(self.function):
-            return numba.cfunc(types.int64(*arguments), cache=True, **NO_RUNTIME)(self.function)
+            return numba.cfunc(signature_of(self.function), cache=True, **NO_RUNTIME)(self.function)
 
 
 class Call(Struct):

@@ -17,9 +17,7 @@ from imitari.agents.spec import Invalid
 from imitari.agents.stores.store import Cost
 from imitari.agents.traits import Draws
 
-LOOKS = (
-    16  # calls of `choose` from which the strategy of an agent that returns actions is estimated
-)
+LOOKS = 16  # calls of `choose` that estimate the strategy of an agent who returns actions
 CALL_SECONDS = 2e-5
 
 
@@ -36,20 +34,15 @@ class ScriptedMembers(Members):
         if not self.choosing:
             return super().state_of(agent)
         assert self.plain_inspect
-        self.plain_inspect(
-            self.cohort, agent
-        )  # within `choose`, the strategy is the one it would have had
+        # Within `choose`, the strategy is the one that it would have had.
+        self.plain_inspect(self.cohort, agent)
         return self.cohort.attractions, self.cohort.strategy
 
     def reinforce(self, agent: int, position: int, amount: float) -> None:
         lessons = self.lessons
         assert lessons
-        lessons.agents[0], lessons.actions[0], lessons.amounts[0], lessons.count = (
-            agent,
-            position,
-            amount,
-            1,
-        )
+        lessons.agents[0], lessons.actions[0] = agent, position
+        lessons.amounts[0], lessons.count = amount, 1
         lessons.absorb(self.cohort, lessons)
         lessons.count = 0
 

@@ -7,14 +7,13 @@ import threading
 import warnings
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args
 
 import numba
 from numba import types
 from numba.extending import intrinsic
 
-from imitari.agents.native.calls import Method
-from imitari.agents.native.struct import native_type
+from imitari.agents.native.calls import Method, signature_of
 from imitari.agents.plugins.definition import Definition, is_users, named_values
 from imitari.agents.plugins.dice import Dice, unseeded_randomness
 
@@ -80,11 +79,7 @@ class UserFunction:
         try:
             with warnings.catch_warnings(action="ignore"):
                 kernel = self._kernel(_jitted(self.definition.target, {}), _unpacker(kinds))
-                hints = get_type_hints(kernel, include_extras=True)
-                signature = types.int64(
-                    *(native_type(hints[name]) for name in hints if name != "return")
-                )
-                return Method.of(numba.cfunc(signature, error_model="numpy")(kernel)), ""
+                return Method.of(numba.cfunc(signature_of(kernel), error_model="numpy")(kernel)), ""
         except Exception as error:
             return None, f"{slow} Numba cannot compile it: {self._cause(error)}"
 

@@ -141,9 +141,7 @@ def _update(posterior: Posterior, beliefs: Floats, winning: int, epsilon: float)
     for x in range(len(beliefs)):
         if starts[x] + winning < starts[x + 1]:
             evidence += beliefs[x] * posterior.wins[starts[x] + winning]
-    if (
-        evidence + epsilon > 0
-    ):  # else no x allows this winner, and there is no epsilon to start again from
+    if evidence + epsilon > 0:  # else no x allows this winner, and nothing is left to start from
         for x in range(len(beliefs)):
             inside = starts[x] + winning < starts[x + 1]
             beliefs[x] = (

@@ -73,7 +73,9 @@ class Pairwise(Cumulative):
         if e.complete:
             return Rates(0.0, e.anyone_plays * playing / playing.sum(), -1 / e.rounds)
         (counts, chances), z, dz, degree = e.company, _Z, _DZ, e.links.sum()
+        winning = min(1.0, e.rounds / (playing.sum() + e.plays))  # a player's chance, at most
         link_seen = (e.links @ e.chances) / max(degree, 1e-300) * (1 - e.in_round)
+        link_seen *= 1 - e.broadcast * winning  # or it is counted among the announced
         announced = 1 - e.broadcast * (1 - z)
         heard = announced ** (e.rounds - 1)
         link = 1 - link_seen * (1 - z)
@@ -82,9 +84,11 @@ class Pairwise(Cumulative):
         elsewhere = e.plays * (e.rounds - 1) / (e.rounds - e.plays) if e.rounds > 1 else 0.0
         apart = dz * heard * (1 - elsewhere + elsewhere * mates)
         # Beside a winner heard of, its own round's is one more only if neither a mate nor itself.
-        stranger = 0.0 if e.in_round else max(0.0, 1 - e.rounds / (playing.sum() + e.plays))
+        stranger = 0.0 if e.in_round else 1 - winning
         own_round = mates * (1 - e.broadcast * stranger * (1 - z)) / announced
         beside_winner = dz * heard * (1 - elsewhere + elsewhere * own_round)
+        if e.winner_takes_all and not self.payoff_shift:  # a link who teaches anything has won
+            apart = beside_winner
         as_mate = dz @ (heard * other_mates * link**degree) / max(chances @ counts, 1e-300)
         as_link, as_heard = apart @ link ** max(degree - 1, 0), beside_winner @ link**degree
         by_mates = e.in_round * e.others * as_mate * e.chances

@@ -57,8 +57,10 @@ def begin(rows: Rows, cohort: Cohort) -> int:
             set_level(rows, actions, row)
         else:
             rows.heads[row] = rows.heads[first]
-            for table in (rows.attractions, rows.weights, rows.block_sums, rows.cumulative):
+            for table in (rows.attractions, rows.block_sums, rows.cumulative):
                 _copy_row(table, row, first)
+            if not traits.linear:
+                _copy_row(rows.weights, row, first)
         head["agent"], head["window"] = agent, trait(traits.window, cohort, agent)
         if rows.drifts:
             rows.ages[row] = 0

@@ -34,7 +34,7 @@ class Outcomes(NamedTuple):
     by_chance: np.ndarray
 
 
-class History(Struct):
+class Refereeing(Struct):
     feedback: Feedback
     referee: Call
     winner_takes_all: bool
@@ -50,21 +50,21 @@ class History(Struct):
 
 
 @Method
-def replay(history: History) -> int:
-    feedback, first_seats = history.feedback, history.first_seats
+def replay(played: Refereeing) -> int:
+    feedback, first_seats = played.feedback, played.first_seats
     payoffs = feedback.payoffs
-    for period in range(len(history.periods)):
-        first = history.first_rounds[period]
-        offset, rounds = first_seats[first], history.first_rounds[period + 1] - first
-        feedback.period, feedback.rounds = history.periods[period], rounds
+    for period in range(len(played.periods)):
+        first = played.first_rounds[period]
+        offset, rounds = first_seats[first], played.first_rounds[period + 1] - first
+        feedback.period, feedback.rounds = played.periods[period], rounds
         for round in range(rounds + 1):
             feedback.starts[round] = first_seats[first + round] - offset
         for seat in range(feedback.starts[rounds]):
-            feedback.actions[seat] = history.positions[offset + seat]
-        for draw in range(history.draws):
-            feedback.game_key = bits(bits(history.key, period), draw)
+            feedback.actions[seat] = played.positions[offset + seat]
+        for draw in range(played.draws):
+            feedback.game_key = bits(bits(played.key, period), draw)
             forget_news(feedback)
-            settle_rounds(history.referee, history.winner_takes_all, feedback)
+            settle_rounds(played.referee, played.winner_takes_all, feedback)
             for round in range(rounds):
                 seats, winner = (
                     range(feedback.starts[round], feedback.starts[round + 1]),
@@ -74,12 +74,12 @@ def replay(history: History) -> int:
                 for seat in seats:
                     tied += payoffs[seat] == best
                 for seat in seats:
-                    change = payoffs[seat] - history.earned[offset + seat]
+                    change = payoffs[seat] - played.earned[offset + seat]
                     if change:
-                        history.varies[offset + seat] |= draw > 0
-                        history.earned[offset + seat] += change / (draw + 1)
+                        played.varies[offset + seat] |= draw > 0
+                        played.earned[offset + seat] += change / (draw + 1)
                     if payoffs[seat] == best:
-                        history.won[offset + seat] += 1 / tied
+                        played.won[offset + seat] += 1 / tied
     return 0
 
 
@@ -135,7 +135,7 @@ def _refereed(
         ),
         Control(),
     )
-    history = History(
+    played = Refereeing(
         feedback=feedback,
         referee=game.referee(feedback, control),
         winner_takes_all=game.winner_takes_all,
@@ -150,10 +150,10 @@ def _refereed(
         won=np.zeros(first_seats[-1]),
         varies=np.zeros(first_seats[-1], np.int32),
     )
-    bind(replay, history)()
+    bind(replay, played)()
     control.check()
     earned, won, varies = (
         np.add.reduceat(each, first_seats[:-1])
-        for each in (history.earned, history.won, history.varies)
+        for each in (played.earned, played.won, played.varies)
     )
     return Outcomes(earned / seats, won / seats / draws, varies > 0)

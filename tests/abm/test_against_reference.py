@@ -65,10 +65,10 @@ STORES = {
         {
             "window": 3,
             "precision": {"uniform": [0.8, 1.5]},
-            "initial": {"shape": [4, 4, 1, 1, 1, 1, 1]},
+            "initial": {"shape": [3, 1, 1, 1, 1, 1, 1], "weight": 5},
         },
-        size=100,
-        periods=2,
+        players=2,
+        size=70,
     ),
 }
 SETTINGS = {

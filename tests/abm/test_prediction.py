@@ -202,3 +202,15 @@ def test_broadcasts_and_binomial_rounds_in_a_general_game(group, players, inform
         scenario | {"information": information, "periods": 8000, "replicates": 30, "seed": 1}
     ).summary.iloc[0]
     assert row["mean_from_prediction"] < 3 * row["sampling_error"] + 0.004
+
+
+@pytest.mark.parametrize("game", [MATRIX, {"type": "lupi", "actions": 10}], ids=["matrix", "lupi"])
+def test_a_winner_who_is_both_linked_and_announced_is_one_role_model(game):
+    scenario = {
+        "game": game,
+        "rounds": {"players": 4, "per_period": "all"},
+        "population": {"a": {"size": 24, "rule": "pairwise", "initial": {"weight": 5000}}},
+        "information": {"network": {"type": "ring", "degree": 4}, "broadcast": 1},
+    }
+    row = run(scenario | {"periods": 8000, "replicates": 30, "seed": 1}).summary.iloc[0]
+    assert row["mean_from_prediction"] < 3 * row["sampling_error"] + 0.001

@@ -29,6 +29,7 @@ def test_it_accepts_every_bundled_scenario(validator):
         ("periods", "period"),
         ("window: 2", "window: {integer: [1, 2]}"),
         ("size: 30", "size: 0"),
+        ("window: 2", "window: 0"),
         ("periods: 50", "periods: 50\ninformation: {network: {type: ring, degre: 2}}"),
     ],
 )

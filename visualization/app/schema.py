@@ -149,8 +149,8 @@ def _start(schema: Schema) -> Any:
         return list(map(_start, items))
     if form.get("type") == "string":
         return ""
-    low = max(form.get(key, -math.inf) for key in ("minimum", "ge", "exclusiveMinimum", "gt"))
-    high = min(form.get(key, math.inf) for key in ("maximum", "le", "exclusiveMaximum", "lt"))
+    low = max(form.get(key, -math.inf) for key in ("minimum", "exclusiveMinimum"))
+    high = min(form.get(key, math.inf) for key in ("maximum", "exclusiveMaximum"))
     whole = form.get("type") == "integer"
     usual = [USUAL_WHOLE] if whole else [1, USUAL_SHARE]
     middle = (low + high) // 2 if whole else (low + high) / 2
