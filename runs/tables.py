@@ -15,7 +15,7 @@ from imitari.runs.statistics import half_width, total_variation
 from imitari.runs.tally import TRACKED, Tally, arrivals
 from imitari.runs.verdict import verdict
 
-SMALL_ROWS = 10**5
+KEPT_ROWS, KEPT_VALUES = 4 * 10**5, 200
 
 Tables = dict[str, pa.Table]
 NAMES = (
@@ -33,27 +33,24 @@ NAMES = (
 def _grid(point: int, **axes: Any) -> dict[str, Any]:
     """Index columns for every combination of the axes' values; the last changes fastest."""
     rows = inner = math.prod(map(len, axes.values()))
-    columns: dict[str, Any] = {"point": np.full(rows, point)}
-    for name, values in axes.items():
+    columns: dict[str, Any] = {}
+    for name, values in {"point": [point], **axes}.items():
         inner //= len(values)
         shape = (inner, rows // inner // len(values))
-        if isinstance(values, list):
-            spread = _spread_names if rows > SMALL_ROWS else _spread_few_names
-            columns[name] = spread(tuple(values), *shape)
+        if rows <= KEPT_ROWS and len(values) <= KEPT_VALUES:
+            columns[name] = _spread_again(tuple(np.asarray(values, object)), *shape)
         else:
             columns[name] = _spread(values, *shape)
     return columns
 
 
-def _spread(values: np.ndarray, inner: int, outer: int) -> np.ndarray:
-    return values.repeat(inner)[np.newaxis].repeat(outer, axis=0).ravel()
+def _spread(values: Any, inner: int, outer: int) -> Any:
+    if isinstance(values[0], str):
+        return pa.array(values, pa.string()).take(_spread(np.arange(len(values)), inner, outer))
+    return np.asarray(values).repeat(inner)[np.newaxis].repeat(outer, axis=0).ravel()
 
 
-def _spread_names(names: tuple[str, ...], inner: int, outer: int) -> pa.Array:
-    return pa.array(names, pa.string()).take(_spread(np.arange(len(names)), inner, outer))
-
-
-_spread_few_names = lru_cache(16)(_spread_names)  # the points of a sweep mostly repeat them
+_spread_again = lru_cache(24)(_spread)  # the points of a sweep and the parts of a point repeat them
 
 
 def _table(*parts: dict[str, Any]) -> pa.Table:

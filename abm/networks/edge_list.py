@@ -55,6 +55,9 @@ def read_links(
     if not columns:
         _refuse_other_layouts(body, headings, ends)
         _refuse_zero_weights(body, headings, ends)
+    for empty, other in (ends, ends[::-1]):
+        if (body[empty] == "").all() and not body[other].is_unique:
+            raise Invalid(f"has nothing in column {empty + 1}, which holds one end of each link")
     broken = body[ends[0]].str.contains("\n") | body[ends[1]].str.contains("\n")
     if broken.any():
         raise Invalid(f"line {broken.idxmax()} has a line break in a label, or a stray quote")

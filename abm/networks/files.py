@@ -15,6 +15,7 @@ from imitari.agents.files import Files, files_of
 from imitari.agents.spec import Invalid
 
 _INTEGER = r"0|-?[1-9]\d{0,17}"
+_EXPONENT = r"^-?\d\.\d+[eE]\+(?:0\d|1[0-4])$"
 
 Position = Annotated[int, Field(ge=1)]
 
@@ -113,7 +114,10 @@ def _labelled(sources: Any, targets: Any, directed: bool, hint: str = "") -> Lab
 
     ends = pd.concat([pd.Series(sources, dtype="string"), pd.Series(targets, dtype="string")])
     codes, names = pd.factorize(ends.mask(ends == ""))
-    whole = names.str.removesuffix(".0")  # as pandas writes a column that has gaps
+    # pandas writes 7.0 in a column that has gaps, and NumPy 7.000e+00.
+    whole = names.str.removesuffix(".0")
+    if whole.str.fullmatch(_EXPONENT).any():
+        whole = whole.str.replace(_EXPONENT, lambda found: f"{float(found[0]):.15g}", regex=True)
     if whole.str.fullmatch(_INTEGER).all():
         names = whole.astype("int64")
     numbers, labels = pd.factorize(names, sort=True)

@@ -117,12 +117,16 @@ def _find_in_short_rows(rows: Rows, count: int) -> None:
 
 @inline
 def _find_in_one_row(rows: Rows, count: int) -> None:
-    """For more players than blocks, each block's running sums are worked out once."""
+    """For more players than blocks, all running sums are worked out afresh."""
     weights, sums, running, shares = rows.weights[0], rows.cumulative[0], rows.running, rows.shares
-    found, blocks, before = rows.found, len(weights) >> 3, 0.0
-    for block in range(blocks):
-        store(running, block * BLOCK, running_sums(load(weights, block * BLOCK)) + before)
-        before = sums[block]
+    found, blocks, before, linear = rows.found, len(weights) >> 3, 0.0, rows.traits.linear
+    for block in range(len(sums)):
+        if block < blocks:
+            within = running_sums(load(weights, block * BLOCK))
+            store(running, block * BLOCK, within + before)
+            before += last_of(within)
+        if linear:  # else `refresh` has just set them
+            sums[block] = before
     for i in range(count):
         target = shares[i] * before
         start = _block_at(sums, blocks, target)[0]
@@ -154,7 +158,7 @@ def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
         for i in range(count if len(kinds) > 1 else 0):
             wanted[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
         one_row = len(kinds) == 1 and count > blocks > 1
-        if last >= SHORT_ROW or one_row or rows.drifts or not rows.traits.linear:
+        if (last >= SHORT_ROW and not one_row) or rows.drifts or not rows.traits.linear:
             refresh(rows, cohort, span(wanted, 0, count if len(kinds) > 1 else 1))
         if rows.noise_apart:
             _allow_for_noise(rows, cohort, count)

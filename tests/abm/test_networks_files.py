@@ -37,6 +37,7 @@ def read(text, **options):
         ",u,v,weight\n0,1,2.0,4\n1,2,10.0,4\n2,7,,\n",
         "id,source,target\n0,1,2\n1,2,10\n2,1,2\n3,7,7\n",
         "1 2 {'weight': 1, 'c': 2}\n2 10 {}\n7",
+        "1.000e+00 2.000e+00\n2.000e+00 1.000e+01\n7.000e+00\n",
         "1,2,0.5\n2,10,3\n7,7,0\n",
     ],
 )
@@ -75,6 +76,7 @@ def test_columns_can_be_named_or_numbered():
         ("wave,who,whom\n1,2,3\n1,3,4", "which two columns"),
         ("source,target,weight\na,b,1\na,c,0", "line 3 has a weight of zero"),
         ('a,b\n"b,c\nc",d', "line 2 .* stray quote"),
+        ("source,target\na,\nb,\na,", "nothing in column 2"),
         ("a\nb", "one column"),
         ("source,target", "no rows"),
         ("\n", "empty"),
