@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from jobs import SMALL, SWEEP, assert_same, fine_grained
 
 from imitari.runs import RunError, crews, plan, run
+from imitari.runs.versions import versions
 
 PATIENCE = 300
 
@@ -136,3 +138,27 @@ def test_a_pool_that_broke_between_tasks_is_a_lost_worker(monkeypatch):
     monkeypatch.setattr("imitari.runs.crews.Threads.submit", refuse)
     with pytest.raises(RunError, match="A worker was lost"):
         run("lab", workers=1)
+
+
+def test_a_killed_worker_process_is_reported_and_the_run_carries_on(tmp_path, monkeypatch):
+    fine_grained(monkeypatch)
+    expected, submit = run(SWEEP, workers=1), crews.Processes.submit
+
+    def kill_first(crew, task, control):
+        crew.pool.submit(os._exit, 1)
+        return submit(crew, task, control)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(plan.Plan, "needs_processes", lambda *_: True)
+        patch.setattr(crews.Processes, "room", lambda self: 2)
+        patch.setattr(crews.Processes, "submit", kill_first)
+        with pytest.raises(RunError, match="A worker was lost"):
+            run(SWEEP, tmp_path, workers=2)
+    assert_same(run(SWEEP, tmp_path, workers=1), expected)
+
+
+def test_a_dask_worker_with_other_versions_is_refused(monkeypatch, cluster):
+    monkeypatch.setattr(crews, "CONNECT_SECONDS", PATIENCE)
+    monkeypatch.setattr(crews, "versions", lambda: versions() | {"numba": "0.1"})
+    with pytest.raises(RunError, match=r"other versions .* numba 0\.1"):
+        run(SMALL, scheduler=cluster[0])
