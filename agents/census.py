@@ -89,8 +89,9 @@ def mean_strategy(cohort: Cohort) -> Floats:
     )
     for start in range(0, len(sums), BLOCK):
         summed = load(sums, start)
-        whole = if_less(summed, 0.0, 0.0, summed) + flat
-        store(mean, start, if_less(rising(start, 1), cohort.actions, whole, 0.0))
+        store(mean, start, if_less(summed, 0.0, 0.0, summed) + flat)
+    last = len(sums) - BLOCK
+    store(mean, last, if_less(rising(last, 1), cohort.actions, load(mean, last), 0.0))
     return mean
 
 

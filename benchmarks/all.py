@@ -1,9 +1,9 @@
-"""Every speed figure in docs/speed.md. It takes about ten minutes, on a machine doing nothing else."""
+"""Every speed figure in docs/speed.md. It takes about 15 minutes, on a machine doing nothing else."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-for name in ("compare", "scale", "interfaces", "sweeps", "fitting", "app"):
+for name in ("compare", "survey", "scale", "interfaces", "sweeps", "fitting", "app"):
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, str(Path(__file__).with_name(f"{name}.py"))], check=False)

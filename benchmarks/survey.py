@@ -1,6 +1,6 @@
-"""Times imitari beside the dense program on scenarios drawn at random, so tuned to by nobody.
+"""Times imitari beside the dense program on scenarios drawn at random, which nobody has tuned to.
 
-    python benchmarks/survey.py [COUNT [SEED [FOLDER]]]    FOLDER keeps the scenario files
+    python benchmarks/survey.py [COUNT [SEED]]
 
 Each job gets as many replicates as the dense program plays in about `DENSE_SECONDS`.
 """
@@ -77,30 +77,28 @@ def dense_cells(scenario: dict) -> float:
 def ratio(scenario: dict, path: Path) -> float:
     path.write_text(yaml.safe_dump(scenario), encoding="utf-8")
     work = Workload(path)
-    each = compare.dense_seconds(work, 1, with_network=False)
-    replicates = max(1, round(DENSE_SECONDS / each))
-    path.write_text(yaml.safe_dump(scenario | {"replicates": replicates}), encoding="utf-8")
+    replicates = max(1, round(DENSE_SECONDS / compare.dense_seconds(work, 1, with_network=False)))
     return compare.dense_seconds(work, replicates) / compare.imitari_seconds(path, replicates)
 
 
-def main(count: int = 60, seed: int = 0, folder: str | None = None) -> bool:
+def main(count: int = 100, seed: int = 2) -> bool:
     ratios = []
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "drawn.yaml")
         for index in range(count):
             rng = np.random.default_rng([seed, index])
             while dense_cells(scenario := drawn_scenario(rng)) > MOST_CELLS:
                 pass
-            ratios.append(ratio(scenario, Path(folder or scratch) / f"{seed}_{index}.yaml"))
+            ratios.append(ratio(scenario, path))
             if ratios[-1] < TARGET:
-                print(f"{seed}_{index}: {ratios[-1]:.1f}× {scenario}", flush=True)
+                bare = ratio(scenario | {"record": {"periods": 2}}, path)
+                print(f"{ratios[-1]:.1f}×, and {bare:.1f}× recording the ends alone: {scenario}")
     shown = " | ".join(f"{each:.1f}" for each in np.quantile(ratios, [0, 0.1, 0.5, 0.9]))
     missed = sum(each < TARGET for each in ratios)
-    print(
-        f"| scenarios | under {TARGET}× | least | 10% | median | 90% |\n|---|---|---|---|---|---|"
-    )
+    print(f"\n| scenarios | under {TARGET}× | least | 10% | median | 90% |\n{'|---' * 6}|")
     print(f"| {count} | {missed} | {shown} |")
     return missed > 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:3]), *sys.argv[3:4]))
+    sys.exit(main(*map(int, sys.argv[1:])))

@@ -35,7 +35,6 @@ class _BlockModel(models.PrimitiveModel):
 
 
 def _shuffled(builder: Any, block: Any, lanes: Any) -> Any:
-    """Lane `BLOCK` is zero."""
     return builder.shuffle_vector(block, _VECTOR(None), ir.VectorType(_INDEX, BLOCK)(list(lanes)))
 
 
@@ -132,8 +131,10 @@ def rising(typing: Any, first: Any, step: Any) -> Any:
 
 def _running(builder: Any, block: Any) -> Any:
     for step in (1, 2, 4):
-        earlier = [lane - step if lane >= step else BLOCK for lane in range(BLOCK)]
-        block = builder.fadd(block, _shuffled(builder, block, earlier))
+        # Shifting zeros in would give an instruction that some processors run one at a time.
+        earlier = _shuffled(builder, block, ((lane - step) % BLOCK for lane in range(BLOCK)))
+        kept = _VECTOR([float(lane >= step) for lane in range(BLOCK)])
+        block = builder.fadd(block, builder.fmul(earlier, kept))
     return block
 
 
