@@ -11,7 +11,7 @@ import numpy as np
 from imitari.agents.cohort import Cohort
 from imitari.agents.feedback import Feedback
 from imitari.agents.native import elementary
-from imitari.agents.native.arrays import Floats, IntRows, fill, span
+from imitari.agents.native.arrays import Floats, IntRows, Ints, fill, span, unsigned
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
@@ -90,6 +90,30 @@ def _poisson(mean: float, random: int) -> int:
     return count
 
 
+@inline
+def _exponential(key: int, index: int) -> float:
+    return -elementary.log(1 - uniform(bits(key, index)))
+
+
+@inline
+def _seat_the_rest(
+    walk: Walk, cohort: Cohort, actions: Ints, first: int, seat: int, key: int
+) -> int:
+    """Those above the winner, of whom nothing is known: a Poisson process along the expected counts.
+
+    Returns the next seat, which may be past the last.
+    """
+    (factor, offset), weights = _count_scale(walk, cohort), cohort.published[0]
+    left, next_gap = _exponential(key, seat), _exponential(key, seat + 1)
+    for position in range(first, cohort.actions):
+        left -= weights[unsigned(position)] * factor + offset
+        while left < 0:
+            actions[unsigned(min(seat, len(actions) - 1))] = position
+            seat += 1
+            left, next_gap = left + next_gap, _exponential(key, seat + 1)
+    return seat
+
+
 @routine
 def draw_choices(walk: Walk, cohort: Cohort, feedback: Feedback) -> None:
     """Replaces the winners in `feedback` with whole rounds that they would have won."""
@@ -101,21 +125,25 @@ def draw_choices(walk: Walk, cohort: Cohort, feedback: Feedback) -> None:
         key, seat, feedback.news_count = bits(key, -1), 0, 0
         for round in range(feedback.rounds):
             uniques, found, round_key = walk.uniques[round], 0, bits(key, round)
-            feedback.winners[round] = -1
-            for position in range(cohort.actions):
-                random = bits(round_key, position)
-                if found < walk.rank and position == uniques[found]:
-                    count, found = 1, found + 1
-                    if found == walk.rank:
-                        feedback.winners[round] = feedback.news[feedback.news_count] = seat
-                        feedback.news_count += 1
+            winning = uniques[walk.rank - 1]
+            for position in range(winning):
+                count, random = 1, bits(round_key, position)
+                if position == uniques[found]:
+                    found += 1
                 else:
-                    count = _poisson(weights[position] * factor + offset, random)
-                    while count == 1 and found < walk.rank:
-                        random = bits(random, 1)
+                    while count == 1:
                         count = _poisson(weights[position] * factor + offset, random)
+                        random = bits(random, 1)
                 fill(span(actions, seat, min(count, room - seat)), position)
                 seat += count
+            feedback.winners[round] = -1
+            if winning < cohort.actions:
+                feedback.winners[round] = feedback.news[feedback.news_count] = seat
+                feedback.news_count += 1
+                actions[min(seat, room)] = winning
+                seat = _seat_the_rest(
+                    walk, cohort, actions, winning + 1, seat + 1, bits(round_key, -1)
+                )
             feedback.starts[round + 1] = seat
     for winner in span(feedback.news, 0, feedback.news_count):
         feedback.payoffs[winner] = 1.0

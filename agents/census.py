@@ -84,9 +84,7 @@ def mean_strategy(cohort: Cohort) -> Floats:
         else:
             invoke(cohort.average, cohort)
     cohort.mends, cohort.change_count = cohort.change_room > 0, 0
-    flat = (
-        cohort.flat + (1 - cohort.steadiness) / cohort.actions if cohort.trembles else cohort.flat
-    )
+    flat = cohort.flat + (1 - cohort.steadiness) / cohort.actions
     for start in range(0, len(sums), BLOCK):
         summed = load(sums, start)
         store(mean, start, if_less(summed, 0.0, 0.0, summed) + flat)

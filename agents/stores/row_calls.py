@@ -140,9 +140,8 @@ def _allow_for_noise(rows: Rows, cohort: Cohort, count: int) -> None:
         total, noise = rows.heads[rows.wanted[i]]["total"], noise_of(rows, cohort, rows.wanted[i])
         target = rows.shares[i] * (total + noise * cohort.actions)
         rows.shares[i] = target / total
-        rows.by_noise[i] = either(
-            target < total, -1, int(max(target - total, 0.0) / max(noise, 1e-300))
-        )
+        action = int(max(target - total, 0.0) / max(noise, 1e-300))
+        rows.by_noise[i] = either(target < total, -1, action)
 
 
 @Method
@@ -205,12 +204,8 @@ def average(rows: Rows, cohort: Cohort) -> int:
 
 @Method
 def absorb(rows: Rows, cohort: Cohort, lessons: Lessons) -> int:
-    agents, actions, amounts, count = (
-        lessons.agents,
-        lessons.actions,
-        lessons.amounts,
-        lessons.count,
-    )
+    agents, actions, amounts = lessons.agents, lessons.actions, lessons.amounts
+    count = lessons.count
     if cohort.mends:
         withdraw(cohort, span(agents, 0, count))
     attractions, common = rows.attractions, lessons.common

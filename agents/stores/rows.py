@@ -59,7 +59,7 @@ class Rows(Struct):
     weights: FloatRows
     block_sums: FloatRows
     cumulative: FloatRows
-    running: Floats
+    running: Floats  # of a single row, entry by entry
     wanted: Ints  # these four are by lane: a row, a uniform draw, and the action found for it
     shares: Floats
     found: Ints
