@@ -3,7 +3,13 @@
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
+
+import compare
+from yardsticks.workload import Workload
+
+from imitari.scenarios import load_scenario
 
 WORKLOADS = Path(__file__).parent / "workloads"
 WINDOWS = {"integers": [1, 10]}
@@ -23,8 +29,8 @@ print(json.dumps([min(times), peak * unit / 1e6, (peak - idle) * unit / 1e6]))
 BASE = {
     "game": {"type": "lupi", "actions": 99},
     "rounds": {"players": 25, "per_period": "all"},
-    "population": {"a": {"size": 5000, "window": WINDOWS}},
-    "information": {"network": {"type": "small_world", "degree": 10}},
+    "population": {"a": {"size": 5000, "rule": "gci", "window": WINDOWS}},
+    "information": {"network": {"type": "small_world", "degree": 10, "rewire": 0.1}},
     "periods": 500,
     "replicates": 4,
     "seed": 1,
@@ -57,14 +63,25 @@ def measure(source, overrides=None):
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
+def dense_seconds(overrides=None):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "grown.yaml")
+        path.write_text(load_scenario(BASE, overrides).to_yaml(), encoding="utf-8")
+        work = Workload(path)
+    return compare.dense_seconds(work, work.replicates, with_network=False)
+
+
 def main():
-    seconds, _, added = measure(BASE)
+    (seconds, _, added), dense = measure(BASE), dense_seconds()
     print(
-        f"| ten times the | time (base {seconds:.2f} s) | added memory (base {added:.0f} MB) |\n|---|---|---|"
+        f"| ten times the | time (base {seconds:.2f} s) | added memory (base {added:.0f} MB) ",
+        end="",
     )
+    print(f"| the dense program's time (base {dense:.1f} s) |\n|---|---|---|---|")
     for name, overrides in TENFOLD.items():
         grown = measure(BASE, overrides)
-        print(f"| {name} | {grown[0] / seconds:.1f}× | {grown[2] / added:.1f}× |", flush=True)
+        ratios = (grown[0] / seconds, grown[2] / added, dense_seconds(overrides) / dense)
+        print(f"| {name} |" + "".join(f" {each:.1f}× |" for each in ratios), flush=True)
 
     print("\n| job | seconds | peak MB |\n|---|---|---|")
     jobs = {name: (str(WORKLOADS / f"{name}.yaml"),) for name in ("field", "field_mixed")}

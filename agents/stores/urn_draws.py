@@ -29,6 +29,8 @@ from imitari.agents.stores.pool import contents
 from imitari.agents.stores.urns import Urns
 from imitari.agents.window import draw_near, try_near
 
+MANY_URNS = 2000  # so many do not stay in a core's cache
+
 
 class Lanes(Struct):
     urns: Urns
@@ -86,6 +88,9 @@ def _find_in_own_urns(lanes: Lanes, count: int) -> None:
         lengths[i] = either(direct, 1, place["weighted"])
         prefetch(pool.entries, found[i])
         longest = max(longest, lengths[i])
+    for i in range(count if longest > 1 and len(places) > MANY_URNS else 0):
+        for quarter in range(4):
+            prefetch(cumulative, found[i] + (lengths[i] * (2 * quarter + 1) >> 3))
     while longest > 1:
         longest -= longest >> 1
         for i in range(count):

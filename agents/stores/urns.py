@@ -188,6 +188,9 @@ def average(urns: Urns, cohort: Cohort) -> int:
     trembles, pool, by_window = pick(cohort.tremble, slot), urns.pool, urns.by_window
     period, share, flat, shared = float(cohort.period), cohort.share, 0.0, 0.0
     for agent in range(cohort.size):
+        soon = pick(pool.places, agent + 4)
+        prefetch(pool.entries, soon["start"])
+        prefetch(pool.cumulative, soon["start"] * (soon["weighted"] > 0))
         weight, noise = pick(weights, agent), pick(noises, agent) * period
         mass = weight + noise * len(mean) + pick(pool.places, agent)["mass"]
         factor = (1 - pick(trembles, agent)) * share / mass
