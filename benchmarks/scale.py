@@ -6,11 +6,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import compare
-from yardsticks.workload import Workload
-
-from imitari.scenarios import load_scenario
-
 WORKLOADS = Path(__file__).parent / "workloads"
 WINDOWS = {"integers": [1, 10]}
 MEASURE = """
@@ -64,6 +59,11 @@ def measure(source, overrides=None):
 
 
 def dense_seconds(overrides=None):
+    import compare
+    from yardsticks.workload import Workload
+
+    from imitari.scenarios import load_scenario
+
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "grown.yaml")
         path.write_text(load_scenario(BASE, overrides).to_yaml(), encoding="utf-8")
@@ -72,23 +72,24 @@ def dense_seconds(overrides=None):
 
 
 def main():
-    (seconds, _, added), dense = measure(BASE), dense_seconds()
+    # All of ours come first, as a child process inherits the peak memory of this one.
+    (seconds, _, added), grown = measure(BASE), [measure(BASE, each) for each in TENFOLD.values()]
+    jobs = {name: (str(WORKLOADS / f"{name}.yaml"),) for name in ("field", "field_mixed")}
+    jobs |= {name: (BASE, each) for name, each in LARGEST.items()}
+    found, dense = {name: measure(*job) for name, job in jobs.items()}, dense_seconds()
+
     print(
-        f"| ten times the | time (base {seconds:.2f} s) | added memory (base {added:.0f} MB) ",
+        f"| ten times the | time (base {seconds:.2f} s) | added memory (base {added:.0f} MB)",
         end="",
     )
-    print(f"| the dense program's time (base {dense:.1f} s) |\n|---|---|---|---|")
-    for name, overrides in TENFOLD.items():
-        grown = measure(BASE, overrides)
-        ratios = (grown[0] / seconds, grown[2] / added, dense_seconds(overrides) / dense)
+    print(f" | the dense program's time (base {dense:.1f} s) |\n|---|---|---|---|")
+    for (name, overrides), ours in zip(TENFOLD.items(), grown, strict=True):
+        ratios = (ours[0] / seconds, ours[2] / added, dense_seconds(overrides) / dense)
         print(f"| {name} |" + "".join(f" {each:.1f}× |" for each in ratios), flush=True)
 
     print("\n| job | seconds | peak MB |\n|---|---|---|")
-    jobs = {name: (str(WORKLOADS / f"{name}.yaml"),) for name in ("field", "field_mixed")}
-    found = {}
-    for name, job in (jobs | {name: (BASE, each) for name, each in LARGEST.items()}).items():
-        found[name] = measure(*job)
-        print(f"| {name} | {found[name][0]:.2f} | {found[name][1]:,.0f} |", flush=True)
+    for name, (seconds, peak, _) in found.items():
+        print(f"| {name} | {seconds:.2f} | {peak:,.0f} |")
     ratio = found["field_mixed"][0] / found["field"][0]
     print(
         f"\nfield_mixed takes {ratio:.1f}× the time of field (target: under 4×, and under 1,000 MB)."

@@ -58,6 +58,11 @@ class Demand:
         return self.kinds * self.setting.actions <= CACHED_CELLS
 
     @property
+    def _mendable(self) -> bool:
+        """Whether strategies change by an agent's own lessons alone."""
+        return not (self.common or self.noisy or self.forgets)
+
+    @property
     def _players(self) -> float:
         return self.setting.players_among(self.size)
 
@@ -71,7 +76,11 @@ class Demand:
 
     # Costs are in nanoseconds, from timings of the kernels. Only their order need be right.
 
-    def _rows_cost(self) -> Cost:
+    def _recounted(self, periods: int) -> float:
+        """The kinds that a record looks at: if the mean is mended, twice those that have learned."""
+        return self.kinds * (min(1, 2 * self.lessons * periods / 50) if self._mendable else 1)
+
+    def _rows_cost(self, periods: int) -> Cost:
         actions, kinds, players = self.setting.actions, self.kinds, self._players
         updates, drifts = kinds * self.lessons, self.drifts
         refreshes = min(players, kinds, math.inf if drifts else updates)
@@ -80,7 +89,7 @@ class Demand:
         period += refreshes * (20 + stale * self._cell + actions / 8)
         period += 6 * players * (not self.setting.walks)
         memory = kinds * (64 + (actions + 8) * (10 if self.linear else 18))
-        record = kinds * (10 + actions * (self._cell if drifts else 0.15))
+        record = self._recounted(periods) * (10 + actions * (self._cell if drifts else 0.15))
         return Cost(period * 1e-9, record * 1e-9, memory)
 
     def _urns_cost(self, periods: int) -> Cost:
@@ -90,9 +99,7 @@ class Demand:
         period = count * self.lessons * (15 if self.unit else 40) + self._players * (
             12 if self.direct else forming
         )
-        # Without common lessons, only agents who learned since the last record are formed.
-        formed = self.kinds * (1 if self.common else min(1, 2 * self.lessons * periods / 50))
-        record = count * entries if self.direct else formed * forming
+        record = count * entries if self.direct else self._recounted(periods) * forming
         return Cost(period * 1e-9, (actions + record) * 1e-9, count * (32 + 16 * entries))
 
     @property
@@ -107,16 +114,16 @@ class Demand:
             # Individual shapes take a row each anyway, and are slow to search outside the cache.
             narrow = self.size * self.lessons * self._width < 32 * self._players
             return self.individual and narrow and not self.cached
-        rows, urns = self._rows_cost(), self._urns_cost(USUAL_PERIODS)
+        rows, urns = self._rows_cost(USUAL_PERIODS), self._urns_cost(USUAL_PERIODS)
         return rows.bytes < MOST_ROW_BYTES and _usual_seconds(rows) < _usual_seconds(urns)
 
     def cost(self) -> Cost:
-        return self._rows_cost() if self.uses_rows else self._urns_cost(self.setting.periods)
+        return (self._rows_cost if self.uses_rows else self._urns_cost)(self.setting.periods)
 
     @property
     def most_changes(self) -> int:
         """Mending the mean publishes an agent twice, and works out its powers with no other's."""
-        if self.common or self.noisy or self.forgets:
+        if not self._mendable:
             return 0
         row = self.setting.actions / 10
         summed = 3 + row * (self.uses_rows or self.individual or not self.direct)

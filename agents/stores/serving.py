@@ -15,7 +15,7 @@ from imitari.agents.stores.store import Traits
 from imitari.agents.stores.urn_draws import Lanes, draw
 
 KEPT_ROWS = 64  # by an urn store: twice the agents usually sampled for dispersion
-MOST_KEPT_CELLS = 2**22
+MOST_KEPT_CELLS = 2**20
 
 
 def serve(

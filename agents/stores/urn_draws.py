@@ -103,8 +103,16 @@ def _find_in_own_urns(lanes: Lanes, count: int) -> None:
 
 
 @inline
-def _draw_around(lanes: Lanes, actions: int, count: int) -> None:
-    """Around what was found, or uniformly for a target past the urn's mass."""
+def _draw_around(lanes: Lanes, cohort: Cohort, count: int, coming: Ints) -> None:
+    """Around what was found, or uniformly for a target past the urn's mass.
+
+    The players `coming` next have their windows loaded meanwhile.
+    """
+    all_windows, actions, first = (
+        pick(lanes.urns.traits.window, cohort.slot),
+        cohort.actions,
+        cohort.first,
+    )
     found, randoms, windows, listed = lanes.found, lanes.randoms, lanes.windows, lanes.listed
     targets, masses, missed = lanes.targets, lanes.masses, 0
     for i in range(count):
@@ -113,6 +121,8 @@ def _draw_around(lanes: Lanes, actions: int, count: int) -> None:
         inside = unsigned(drawn) < unsigned(actions)
         found[i], listed[unsigned(missed)] = either(inside, drawn, found[i]), i
         missed += not inside
+        if i < len(coming):  # this loop leaves the memory idle
+            prefetch(all_windows, coming[i] - first)
     for i in span(listed, 0, missed):
         found[i] = draw_near(found[i], windows[i], actions, bits(randoms[i], 0))
 
@@ -149,7 +159,8 @@ def draw(lanes: Lanes, cohort: Cohort, feedback: Feedback) -> int:
             search_all(span(found, 0, count), cumulative, len(cumulative), lanes.targets)
             for i in range(count):
                 found[i] = entries[unsigned(found[i])]
-        _draw_around(lanes, cohort.actions, count)
+        coming = span(feedback.players, seats[-1] + 1, cohort.playing - start - count)
+        _draw_around(lanes, cohort, count, coming)
         if len(urns.shape_cumulative):
             _draw_from_shapes(lanes, cohort, count)
         for i in range(count):
