@@ -73,7 +73,7 @@ def add_window(
         row[unsigned(action)] += amount
         return action, action + 1
     low, high = max(0, action - window + 1), min(len(row), action + window)
-    unit = amount / window_mass(action, window, len(row))
+    unit = amount if window == 1 else amount / window_mass(action, window, len(row))
     # A short row is gone through whole, as that takes less time than guessing wrong where to stop.
     first, stop = (0, len(row)) if short else (low & -BLOCK, high)
     distance = rising(first - action, 1)
