@@ -157,5 +157,8 @@ class Setup(Spec):
         )
         first, *others = self.population.values()
         independent = self.sizes.law == "poisson" and self.rounds.matching == "strangers"
+        # About one round in n + 1 has no winner, and is walked to the last action.
+        wasted = setting.actions * self.game.unique_rank**2 / (self.sizes.mean + 1)
         walks = self.game.unique_rank and independent and not others
+        walks = walks and wasted < 20 + self.sizes.mean
         return replace(setting, walks=bool(walks and first.needs_only_winners(setting)))

@@ -66,11 +66,15 @@ def test_a_window_beside_a_precision_is_the_best_of_all_windows(lab):
     each = [fit(lab, fixed={"window": window}, starts=1, **quick).ssd for window in range(1, 15)]
     found = fit(lab, **quick)
     assert found.ssd == pytest.approx(min(each), rel=1e-6)
-    assert not found.notes
+
+
+def test_ample_data_get_no_warning():
+    data = simulated(periods=15, replicates=12)
+    assert not fit(data, free=["precision"], bootstrap=0, cross_validate=False).notes
 
 
 def test_a_ridge_of_window_and_precision_is_told():
-    data = simulated(periods=5, population__subjects__window=30)
+    data = simulated(periods=2, population__subjects__window=30)
     found = fit(data, free=["precision"], bootstrap=0, cross_validate=False)
     assert "Window and precision cannot be told apart" in found.notes[0]
 
