@@ -164,22 +164,32 @@ def total_variation(left: Floats, right: Floats) -> float:
 
 
 @inline
+def reached(weight: float, target: float) -> bool:
+    """`weight <= target` for a weight that is not negative, by their bits, which compare sooner."""
+    return np.float64(weight).view(np.int64) <= np.float64(target).view(np.int64)
+
+
+@inline
+def _halve(cumulative: Floats, low: int, half: int, target: float) -> int:
+    return either(reached(cumulative[unsigned(low + half - 1)], target), low + half, low)
+
+
+@inline
 def search(cumulative: Floats, target: float) -> int:
     """The first index whose entry exceeds `target`, or the last. It has no branch to mispredict."""
     low, length = 0, len(cumulative)
     while length > 1:
-        half = length >> 1
-        low = either(cumulative[unsigned(low + half - 1)] <= target, low + half, low)
-        length -= half
+        low, length = _halve(cumulative, low, length >> 1, target), length - (length >> 1)
     return low
 
 
 @inline
 def search_all(found: Longs, cumulative: Floats, length: int, targets: Floats) -> None:
-    """`search` in the `length` entries from each of `found`, a halving at a time, so none waits."""
+    """`search` in the `length` entries from each of `found`, a few halvings at a time for all."""
     while length > 1:
-        half = length >> 1
-        probes = span(cumulative, half - 1, length - half)
+        first = length >> 1
+        second = (length - first) >> 1
         for i in range(len(found)):
-            found[i] = either(probes[unsigned(found[i])] <= targets[i], found[i] + half, found[i])
-        length -= half
+            low = _halve(cumulative, found[i], first, targets[i])
+            found[i] = _halve(cumulative, low, second, targets[i]) if second else low
+        length -= first + second

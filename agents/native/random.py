@@ -18,6 +18,7 @@ from numba.extending import intrinsic
 from imitari.agents.native.jit import entry, inline
 
 BLOCK_CELLS = 2**15
+_ONE_BITS = 0x3FF << 52
 
 
 @inline
@@ -38,7 +39,9 @@ def subkey(key: int, index: int) -> int:
 @inline
 def uniform(random: int) -> float:
     """Uniform on [0, 1), from 64 random bits."""
-    return float(np.int64(np.uint64(random) >> np.uint64(11))) * 2.0**-53
+    # Set as the mantissa of a number from 1 to 2: most processors convert integers one at a time.
+    mantissa: Any = np.uint64(np.uint64(random) >> np.uint64(12) | np.uint64(_ONE_BITS))
+    return mantissa.view(np.float64) - 1
 
 
 @intrinsic

@@ -14,6 +14,7 @@ from imitari.agents.native.arrays import (
     either,
     pick,
     prefetch,
+    reached,
     scale,
     scale_into,
     span,
@@ -75,7 +76,7 @@ def _block_at(cumulative: Floats, blocks: int, target: float) -> tuple[int, floa
     low, length = 0, len(cumulative)
     while length > COUNTED_SUMS:
         half = (length >> 1) & -BLOCK
-        low = either(cumulative[unsigned(low + half - 1)] <= target, low + half, low)
+        low = either(reached(cumulative[unsigned(low + half - 1)], target), low + half, low)
         length -= half
     block = low + count_up_to(load(cumulative, low), target)
     for start in range(BLOCK, COUNTED_SUMS, BLOCK):

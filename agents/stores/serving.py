@@ -7,7 +7,7 @@ from imitari.agents.cohort import Cohort
 from imitari.agents.lessons import Lessons
 from imitari.agents.native.arrays import padded_rows
 from imitari.agents.native.calls import Control, bind
-from imitari.agents.stores import row_calls, urns
+from imitari.agents.stores import row_calls, shared_urn, urns
 from imitari.agents.stores.pool import Pool
 from imitari.agents.stores.rows import Rows
 from imitari.agents.stores.selection import Demand
@@ -16,6 +16,7 @@ from imitari.agents.stores.urn_draws import Lanes, draw
 
 KEPT_ROWS = 64  # by an urn store: twice the agents usually sampled for dispersion
 MOST_KEPT_CELLS = 2**20
+MOST_TICKETS = 2**18  # more would leave the cache, and be slower than a search
 
 
 def serve(
@@ -54,6 +55,7 @@ def _urns(demand: Demand, traits: Traits, control: Control) -> urns.Urns:
         traits=traits,
         pool=Pool(count, actions, expected, demand.unit and direct and count > 1, control),
         shape_cumulative=np.empty(shapes * actions),
+        tickets=np.empty(MOST_TICKETS * (direct and demand.unit and count == 1), np.int32),
         bends=np.zeros(actions),
         by_window=np.zeros((windows * sorts, actions)),
         kept=padded_rows(kept, actions),
@@ -68,7 +70,12 @@ def _urns(demand: Demand, traits: Traits, control: Control) -> urns.Urns:
 
 def _serve_urns(demand: Demand, cohort: Cohort, lessons: Lessons, store: urns.Urns) -> None:
     cohort.update(begin=bind(urns.begin, store), inspect=bind(urns.inspect, store))
-    cohort.choose = bind(draw, Lanes(store)) if demand.direct else bind(urns.choose_from_row, store)
+    if not demand.direct:
+        cohort.choose = bind(urns.choose_from_row, store)
+    elif len(store.pool.places) == 1:
+        cohort.choose = bind(shared_urn.draw, store)
+    else:
+        cohort.choose = bind(draw, Lanes(store))
     lessons.absorb = bind(urns.absorb, store)
     publish_by_inspection(cohort)
     if demand.linear:

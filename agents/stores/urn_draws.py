@@ -13,9 +13,9 @@ from imitari.agents.native.arrays import (
     Ints,
     Longs,
     either,
-    fill,
     pick,
     prefetch,
+    reached,
     search_all,
     signed,
     span,
@@ -25,7 +25,6 @@ from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, uniform
 from imitari.agents.native.struct import Struct
-from imitari.agents.stores.pool import contents
 from imitari.agents.stores.urns import Urns
 from imitari.agents.window import draw_near, try_near
 
@@ -60,19 +59,13 @@ def _aim(lanes: Lanes, cohort: Cohort, feedback: Feedback, seats: Ints) -> None:
     windows = pick(traits.window, slot)
     for i in range(len(seats)):
         agents[i] = players[unsigned(seats[i])] - first
-        prefetch(places, min(agents[i], len(places) - 1))
+        prefetch(places, agents[i])
         own[i] = pick(windows, agents[i])
     weights, noises = pick(traits.weight, slot), pick(traits.noise, slot)
     cells = float(cohort.period) * cohort.actions
-    if len(places) == len(weights) == len(noises) == 1:
-        mass = places[0]["mass"]
-        total = mass + weights[0] + noises[0] * cells
-        for i in range(len(seats)):
-            masses[i], targets[i] = mass, targets[i] * total
-    else:
-        for i in range(len(seats)):
-            masses[i] = pick(places, agents[i])["mass"]
-            targets[i] *= masses[i] + pick(weights, agents[i]) + pick(noises, agents[i]) * cells
+    for i in range(len(seats)):
+        masses[i] = places[unsigned(agents[i])]["mass"]
+        targets[i] *= masses[i] + pick(weights, agents[i]) + pick(noises, agents[i]) * cells
 
 
 @inline
@@ -95,7 +88,7 @@ def _find_in_own_urns(lanes: Lanes, count: int) -> None:
         longest -= longest >> 1
         for i in range(count):
             half = lengths[i] >> 1
-            beyond = cumulative[unsigned(found[i] + max(half - 1, 0))] <= targets[i]
+            beyond = reached(cumulative[unsigned(found[i] + max(half - 1, 0))], targets[i])
             found[i], lengths[i] = either(beyond, found[i] + half, found[i]), lengths[i] - half
     entries = pool.entries
     for i in range(count):
@@ -103,26 +96,16 @@ def _find_in_own_urns(lanes: Lanes, count: int) -> None:
 
 
 @inline
-def _draw_around(lanes: Lanes, cohort: Cohort, count: int, coming: Ints) -> None:
-    """Around what was found, or uniformly for a target past the urn's mass.
-
-    The players `coming` next have their windows loaded meanwhile.
-    """
-    all_windows, actions, first = (
-        pick(lanes.urns.traits.window, cohort.slot),
-        cohort.actions,
-        cohort.first,
-    )
+def _draw_around(lanes: Lanes, cohort: Cohort, count: int) -> None:
+    """Around what was found, or uniformly for a target past the urn's mass."""
     found, randoms, windows, listed = lanes.found, lanes.randoms, lanes.windows, lanes.listed
-    targets, masses, missed = lanes.targets, lanes.masses, 0
+    targets, masses, actions, missed = lanes.targets, lanes.masses, cohort.actions, 0
     for i in range(count):
         near = try_near(found[i], windows[i], randoms[i])
-        drawn = either(targets[i] < masses[i], near, below(randoms[i], actions))
+        drawn = either(reached(masses[i], targets[i]), below(randoms[i], actions), near)
         inside = unsigned(drawn) < unsigned(actions)
         found[i], listed[unsigned(missed)] = either(inside, drawn, found[i]), i
         missed += not inside
-        if i < len(coming):  # this loop leaves the memory idle
-            prefetch(all_windows, coming[i] - first)
     for i in span(listed, 0, missed):
         found[i] = draw_near(found[i], windows[i], actions, bits(randoms[i], 0))
 
@@ -132,12 +115,15 @@ def _draw_from_shapes(lanes: Lanes, cohort: Cohort, count: int) -> None:
     """For the targets that fall on the initial attractions."""
     urns, agents, listed, starts = lanes.urns, lanes.agents, lanes.listed, lanes.lengths
     weights, cumulative = pick(urns.traits.weight, cohort.slot), urns.shape_cumulative
-    targets, actions, initial = lanes.targets, cohort.actions, 0
+    targets, masses, actions, past_urn, initial = lanes.targets, lanes.masses, cohort.actions, 0, 0
     for i in range(count):
-        past, weight = targets[i] - lanes.masses[i], pick(weights, agents[i])
+        listed[unsigned(past_urn)] = i
+        past_urn += reached(masses[i], targets[i])
+    for i in span(listed, 0, past_urn):
+        on_shape = targets[i] - masses[i] <= pick(weights, agents[i])
         listed[unsigned(initial)], targets[unsigned(initial)] = i, uniform(lanes.randoms[i])
         starts[unsigned(initial)] = agents[i] * actions * (len(cumulative) > actions)
-        initial += (past >= 0) & (past <= weight)
+        initial += on_shape
     search_all(span(starts, 0, initial), cumulative, actions, targets)
     for at in range(initial):
         i = listed[at]
@@ -151,16 +137,8 @@ def draw(lanes: Lanes, cohort: Cohort, feedback: Feedback) -> int:
         count = min(LANES, cohort.playing - start)
         seats = span(cohort.seats, start, count)
         _aim(lanes, cohort, feedback, seats)
-        if len(urns.pool.places) > 1:
-            _find_in_own_urns(lanes, count)
-        else:
-            entries, cumulative = contents(urns.pool, 0)
-            fill(span(found, 0, count), 0)
-            search_all(span(found, 0, count), cumulative, len(cumulative), lanes.targets)
-            for i in range(count):
-                found[i] = entries[unsigned(found[i])]
-        coming = span(feedback.players, seats[-1] + 1, cohort.playing - start - count)
-        _draw_around(lanes, cohort, count, coming)
+        _find_in_own_urns(lanes, count)
+        _draw_around(lanes, cohort, count)
         if len(urns.shape_cumulative):
             _draw_from_shapes(lanes, cohort, count)
         for i in range(count):

@@ -41,6 +41,7 @@ class Urns(Struct):
     traits: Traits
     pool: Pool
     shape_cumulative: Floats  # one after another, for direct draws; empty if the shape is uniform
+    tickets: Ints  # the actions of a shared urn's first lessons, in order, if each is worth 1
     bends: Floats  # zero between uses
     by_window: FloatRows  # zero between uses; no rows where it would not pay
 
@@ -78,6 +79,9 @@ def absorb(urns: Urns, cohort: Cohort, lessons: Lessons) -> int:
     pool, agents, actions, amounts = urns.pool, lessons.agents, lessons.actions, lessons.amounts
     if cohort.mends:
         withdraw(cohort, span(agents, 0, lessons.count))
+    issued = signed(pool.places[0]["mass"])
+    for i in range(min(lessons.count, len(urns.tickets) - issued)):
+        urns.tickets[unsigned(issued + i)] = actions[i]
     for i in range(lessons.count):
         prefetch(pool.places, agents[unsigned(min(i + 2 * AHEAD, lessons.count - 1))])
         soon = pool.places[unsigned(agents[unsigned(min(i + AHEAD, lessons.count - 1))])]
