@@ -14,7 +14,8 @@ from imitari.agents.native.calls import Method
 _MODULES = {
     "abm": "engine recorder sprint theory.integrator theory.sampling",
     "abm.games": "lupi lupi_theory beauty_contest tullock all_pay matrix",
-    "agents": "census stores.row_calls stores.urns stores.urn_draws stores.shared_urn",
+    "agents": "census",
+    "agents.stores": "row_calls short_rows urns urn_draws shared_urn",
     "agents.rules": "gci pairwise reinforcement",
 }
 # Kernels that Python calls directly are compiled by use; these networks use them all.

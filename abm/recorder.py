@@ -127,11 +127,8 @@ def _hit_rate(recorder: Recorder, feedback: Feedback, seats: Ints, equilibrium: 
 @inline
 def _draw_sample(recorder: Recorder, world: World, group: int) -> None:
     """Every kind if they fit, and else evenly spaced agents from a random start."""
-    cohort, kinds, shares = (
-        world.cohorts[group],
-        recorder.sampled[group],
-        recorder.sample_shares[group],
-    )
+    cohort = world.cohorts[group]
+    kinds, shares = recorder.sampled[group], recorder.sample_shares[group]
     offset = below(bits(bits(world.key, _SAMPLE), cohort.first), cohort.size)
     for i in range(min(cohort.present_count, len(kinds))):
         if cohort.present_count <= len(kinds):

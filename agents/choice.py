@@ -5,14 +5,19 @@ from imitari.agents.native.arrays import BLOCK, Floats, fill, highest, scale, sc
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.vectors import Numbers, if_less, load, store
 
+NEVER = -1000.0  # a logarithm whose weight is exactly zero
+
 
 @inline
-def weight_of(attraction: Numbers, precision: float, logit: bool, level: float) -> Numbers:
-    """The choice weight, relative to that of an attraction whose `level_of` is `level`."""
+def log_weight_of(attraction: Numbers, precision: float, logit: bool, level: float) -> Numbers:
+    """Of the choice weight, relative to that of an attraction whose `level_of` is `level`.
+
+    Callers take `exp` in a second pass: one long chain of steps would leave the processor waiting.
+    """
     if logit:
-        return elementary.exp(precision * (attraction - level))
-    weight = elementary.exp(precision * (elementary.log(attraction) - level))
-    return if_less(attraction, elementary.SMALLEST_NORMAL, precision == 0, weight)
+        return precision * (attraction - level)
+    logarithm = precision * (elementary.log(attraction) - level)
+    return if_less(attraction, elementary.SMALLEST_NORMAL, NEVER * (precision > 0), logarithm)
 
 
 @inline
@@ -28,12 +33,14 @@ def _weigh(out: Floats, attractions: Floats, precision: float, logit: bool) -> N
     level, last = level_of(attractions, logit), len(out) - BLOCK
     if last < 0:
         for k in range(len(out)):
-            out[k] = weight_of(attractions[k], precision, logit, level)
+            out[k] = elementary.exp(log_weight_of(attractions[k], precision, logit, level))
         return
-    end = load(attractions, last)  # it may overlap the block before
-    for start in range(0, len(out), BLOCK):
-        block = load(attractions, start) if start < last else end
-        store(out, min(start, last), weight_of(block, precision, logit, level))
+    end = log_weight_of(load(attractions, last), precision, logit, level)  # it may overlap
+    for start in range(0, last, BLOCK):
+        store(out, start, log_weight_of(load(attractions, start), precision, logit, level))
+    for start in range(0, last, BLOCK):
+        store(out, start, elementary.exp(load(out, start)))
+    store(out, last, elementary.exp(end))
 
 
 @routine

@@ -88,9 +88,9 @@ def settle(tally: Tally, feedback: Feedback, round: int) -> int:
         # A small round is nearly always won by a low number, and those fit in one word.
         once = twice = 0
         for action in actions:
-            bit = (1 << min(action, _MASK_BITS)) & ~(1 << _MASK_BITS)
+            bit = 1 << min(action, _MASK_BITS)  # the sign stands for all the higher numbers
             once, twice = once | bit, twice | (once & bit)
-        unique = once & ~twice
+        unique = once & ~twice & (2**_MASK_BITS - 1)
         for _ in range(tally.rank - 1):
             unique &= unique - 1
         if unique:
@@ -99,6 +99,8 @@ def settle(tally: Tally, feedback: Feedback, round: int) -> int:
             for i in range(len(actions)):
                 seat += i if actions[i] == winning else 0
             return start + seat
+        if once >= 0:
+            return -1
     counts, best = tally.counts, -1
     for action in actions:
         counts[unsigned(action)] += 1

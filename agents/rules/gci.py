@@ -115,14 +115,8 @@ def _teach_action(rule: Imitation, cohort: Cohort, feedback: Feedback, action: i
             sums[agent] += feedback.payoffs[seat] + lessons.shift
         seat = rule.earlier_seat[seat]
     for agent in span(touched, 0, count):
-        if sums[agent] > 0:
-            teach(
-                lessons,
-                cohort,
-                agent,
-                action,
-                sums[agent] / (counts[agent] if rule.averaged else 1),
-            )
+        amount = sums[agent] / (counts[agent] if rule.averaged else 1)
+        teach(lessons, cohort, agent, action, amount)
         sums[agent], counts[agent] = 0.0, 0
 
 
@@ -137,10 +131,8 @@ def learn_by_action(rule: Imitation, cohort: Cohort, feedback: Feedback) -> int:
         least = payoffs[winner] if rule.best_only and winner >= 0 else -np.inf
         for seat in seats:
             if payoffs[seat] >= least:
-                rule.earlier_seat[seat], rule.last_seat[actions[seat]] = (
-                    rule.last_seat[actions[seat]],
-                    seat,
-                )
+                rule.earlier_seat[seat] = rule.last_seat[actions[seat]]
+                rule.last_seat[actions[seat]] = seat
         for seat in seats:
             if rule.last_seat[actions[seat]] >= 0:
                 _teach_action(rule, cohort, feedback, actions[seat])

@@ -50,11 +50,8 @@ class Pairwise(Cumulative):
         if setting.complete:
             return bind(learn_from_anyone, lessons)
         most_play = 2 * setting.players > setting.population
-        if (
-            most_play
-            and not setting.broadcast
-            and setting.observed * self.rewarded_share(setting) > 0.5
-        ):
+        most_see_gains = setting.observed * self.rewarded_share(setting) > 0.5
+        if most_play and most_see_gains and not setting.broadcast:
             return bind(learn_by_asking, Asking(lessons=lessons, sight=Sight(first, setting)))
         seen, model, touched = np.zeros((3, self.size + 1), np.int32)
         audience = Audience(first, self.size)

@@ -32,6 +32,7 @@ from imitari.agents.stores.rows import (
     reinforce,
     set_level,
 )
+from imitari.agents.stores.short_rows import begin_stamped
 from imitari.agents.stores.store import set_initial, trait
 from imitari.agents.window import SHORT_ROW
 
@@ -65,7 +66,9 @@ def begin(rows: Rows, cohort: Cohort) -> int:
         head["agent"], head["window"] = agent, trait(traits.window, cohort, agent)
         if rows.drifts:
             rows.ages[row] = 0
-        if row == first and cohort.present_count > 1:
+        if len(rows.stamps):
+            begin_stamped(rows, actions, row)
+        elif row == first and cohort.present_count > 1:
             refresh(rows, cohort, span(cohort.present, 0, 1))
     return 0
 

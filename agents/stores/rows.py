@@ -10,8 +10,9 @@ from typing import Annotated
 import numba
 import numpy as np
 
-from imitari.agents.choice import level_of, weight_of
+from imitari.agents.choice import NEVER, level_of, log_weight_of
 from imitari.agents.cohort import Cohort
+from imitari.agents.native import elementary
 from imitari.agents.native.arrays import (
     BLOCK,
     LANES,
@@ -38,7 +39,7 @@ from imitari.agents.native.vectors import (
     store,
 )
 from imitari.agents.stores.store import Traits, trait
-from imitari.agents.window import add_window
+from imitari.agents.window import SHORT_ROW, add_window
 
 FEW_BLOCKS = 4
 LARGEST_TOTAL = 1e250
@@ -58,7 +59,8 @@ class Rows(Struct):
     attractions: FloatRows  # all these are padded with zeros to whole blocks
     weights: FloatRows
     block_sums: FloatRows
-    cumulative: FloatRows
+    cumulative: FloatRows  # of the block sums, or of the entries where there are stamps
+    stamps: FloatRows  # see `short_rows`
     running: Floats  # of a single row, entry by entry
     wanted: Ints  # these four are by lane: a row, a uniform draw, and the action found for it
     shares: Floats
@@ -69,7 +71,8 @@ class Rows(Struct):
 
     def __init__(self, traits: Traits, kinds: int, actions: int, noisy: bool, drifts: bool) -> None:
         attractions = padded_rows(kinds, actions)
-        blocks = attractions.shape[1] // BLOCK
+        blocks, widest = attractions.shape[1] // BLOCK, int(traits.window.max())
+        stamped = max(actions, widest) <= SHORT_ROW and traits.linear and not drifts
         super().__init__(
             traits=traits,
             drifts=drifts,
@@ -78,8 +81,9 @@ class Rows(Struct):
             ages=np.zeros(kinds * drifts, np.int64),
             attractions=attractions,
             weights=attractions if traits.linear else padded_rows(kinds, actions),
-            block_sums=padded_rows(kinds, blocks),
-            cumulative=padded_rows(kinds, blocks),
+            block_sums=padded_rows(kinds, blocks * (not stamped)),
+            cumulative=padded_rows(kinds, actions if stamped else blocks),
+            stamps=padded_rows((widest + 1) * actions * stamped, 2 * blocks * BLOCK),
             running=padded_rows(1, LANES * BLOCK)[0],
             shares=np.zeros(LANES),
             stale_rows=np.zeros(LANES, np.int64),
@@ -139,12 +143,18 @@ def reinforce(rows: Rows, cohort: Cohort, row: int, action: int, amount: float) 
 def _weigh_listed(rows: Rows, actions: int, count: int) -> None:
     attractions, weights, sums, heads = rows.attractions, rows.weights, rows.block_sums, rows.heads
     linear, logit, stale = rows.traits.linear, rows.traits.logit, rows.stale_blocks
+    for i in range(0 if linear else count):
+        row, start = unsigned(stale[i, 0]), stale[i, 1]
+        head = heads[row]
+        block = log_weight_of(
+            load(attractions[row], start), head["precision"], logit, head["level"]
+        )
+        store(weights[row], start, if_less(rising(0, 1), actions - start, block, NEVER))
     for i in range(count):
         row, start = unsigned(stale[i, 0]), stale[i, 1]
-        block = load(attractions[row], start)
+        block = load(weights[row], start)
         if not linear:
-            block = weight_of(block, heads[row]["precision"], logit, heads[row]["level"])
-            block = if_less(rising(0, 1), actions - start, block, 0.0)
+            block = elementary.exp(block)
             store(weights[row], start, block)
         sums[row, unsigned(start >> 3)] = block_sum(block)
 

@@ -12,10 +12,8 @@ from imitari.agents.stores.store import Cost
 from imitari.agents.window import SHORT_ROW
 
 MOST_ROW_BYTES = 2**32  # above this an urn is used wherever it can be, even if slower
-USUAL_PERIODS, USUAL_RECORDS = (
-    200,
-    10,
-)  # ten records to 200 periods lies between short and long runs
+USUAL_PERIODS, USUAL_RECORDS = 200, 10  # a ratio between those of short and long runs
+LONGEST_SHARED_ROW = 128  # that is searched as fast as an urn is drawn from
 CACHED_CELLS = 2**17
 
 
@@ -107,7 +105,7 @@ class Demand:
         if self.setting.walks or self.forgets:
             return True
         if self.direct and self.common:
-            return self.kinds == 1
+            return self.kinds == 1 and self.setting.actions <= LONGEST_SHARED_ROW
         if self.direct and self.cached and self.setting.actions <= SHORT_ROW:
             return True
         if self.direct and self.unit:

@@ -7,7 +7,7 @@ from imitari.agents.cohort import Cohort
 from imitari.agents.lessons import Lessons
 from imitari.agents.native.arrays import padded_rows
 from imitari.agents.native.calls import Control, bind
-from imitari.agents.stores import row_calls, shared_urn, urns
+from imitari.agents.stores import row_calls, shared_urn, short_rows, urns
 from imitari.agents.stores.pool import Pool
 from imitari.agents.stores.rows import Rows
 from imitari.agents.stores.selection import Demand
@@ -35,9 +35,11 @@ def serve(
 
 def _serve_rows(demand: Demand, cohort: Cohort, lessons: Lessons, traits: Traits) -> None:
     rows = Rows(traits, demand.kinds, cohort.actions, demand.noisy, demand.drifts)
-    for name in ("begin", "choose", "inspect", "average", "publish"):
+    for name in ("begin", "inspect", "average", "publish"):
         setattr(cohort, name, bind(getattr(row_calls, name), rows))
-    cohort.published, lessons.absorb = rows.weights, bind(row_calls.absorb, rows)
+    calls = short_rows if len(rows.stamps) else row_calls
+    cohort.update(published=rows.weights, choose=bind(calls.choose, rows))
+    lessons.absorb = bind(calls.absorb, rows)
     if rows.drifts:  # ageing a row to look at it would change its rounding
         publish_by_inspection(cohort)
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from imitari.agents.stores import serving
 from imitari.runs import run
 from imitari.scenarios import load_scenario
 
@@ -186,7 +187,20 @@ def test_the_comparison_catches_a_wrong_window(store, mistake):
 @pytest.mark.parametrize("store", STORES)
 def test_choices_follow_the_attractions_that_the_reference_works_out(store):
     """Far more powerful than comparing end states, as the winners are the same on both sides."""
-    data = STORES[store] | {"periods": 400}
+    assert largest_surplus(STORES[store]) < LIMIT
+
+
+@pytest.mark.parametrize("game", [LUPI, TULLOCK])
+def test_a_shared_urn_is_drawn_from_rightly_without_tickets(game, monkeypatch):
+    monkeypatch.setattr(serving, "MOST_TICKETS", 30)
+    data = scenario({"window": {"integers": [1, 2]}, "noise": {"uniform": [0, 0.02]}}, game=game)
+    assert store_of(data) == "shared urn"
+    assert largest_surplus(data) < LIMIT
+
+
+def largest_surplus(data):
+    """Of an action's choices over its expected number, in standard errors."""
+    data = data | {"periods": 400}
     model = load_scenario(data).model()
     agents = [data["population"][a.group] | a.traits for a in model.learners]
     attractions = [agent.attractions.copy() for agent in model.learners]
@@ -196,7 +210,7 @@ def test_choices_follow_the_attractions_that_the_reference_works_out(store):
             p = reference.strategy_of(attractions[player], agents[player])
             surplus += (model.actions == number) - p
             variance += p * (1 - p)
-    assert abs(surplus / np.sqrt(variance)).max() < LIMIT
+    return abs(surplus / np.sqrt(variance)).max()
 
 
 def _replay(model, data, attractions, agents):

@@ -65,6 +65,14 @@ def test_stepping_gives_the_history_of_that_replicate(name):
         ({"type": "lupi", "actions": 3}, {}),
         ({"type": "slupi", "actions": 50}, {"window": 4, "noise": 0.01}),
         ({"type": "cupi", "actions": 20}, {"window": 2, "precision": 0.7}),
+        ({"type": "lupi", "actions": 4}, {"precision": 0.2, "initial": {"shape": [1, 0, 1, 1]}}),
+        (
+            {"type": "lupi", "actions": 4},
+            {"window": 2, "initial": {"shape": [1, 1, 0, 0]}, "precision": 0.5},
+        ),
+        ({"type": "lupi", "actions": 70}, {"window": 9, "precision": 6}),
+        ({"type": "lupi", "actions": 5}, {"choice": "logit", "precision": 0.01}),
+        ({"type": "lupi", "actions": 12}, {"window": 3, "noise": 0.1}),
         ({"type": "beauty_contest", "actions": 30}, {"similarity": "exponential"}),
     ],
 )
