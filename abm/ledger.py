@@ -88,10 +88,8 @@ def open_ledger(ledger: Ledger) -> None:
 def _keep(last: Feedback, feedback: Feedback) -> None:
     unseat(last)
     for round in range(feedback.rounds):
-        last.starts[round + 1], last.winners[round] = (
-            feedback.starts[round + 1],
-            feedback.winners[round],
-        )
+        last.starts[round + 1] = feedback.starts[round + 1]
+        last.winners[round] = feedback.winners[round]
     for seat in range(player_count(feedback)):
         last.players[seat], last.round_of[seat] = feedback.players[seat], feedback.round_of[seat]
         last.actions[seat], last.payoffs[seat] = feedback.actions[seat], feedback.payoffs[seat]

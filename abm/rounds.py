@@ -66,6 +66,7 @@ class Rounds(Spec):
 
 class Seating(Struct):
     population: int
+    room: int  # the most players that a period can have, or the population if it is shuffled whole
     fixed: int  # the size of every round, or 0
     shared_out: bool  # the table gives the period's players, each of whom joins a random round
     smallest: int
@@ -76,11 +77,15 @@ class Seating(Struct):
     tracks: bool  # keep `seat_of`
 
     def __init__(self, sizes: Sizes, rounds: int, population: int, partners: bool) -> None:
+        few_play = population > max(LARGE_POPULATION, 4 * sizes.mean * rounds)
         if sizes.law == "binomial":
             sizes = Sizes("binomial", min(sizes.trials, sizes.mean * rounds), sizes.trials)
         counts, chances = sizes.table
+        most = max(1, counts[-1]) * (1 if sizes.law == "binomial" else rounds)
         super().__init__(
             population=population,
+            room=min(population, most) if few_play else population,
+            taken=np.zeros((population // 64 + 1) * few_play, np.int64),
             fixed=sizes.mean if sizes.law == "fixed" else 0,
             shared_out=sizes.law == "binomial" and rounds > 1,
             smallest=counts[0],

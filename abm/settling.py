@@ -11,13 +11,13 @@ from imitari.agents.native.random import below, bits
 _TIES = -1  # the key of ties for the most earned, among those of the rounds
 
 
-def blank_feedback(population: int, rounds: int, lowest_payoff: float) -> Feedback:
+def blank_feedback(players: int, rounds: int, lowest_payoff: float) -> Feedback:
     """Its arrays take memory only as far as they are used."""
-    seats = max(population, rounds) + 1
+    seats = max(players, rounds) + 1
     return Feedback(
         rounds=rounds,
         starts=np.zeros(rounds + 1, np.int32),
-        players=np.arange(population, dtype=np.int32),
+        players=np.arange(players, dtype=np.int32),
         actions=np.zeros(seats, np.int32),
         payoffs=np.zeros(seats),
         round_of=np.zeros(seats, np.int32),

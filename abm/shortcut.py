@@ -11,7 +11,7 @@ import numpy as np
 from imitari.agents.cohort import Cohort
 from imitari.agents.feedback import Feedback
 from imitari.agents.native import elementary
-from imitari.agents.native.arrays import Floats, IntRows, Ints, fill, span, unsigned
+from imitari.agents.native.arrays import Floats, IntRows, Ints, fill, span, total, unsigned
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
@@ -42,7 +42,7 @@ def _count_scale(walk: Walk, cohort: Cohort) -> tuple[float, float]:
 @inline
 def _next_unique(walk: Walk, cohort: Cohort, position: int, random: int) -> int:
     (factor, offset), actions = _count_scale(walk, cohort), cohort.actions
-    threshold, none = uniform(random), 1.0
+    threshold, none, expected_later = uniform(random), 1.0, walk.mean
     while position < actions:
         chances = span(walk.chances, 0, min(len(walk.chances), actions - position))
         weights = span(cohort.published[0], position, len(chances))
@@ -56,6 +56,9 @@ def _next_unique(walk: Walk, cohort: Cohort, position: int, random: int) -> int:
         position += passed
         if passed < len(chances):
             break
+        expected_later -= total(weights) * factor + offset * len(weights)
+        if none * (1 - expected_later) > threshold:  # too few play higher for it to matter
+            return actions
     return position
 
 
@@ -121,7 +124,7 @@ def draw_choices(walk: Walk, cohort: Cohort, feedback: Feedback) -> None:
     actions, room = feedback.actions, len(feedback.players)
     fill(span(feedback.payoffs, 0, feedback.rounds), 0.0)
     key, seat = bits(feedback.choice_key, _PLAYERS), room + 1
-    while seat > room:  # more players than agents, which has a chance under one in a million
+    while seat > room:  # more players than seats, which has a chance under one in a million
         key, seat, feedback.news_count = bits(key, -1), 0, 0
         for round in range(feedback.rounds):
             uniques, found, round_key = walk.uniques[round], 0, bits(key, round)

@@ -8,7 +8,7 @@ from imitari.abm import engine
 from imitari.abm.ledger import Ledger
 from imitari.abm.networks import Graph
 from imitari.abm.networks.wiring import Wiring, unlinked, wire
-from imitari.abm.rounds import LARGE_POPULATION, Seating
+from imitari.abm.rounds import Seating
 from imitari.abm.settling import blank_feedback
 from imitari.abm.setup import Setup
 from imitari.abm.shortcut import Walk
@@ -62,8 +62,10 @@ class Simulation:
         assert setup.seed is not None
         self.setup, self.replicates, self.control = setup, replicates, control or Control()
         setting, information = setup.setting, setup.information
-        self.feedback = blank_feedback(setup.size, setting.rounds, setting.lowest_payoff)
+        seating = self._seating(identified=accounts or choices)
+        self.feedback = blank_feedback(seating.room, setting.rounds, setting.lowest_payoff)
         self.feedback.update(
+            seat_of=np.full(setup.size * seating.tracks, -1, np.int32),
             complete=setting.complete,
             own_round=information.own_round,
             broadcast=information.broadcast,
@@ -73,7 +75,7 @@ class Simulation:
         for name, group in setup.population.items():
             draws = Draws(setup.seed, name, group.size, replicates)
             self.members[name] = members = group.members(setting, first, draws, self.control)
-            members.cohort.seats = np.arange(group.size + 1, dtype=np.int32)
+            members.cohort.seats = np.arange(min(group.size, seating.room) + 1, dtype=np.int32)
             first += group.size
 
         self.ledger = Ledger()
@@ -83,11 +85,11 @@ class Simulation:
             groups = [(each.cohort.first, each.cohort.size) for each in self.members.values()]
             self.ledger.follow_winners(groups, setting.rounds, setting.complete)
         if choices:
-            self.ledger.keep_choices(setup.size + 2**16, self.control)
+            self.ledger.keep_choices(seating.room + 2**16, self.control)
         self.world = engine.World(
             feedback=self.feedback,
             cohorts=[members.cohort for members in self.members.values()],
-            seating=self._seating(identified=accounts or choices),
+            seating=seating,
             referee=setup.game.referee(self.feedback, self.control),
             winner_takes_all=setup.game.winner_takes_all,
             stage_starts=setup.game.stage_starts,
@@ -113,10 +115,7 @@ class Simulation:
         )
         anonymous = len(groups) == 1 and groups[0].size > groups[0].kinds(setting) == 1
         seating.shuffles = seating.fixed != setup.size and (identified or not anonymous)
-        if setup.size > max(LARGE_POPULATION, 4 * setting.players):
-            seating.taken = np.zeros(setup.size // 64 + 1, np.int64)
         seating.tracks = identified or any(group.needs_seats(setting) for group in groups)
-        self.feedback.seat_of = np.full(setup.size * seating.tracks, -1, np.int32)
         return seating
 
     def connect(self, slot: int) -> Wiring:

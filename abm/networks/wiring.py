@@ -31,10 +31,8 @@ def unlinked(population: int) -> Wiring:
 
 def wire(graph: Graph, groups: Sequence[Group], key: int) -> Wiring:
     node_of = _place(graph, groups, key)
-    agent_at = np.empty_like(node_of)
-    agent_at[node_of] = np.arange(len(node_of))
-    watchers = _links(graph.sources, graph.targets, agent_at, not graph.directed)
-    sources = _links(graph.targets, graph.sources, agent_at, False) if graph.directed else watchers
+    watchers = _links(graph.sources, graph.targets, node_of, not graph.directed)
+    sources = _links(graph.targets, graph.sources, node_of, False) if graph.directed else watchers
     return Wiring(node_of, watchers, sources)
 
 
@@ -65,9 +63,9 @@ def _place(graph: Graph, groups: Sequence[Group], key: int) -> np.ndarray:
     return np.concatenate([chosen[index] for index in range(len(groups))])
 
 
-def _links(starts_at: np.ndarray, ends_at: np.ndarray, agent_at: np.ndarray, both: bool) -> Links:
-    starts, agents = np.zeros(len(agent_at) + 2, np.int64), np.empty(len(ends_at) << both, np.int32)
-    _sort_links(starts, agents, starts_at, ends_at, agent_at, both)
+def _links(starts_at: np.ndarray, ends_at: np.ndarray, node_of: np.ndarray, both: bool) -> Links:
+    starts, agents = np.zeros(len(node_of) + 2, np.int64), np.empty(len(ends_at) << both, np.int32)
+    _sort_links(starts, agents, starts_at, ends_at, node_of, both)
     return Links(starts=starts[:-1], agents=agents)
 
 
@@ -85,10 +83,13 @@ def _sort_links(
     agents: np.ndarray,
     starts_at: np.ndarray,
     ends_at: np.ndarray,
-    agent_at: np.ndarray,
+    node_of: np.ndarray,
     both: bool,
 ) -> None:
     """A counting sort, which leaves `starts` shifted into place."""
+    agent_at = np.empty_like(node_of)
+    for agent in range(len(node_of)):
+        agent_at[node_of[agent]] = agent
     for link in range(len(ends_at)):
         starts[agent_at[starts_at[link]] + 2] += 1
         starts[agent_at[ends_at[link]] + 2] += both

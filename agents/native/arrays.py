@@ -166,7 +166,7 @@ def total_variation(left: Floats, right: Floats) -> float:
 @inline
 def reached(weight: float, target: float) -> bool:
     """`weight <= target` for a weight that is not negative, by their bits, which compare sooner."""
-    return np.float64(weight).view(np.int64) <= np.float64(target).view(np.int64)
+    return bool(np.float64(weight).view(np.int64) <= np.float64(target).view(np.int64))
 
 
 @inline

@@ -34,6 +34,7 @@ from imitari.agents.sight import Sight, observed_by
 # Nodes and weights for integrals over 0..1, crowded at the ends, where the integrands change fastest.
 _Z = 1 / (1 + np.exp(-np.arange(-25, 40, 0.5)))
 _DZ = 0.5 * _Z * (1 - _Z)
+_FEW = 6  # skipping to those who learn pays once under one in so many players earns something
 
 
 @RULES.add
@@ -102,26 +103,37 @@ def _copy(lessons: Lessons, cohort: Cohort, feedback: Feedback, agent: int, seat
     teach(lessons, cohort, agent, feedback.actions[seat], feedback.payoffs[seat] + lessons.shift)
 
 
+@inline
+def _let_each_pick(lessons: Lessons, cohort: Cohort, feedback: Feedback, key: int) -> None:
+    players, seat_of = player_count(feedback), span(feedback.seat_of, cohort.first, cohort.size)
+    for agent in range(cohort.size):
+        own = seat_of[agent]
+        seat = below(bits(key, agent), players - (own >= 0))
+        seat += unsigned(seat) >= unsigned(own)
+        if seat < players:  # else it played alone
+            _copy(lessons, cohort, feedback, agent, unsigned(seat))
+
+
 @Method
 def learn_from_anyone(lessons: Lessons, cohort: Cohort, feedback: Feedback) -> int:
     models, players = rewarded(feedback, lessons.shift), player_count(feedback)
+    key = bits(feedback.learning_key, cohort.first)
     if len(models) == 0:
         return 0
-    # No agent's chance of picking a rewarded player exceeds len(models) / slots. Agents are met at
-    # that rate, and each is then thinned to its own chance.
-    slots = max(players - 1, len(models))
-    scale, key = gap_scale(len(models) / slots), bits(feedback.learning_key, cohort.first)
+    if len(models) * _FEW >= players:
+        _let_each_pick(lessons, cohort, feedback, key)
+        return deliver(lessons, cohort)
+    # A player picks a rewarded one with a chance of at most len(models) / (players - 1). Agents are
+    # met at that rate, and those who sat out are then thinned to their own chance.
+    scale = gap_scale(len(models) / (players - 1))
     agent, met = gap(bits(key, -1), scale) - 1, 0
     while agent < cohort.size:
         random, own = bits(key, agent), feedback.seat_of[cohort.first + agent]
-        others = players - (own >= 0)
-        seat = models[below(bits(random, 0), len(models))]
-        if others < slots:  # everyone was rewarded, and this agent played
-            seat = (own + 1 + below(bits(random, 0), others)) % players
-        if seat != own and (others <= slots or below(bits(random, 1), others) < slots):
+        seat = models[below(random, len(models))]
+        if seat != own and (own >= 0 or below(bits(random, 0), players) > 0):
             _copy(lessons, cohort, feedback, agent, seat)
         met += 1  # and not the agent keys the gap, or each logarithm would wait for the last
-        agent += gap(bits(key, -1 - met), scale) if scale else 1
+        agent += gap(bits(key, -1 - met), scale)
     return deliver(lessons, cohort)
 
 

@@ -91,6 +91,7 @@ SETTINGS = {
     "pairwise, complete": scenario(
         {"rule": "pairwise"}, {"rule": "reinforcement"}, players={"binomial": 0.3}, per_period=2
     ),
+    "pairwise, few earn": scenario({"rule": "pairwise"}, players=7, size=9, periods=2),
     "pairwise, ring": scenario(
         {"rule": "pairwise"},
         {},
@@ -291,6 +292,19 @@ def test_attractions_are_exactly_the_references_given_the_same_play(
         [agent.strategy for agent in model.learners], expected, rtol=1e-8, atol=1e-100
     )
     assert np.allclose(model.strategy(), expected.mean(axis=0), atol=1e-12)
+
+
+@pytest.mark.parametrize(("players", "size"), [(3, 5), (7, 40), (8, 12_000)])
+def test_a_winner_is_the_role_model_of_as_many_as_chance_gives(players, size):
+    """Each other player picks it with chance 1 / (players - 1), and each onlooker with 1 / players."""
+    model = load_scenario(scenario({"rule": "pairwise"}, players=players, size=size)).model()
+    wins = 0
+    for _ in range(min(400_000 // size, 5000)):
+        model.step()
+        wins += model.last_play.won.sum()
+    lessons = sum(agent.attractions.sum() - 1 for agent in model.learners)
+    expected = wins * (1 + (size - players) / players)
+    assert abs(lessons - expected) < LIMIT * np.sqrt(expected)
 
 
 def test_urns_that_merge_and_move_lose_nothing():
