@@ -37,7 +37,7 @@ class Sprint(Struct):
     rows: Rows
     weighed: Floats  # the attractions when their powers were last taken
     running: Floats  # the running sums of those powers
-    one: Floats
+    one: Floats  # the amount of every lesson
 
 
 def sprint_for(setup: Setup, world: World) -> Call | None:
@@ -51,6 +51,8 @@ def sprint_for(setup: Setup, world: World) -> Call | None:
         return None
     rows = cohort.choose.owner
     if not isinstance(rows, Rows) or rows.drifts:
+        return None
+    if rows.short and group.linear and not len(rows.stamps):
         return None
     weighed, running = padded_rows(2, setting.actions)
     return bind(sprint, Sprint(rows=rows, weighed=weighed, running=running, one=np.ones(1)))
@@ -134,6 +136,7 @@ def _draw_in_proportion(rows: Rows, cohort: Cohort, actions: Ints, key: int) -> 
 def sprint(state: Sprint, world: World, until: int) -> int:
     cohort, feedback, rows = world.cohorts[0], world.feedback, state.rows
     actions, linear = span(feedback.actions, 0, world.seating.fixed), rows.traits.linear
+    only_row = span(cohort.present, 0, 1)
     if not linear:
         _weigh(state, cohort)
     for period in range(world.period, until):
@@ -145,13 +148,7 @@ def sprint(state: Sprint, world: World, until: int) -> int:
             _draw_by_power(state, cohort, actions, bits(key, CHOICES))
         winner = invoke(world.referee, feedback, 0)
         if winner >= 0 and len(rows.stamps):
-            stamp(
-                rows,
-                cohort.actions,
-                span(cohort.present, 0, 1),
-                span(actions, winner, 1),
-                state.one,
-            )
+            stamp(rows, cohort.actions, only_row, span(actions, winner, 1), state.one)
         elif winner >= 0:
             reinforce(rows, cohort, 0, actions[winner], 1.0)
     world.period = cohort.period = until

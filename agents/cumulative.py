@@ -102,6 +102,7 @@ class Cumulative(Chooser):
             lessons=self.lesson_count(setting),
             unit=self.unit_lessons(setting),
             window=mean_of(self.window),
+            widest=largest(self.window),
             linear=self.linear,
             bartlett=isinstance(self.similarity, Bartlett),
             noisy=largest(self.noise) > 0,

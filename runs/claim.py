@@ -59,10 +59,8 @@ def default_folder(scenario: Scenario) -> Path:
 
 
 def _refuse_if_taken(folder: Path, scenario: Scenario) -> Manifest | None:
-    manifest, mend = (
-        read_manifest(folder),
-        "Choose another folder, or pass --overwrite (overwrite=True).",
-    )
+    manifest = read_manifest(folder)
+    mend = "Choose another folder, or pass --overwrite (overwrite=True)."
     if manifest is None:
         if not _is_empty(folder):
             _refuse_to_replace(folder)

@@ -154,11 +154,8 @@ class Plan:
             and self.tasks[-1].seconds + seconds < TASK_SECONDS
         ):
             last = self.tasks.pop()
-            first, seconds, periods = (
-                last.points.start,
-                seconds + last.seconds,
-                periods + last.periods,
-            )
+            first = last.points.start
+            seconds, periods = seconds + last.seconds, periods + last.periods
             output += self._open_bytes
         self.tasks.append(Task(range(first, point + 1), None, seconds, periods))
         self._open_bytes = output

@@ -164,10 +164,7 @@ class Folder(Memory):
         return {}
 
     def _gather(self, name: str, failed: list[int]) -> None:
-        files, final = (
-            part_files(self.path, name, self.manifest),
-            self.path / f"{name}.parquet",
-        )
+        files, final = part_files(self.path, name, self.manifest), self.path / f"{name}.parquet"
         for file in files if failed else ():
             write_table(file, without(pq.ParquetFile(file).read(), failed))
         if len(files) == 1:

@@ -37,10 +37,8 @@ def verdict(
         word = "not for runs"
         said = "The approximation fails for single runs, and there are too few to judge their mean"
     elif mean[-1] <= max(MEAN_IS_CLOSE, 2 * sampling[-1]):
-        word, said = (
-            "on average",
-            "The approximation holds for the mean of runs, not for single runs",
-        )
+        word = "on average"
+        said = "The approximation holds for the mean of runs, not for single runs"
     else:
         word, said = "fails", "The approximation does not hold"
     return word, " ".join([f"{said}. {runs}.", *_causes(setup, group)])

@@ -37,10 +37,8 @@ def do_task(plan: Plan, task: Task, control: Control | None = None) -> Done:
             batch = run_batch(setup, replicates, prediction.strategies, control)
             if control.stop:
                 break
-            tables, tally = (
-                replicate_tables(plan, point, setup, replicates, batch),
-                Tally.of(batch, setup),
-            )
+            tables = replicate_tables(plan, point, setup, replicates, batch)
+            tally = Tally.of(batch, setup)
             if task.replicates:
                 done.tally = tally
                 done.prediction = prediction if replicates.stop == setup.replicates else None

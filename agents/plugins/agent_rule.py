@@ -29,6 +29,7 @@ class ScriptedMembers(Members):
     rule: Any = None
     plain_inspect: Call | None = None
     choosing: bool = False
+    learns_itself: bool = False
 
     def state_of(self, agent: int) -> tuple[np.ndarray, np.ndarray]:
         if not self.choosing:
@@ -41,6 +42,8 @@ class ScriptedMembers(Members):
     def reinforce(self, agent: int, position: int, amount: float) -> None:
         lessons = self.lessons
         assert lessons
+        if not self.learns_itself:  # its store was picked for the lessons of GCI
+            raise ValueError("reinforce can be called only by an agent that overrides learn")
         lessons.agents[0], lessons.actions[0] = agent, position
         lessons.amounts[0], lessons.count = amount, 1
         lessons.absorb(self.cohort, lessons)
@@ -155,7 +158,7 @@ class AgentRule(Gci):
             cohort.inspect = control.python_call(members.inspect, 2)
             publish_by_inspection(cohort)
         if self.overrides("learn"):
-            sight = Sight(cohort.first, setting)
+            sight, members.learns_itself = Sight(cohort.first, setting), True
             look = bind(describe, sight)
 
             def learn(cohort: int, feedback: int) -> int:

@@ -34,7 +34,6 @@ from imitari.agents.stores.rows import (
 )
 from imitari.agents.stores.short_rows import begin_stamped
 from imitari.agents.stores.store import set_initial, trait
-from imitari.agents.window import SHORT_ROW
 
 COUNTED_SUMS = 4 * BLOCK  # so many are compared with a target at once, rather than halved
 
@@ -105,21 +104,6 @@ def _find_in_own_rows(rows: Rows, count: int) -> None:
 
 
 @inline
-def _find_in_short_rows(rows: Rows, count: int) -> None:
-    """These need no sums kept."""
-    weights, wanted, shares, found = rows.weights, rows.wanted, rows.shares, rows.found
-    heads, width = rows.heads, rows.weights.shape[1]
-    for i in range(count):
-        row, action = unsigned(wanted[i]), 0
-        left = shares[i] * heads[row]["total"]
-        for start in range(0, SHORT_ROW, BLOCK):
-            if start < width:
-                running = running_sums(load(weights[row], start))
-                action, left = action + count_up_to(running, left), left - last_of(running)
-        found[i] = action
-
-
-@inline
 def _find_in_one_row(rows: Rows, count: int) -> None:
     """For more players than blocks, all running sums are worked out afresh."""
     weights, sums, running, shares = rows.weights[0], rows.cumulative[0], rows.running, rows.shares
@@ -160,15 +144,13 @@ def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
             shares[i] = uniform(bits(key, seats[i]))
         for i in range(count if len(kinds) > 1 else 0):
             wanted[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
-        one_row = len(kinds) == 1 and count > blocks > 1
-        if (last >= SHORT_ROW and not one_row) or rows.drifts or not rows.traits.linear:
+        one_row = len(kinds) == 1 and count > blocks
+        if not one_row or rows.drifts or not rows.traits.linear:
             refresh(rows, cohort, span(wanted, 0, count if len(kinds) > 1 else 1))
         if rows.noise_apart:
             _allow_for_noise(rows, cohort, count)
         if one_row:
             _find_in_one_row(rows, count)
-        elif last < SHORT_ROW:
-            _find_in_short_rows(rows, count)
         else:
             _find_in_own_rows(rows, count)
         for i in range(count if rows.noise_apart else 0):

@@ -38,6 +38,7 @@ from imitari.agents.native.vectors import (
     running_sums,
     store,
 )
+from imitari.agents.stores.selection import Demand
 from imitari.agents.stores.store import Traits, trait
 from imitari.agents.window import SHORT_ROW, add_window
 
@@ -58,8 +59,9 @@ class Rows(Struct):
     ages: Longs  # the periods of drift applied so far
     attractions: FloatRows  # all these are padded with zeros to whole blocks
     weights: FloatRows
-    block_sums: FloatRows
-    cumulative: FloatRows  # of the block sums, or of the entries where there are stamps
+    short: bool
+    block_sums: FloatRows  # or the weights again, in short rows
+    cumulative: FloatRows  # their running sums
     stamps: FloatRows  # see `short_rows`
     running: Floats  # of a single row, entry by entry
     wanted: Ints  # these four are by lane: a row, a uniform draw, and the action found for it
@@ -69,21 +71,24 @@ class Rows(Struct):
     stale_rows: Longs
     stale_blocks: LongRows  # each a row and an entry
 
-    def __init__(self, traits: Traits, kinds: int, actions: int, noisy: bool, drifts: bool) -> None:
-        attractions = padded_rows(kinds, actions)
-        blocks, widest = attractions.shape[1] // BLOCK, int(traits.window.max())
-        stamped = max(actions, widest) <= SHORT_ROW and traits.linear and not drifts
+    def __init__(self, traits: Traits, demand: Demand) -> None:
+        kinds, actions, drifts = demand.kinds, demand.setting.actions, demand.drifts
+        attractions, short = padded_rows(kinds, actions), actions <= SHORT_ROW
+        weights = attractions if traits.linear else padded_rows(kinds, actions)
+        blocks = attractions.shape[1] // BLOCK
+        stamps = (int(traits.window.max()) + 1) * actions * demand.stamped
         super().__init__(
             traits=traits,
             drifts=drifts,
-            noise_apart=noisy and not drifts,
+            noise_apart=demand.noisy and not drifts,
             heads=np.zeros(kinds, HEAD),
             ages=np.zeros(kinds * drifts, np.int64),
             attractions=attractions,
-            weights=attractions if traits.linear else padded_rows(kinds, actions),
-            block_sums=padded_rows(kinds, blocks * (not stamped)),
-            cumulative=padded_rows(kinds, actions if stamped else blocks),
-            stamps=padded_rows((widest + 1) * actions * stamped, 2 * blocks * BLOCK),
+            weights=weights,
+            short=short,
+            block_sums=weights if short else padded_rows(kinds, blocks),
+            cumulative=padded_rows(kinds, actions if short else blocks),
+            stamps=padded_rows(stamps, 2 * blocks * BLOCK),
             running=padded_rows(1, LANES * BLOCK)[0],
             shares=np.zeros(LANES),
             stale_rows=np.zeros(LANES, np.int64),
@@ -156,7 +161,8 @@ def _weigh_listed(rows: Rows, actions: int, count: int) -> None:
         if not linear:
             block = elementary.exp(block)
             store(weights[row], start, block)
-        sums[row, unsigned(start >> 3)] = block_sum(block)
+        if not rows.short:
+            sums[row, unsigned(start >> 3)] = block_sum(block)
 
 
 @inline
@@ -193,14 +199,17 @@ def refresh(rows: Rows, cohort: Cohort, wanted: Ints) -> None:
     """Brings up to `LANES` rows up to date, a step at a time for all, so that their work overlaps."""
     heads, stale_rows, stale_blocks = rows.heads, rows.stale_rows, rows.stale_blocks
     actions, width, drifts = cohort.actions, rows.attractions.shape[1], rows.drifts
-    stale = listed = 0
+    marked = stale = listed = 0
     for row in wanted:
         if drifts:
             _age_to(rows, cohort, row, cohort.period, True)
+        stale_rows[unsigned(marked)] = row
+        marked += heads[unsigned(row)]["high"] > 0
+    for row in span(stale_rows, 0, marked):
         head = heads[unsigned(row)]
         start, stop = head["low"] & -BLOCK, head["high"]
         head["low"], head["high"], stale_rows[unsigned(stale)] = actions, 0, row
-        stale += stop > 0
+        stale += stop > 0  # or an earlier player wanted the same row
         if drifts and stop - start == actions:
             set_level(rows, actions, row)
         if stop - start > FEW_BLOCKS * BLOCK or listed >= LANES * FEW_BLOCKS - FEW_BLOCKS:

@@ -31,7 +31,8 @@ class Demand:
     common: bool
     lessons: float  # for each agent in a period
     unit: bool  # every lesson is worth 1
-    window: float
+    window: float  # the mean
+    widest: float
     linear: bool
     bartlett: bool
     noisy: bool
@@ -49,6 +50,12 @@ class Demand:
     def drifts(self) -> bool:
         """Whether rows would have to change without lessons."""
         return self.forgets or (self.noisy and not self.linear)
+
+    @property
+    def stamped(self) -> bool:
+        """Whether rows could learn from a table of every lesson."""
+        small = max(self.setting.actions, self.widest) <= SHORT_ROW
+        return small and self.linear and not self.drifts
 
     @property
     def cached(self) -> bool:

@@ -34,12 +34,12 @@ def serve(
 
 
 def _serve_rows(demand: Demand, cohort: Cohort, lessons: Lessons, traits: Traits) -> None:
-    rows = Rows(traits, demand.kinds, cohort.actions, demand.noisy, demand.drifts)
+    rows = Rows(traits, demand)
     for name in ("begin", "inspect", "average", "publish"):
         setattr(cohort, name, bind(getattr(row_calls, name), rows))
-    calls = short_rows if len(rows.stamps) else row_calls
-    cohort.update(published=rows.weights, choose=bind(calls.choose, rows))
-    lessons.absorb = bind(calls.absorb, rows)
+    cohort.choose = bind((short_rows if rows.short else row_calls).choose, rows)
+    lessons.absorb = bind((short_rows if len(rows.stamps) else row_calls).absorb, rows)
+    cohort.published = rows.weights
     if rows.drifts:  # ageing a row to look at it would change its rounding
         publish_by_inspection(cohort)
 

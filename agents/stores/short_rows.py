@@ -1,7 +1,7 @@
-"""Short rows at precision 1, which keep their running sums so that a draw need only count.
+"""Short rows, which keep the running sums of their weights so that a draw need only count.
 
-A stamp is what a lesson of 1 adds to a row, and then to its running sums. There is one for each
-window and action.
+At precision 1 a lesson updates those sums itself, by a stamp: what a lesson of 1 adds to a row, and
+then to its running sums. There is one for each window and action.
 """
 
 from imitari.agents.census import withdraw
@@ -22,7 +22,7 @@ from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.vectors import count_up_to, load, rising, store
-from imitari.agents.stores.rows import Rows, noise_of
+from imitari.agents.stores.rows import Rows, noise_of, refresh
 from imitari.agents.window import SHORT_ROW, add_window
 
 
@@ -67,20 +67,19 @@ def action_at(running: Floats, actions: int, noise: float, share: float) -> int:
 @Method
 def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
     kinds, key, running = pick(cohort.kind, cohort.slot), feedback.choice_key, rows.cumulative
-    players, chosen, first, actions = (
-        feedback.players,
-        feedback.actions,
-        cohort.first,
-        cohort.actions,
-    )
-    shares, noisy = rows.shares, rows.noise_apart
+    players, chosen = feedback.players, feedback.actions
+    first, actions = cohort.first, cohort.actions
+    shares, wanted, noisy = rows.shares, rows.wanted, rows.noise_apart
     for start in range(0, cohort.playing, LANES):
         seats = span(cohort.seats, start, min(LANES, cohort.playing - start))
         for i in range(len(seats)):
             shares[i] = uniform(bits(key, seats[i]))
+        for i in range(len(seats) if len(kinds) > 1 else 0):
+            wanted[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
+        if not len(rows.stamps):
+            refresh(rows, cohort, span(wanted, 0, len(seats) if len(kinds) > 1 else 1))
         for i in range(len(seats)):
-            seat = unsigned(seats[i])
-            row = unsigned(kinds[unsigned(players[seat] - first)] if len(kinds) > 1 else 0)
+            seat, row = unsigned(seats[i]), unsigned(wanted[i])
             noise = noise_of(rows, cohort, row) if noisy else 0.0
             chosen[seat] = action_at(running[row], actions, noise, shares[i])
     return 0
@@ -88,17 +87,14 @@ def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
 
 @Method
 def absorb(rows: Rows, cohort: Cohort, lessons: Lessons) -> int:
-    agents, taught, amounts = (
-        span(lessons.agents, 0, lessons.count),
-        lessons.actions,
-        lessons.amounts,
-    )
+    agents = span(lessons.agents, 0, lessons.count)
+    chosen, amounts = lessons.actions, lessons.amounts
     if cohort.mends:
         withdraw(cohort, agents)
     if not lessons.common:
-        stamp(rows, cohort.actions, agents, taught, amounts)
+        stamp(rows, cohort.actions, agents, chosen, amounts)
     for kind in range(cohort.present_count * lessons.common):
         row = span(cohort.present, kind, 1)
         for i in range(len(agents)):
-            stamp(rows, cohort.actions, row, span(taught, i, 1), span(amounts, i, 1))
+            stamp(rows, cohort.actions, row, span(chosen, i, 1), span(amounts, i, 1))
     return 0

@@ -268,6 +268,17 @@ def test_a_rules_faults_are_named(tmp_path, body, complaint):
         run(scenario(rule="mine"))
 
 
+def test_reinforcing_outside_a_rule_of_ones_own_is_refused():
+    @rule
+    class Eager(Learner):
+        def choose(self):
+            self.reinforce(1, 5)
+            return 1
+
+    with pytest.raises(RunError, match="overrides learn"):
+        run(scenario(rule="Eager"))
+
+
 def test_a_users_similarity_shape():
     @similarity
     def beside(distance, window, hole: float = 0.5):
