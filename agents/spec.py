@@ -122,8 +122,10 @@ Member = TypeVar("Member", bound=Spec)
 class Registry(Generic[Member]):
     """The kinds of something, such as games, told apart by the default of their field `key`."""
 
-    def __init__(self, what: str, key: str, default: str | None = None) -> None:
-        self.what, self.key, self.default = what, key, default
+    def __init__(
+        self, what: str, key: str, default: str | None = None, pluggable: bool = True
+    ) -> None:
+        self.what, self.key, self.default, self.pluggable = what, key, default, pluggable
         self.members: dict[str, type[Member]] = {}
         self.field = OneOf(self.read, self.members.values)
 
@@ -147,7 +149,8 @@ class Registry(Generic[Member]):
                 raise Invalid(f"unknown key {near!r}. Did you mean {self.key!r}?", near)
             raise Invalid(f"needs a {self.key!r}. Choose from: {', '.join(self.members)}.")
         if not isinstance(name, str) or name not in self.members:
-            raise Invalid(
-                f"unknown {self.what} {name!r}. {suggestion(name, self.members)}", self.key
-            )
+            mend = suggestion(name, self.members)
+            if self.pluggable and mend.startswith("Choose"):
+                mend += " For one of your own, add --plugin FILE."
+            raise Invalid(f"unknown {self.what} {name!r}. {mend}", self.key)
         return checked(self.members[name], value, context)

@@ -79,6 +79,8 @@ def fit(
     _check_extras(model, method, variants, test_draws)
     if individual:
         check_individual(model, histories)
+    for history in [] if as_json else histories:
+        show_data(history.data, history.label)
     found = estimation.fit(
         histories,
         rule=rule,
@@ -99,8 +101,6 @@ def fit(
     description = Description(found.histories[0].data) if len(found.histories) == 1 else None
     described, fitted = _described(description), _fitted(found, extras)
     if not as_json:
-        for history in found.histories:
-            show_data(history.data, history.label)
         show_text([*described, *fitted])
         for note in found.notes:
             say(f"\n{note}", "yellow")

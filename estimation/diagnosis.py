@@ -53,10 +53,12 @@ def _rival_windows(fit: Fit) -> Iterator[str]:
     search, names = fit.search, fit.model.names
     best = search.ranked(fit.point[np.newaxis])[0]
     excess = search.losses - best
+    allowed = NEAR_LIKELIHOOD if fit.method == "mle" else NEAR_SSD * best.sum()
     if len(best) > 1:
-        allowed = 2 * np.sqrt(len(best)) * excess.std(axis=1, ddof=1)
-    else:
-        allowed = NEAR_LIKELIHOOD if fit.method == "mle" else NEAR_SSD * best.sum()
+        between_sessions = 2 * np.sqrt(len(best)) * excess.std(axis=1, ddof=1)
+        # One that loses in every session is in no bootstrap interval, and must be close to count.
+        always_worse = (excess > 0).all(axis=1)
+        allowed = np.where(always_worse, np.minimum(between_sessions, allowed), between_sessions)
     total = excess.sum(axis=1)
     good = np.vstack([fit.point, search.points[(total <= allowed) & (total <= 0.05 * best.sum())]])
     windows = good[:, names.index("window")]

@@ -91,10 +91,12 @@ def _by_case(source: Any, scenario: Scenario, layout: Layout) -> list[History]:
     heading, keys = table.find("point"), list(map(str, points))
     if not heading:
         heading, keys = headings_of(table, layout).get("session"), labels
-        if not heading or len(set(keys)) < len(keys):
+        labelled = all(LABEL in scenario.values(point) for point in points)
+        if not (heading and labelled) or len(set(keys)) < len(keys):
             raise Invalid(
-                f"{scenario.name} has several games or kinds of information. Give each of its cases "
-                "a different label, and the data a column of sessions that holds those labels."
+                f"{scenario.name} sweeps over games or kinds of information, so it is unclear which "
+                "was played. Give --game a scenario without that sweep; or give each of its cases a "
+                "different label, and the data a column of sessions that holds those labels."
             )
     found = table.each(heading, str)
     why = f"is none of the cases of {scenario.name}, which are {listed(keys)}."

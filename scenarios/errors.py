@@ -92,5 +92,6 @@ def first_problem(error: ValidationError) -> tuple[str, KeyPath]:
     if isinstance(given, list) and problem["type"] in ("int_type", "float_type"):
         shown += " (to compare values, put the list under sweep.grid)"
     if isinstance(given, str) and "," in given and problem["type"].endswith("_parsing"):
-        shown += " (use a decimal point, and no commas)"
+        whole = problem["type"].startswith("int")
+        shown += " (use no commas)" if whole else " (use a decimal point, and no commas)"
     return f"{reason}; found {shown}", path

@@ -89,7 +89,16 @@ class CustomGame(Game):
     def equilibria(self, sizes: Sizes) -> Equilibria:
         if self.definition.options["equilibrium"] is None:
             return super().equilibria(sizes)
-        strategies = np.array(self._declared("equilibrium", players=sizes.mean), float, ndmin=2)
+        declared = self.definition.options["equilibrium"]
+        asked = inspect.signature(declared).parameters if callable(declared) else {}
+        if sizes.law != "fixed" and "players" in asked and "others" not in asked:
+            return self.no_equilibrium(
+                "The declared equilibrium is for a fixed number of players. For rounds of random "
+                "size, make it a function of `others`."
+            )
+        others = np.bincount(*sizes.others) if "others" in asked else None
+        strategies = self._declared("equilibrium", players=sizes.mean, others=others)
+        strategies = np.array(strategies, float, ndmin=2)
         fits = strategies.shape[1:] == (len(self._numbers),) and strategies.min() >= 0
         if not (fits and np.allclose(strategies.sum(axis=1), 1)):
             raise self.definition.error("needs an equilibrium with a probability for each action")
@@ -194,7 +203,9 @@ def game(
 
     `payoffs` is the lowest and highest payoff. `actions` lists the numbers that players choose from,
     or says how many; without it the scenario does. `equilibrium` is a strategy, or several. Each
-    may be a function of some of the game's parameters. Further parameters become keys of `game`.
+    may be a function of some of the game's parameters, and `equilibrium` also of `players`, their
+    fixed number, or of `others`, the chances of facing 0, 1, 2, ... others.
+    Further parameters become keys of `game`.
     """
     options = {"payoffs": payoffs, "actions": actions, "equilibrium": equilibrium, "name": name}
     if function is None:

@@ -1,10 +1,10 @@
 """Symmetric games given by the row player's payoff matrix."""
 
 from functools import lru_cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from imitari.abm.games.game import GAMES, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
@@ -32,6 +32,16 @@ class Matrix(Game):
         examples=[[[1, 0, 2], [2, 1, 0], [0, 2, 1]]],
     )
     names: list[str] | None = Field(None, description="What to call the actions.")
+
+    @field_validator("payoffs", mode="before")
+    @classmethod
+    def _one_payoff_a_cell(cls, rows: Any) -> Any:
+        match rows:
+            case [[[_, _], *_], *_]:
+                raise Invalid(
+                    "the game is symmetric, so give each cell the row player's payoff alone"
+                )
+        return rows
 
     @model_validator(mode="after")
     def _square(self) -> Self:

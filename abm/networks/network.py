@@ -48,4 +48,4 @@ class Network(Spec):
         return False
 
 
-NETWORKS: Registry[Network] = Registry("network", key="type")
+NETWORKS: Registry[Network] = Registry("network", key="type", pluggable=False)

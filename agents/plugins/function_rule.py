@@ -50,6 +50,13 @@ class FunctionRule(Chooser):
         players = setting.players_among(self.size)
         return ratings_cost(self.size, setting.actions, players, learning, 0)
 
+    def _left(self, how: str, values: dict[str, Any]) -> Exception:
+        message = f"left an attraction {how}"
+        if values:
+            tried = ", ".join(f"{name} = {value}" for name, value in values.items())
+            message += f". It had {tried}; to keep a fit from such values, use --free NAME=LOW:HIGH"
+        return self.definition.error(message)
+
     def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
         cohort, function = members.cohort, self.function
         ratings = Ratings(self.stored_traits(members, setting, draws), self.size, setting.actions)
@@ -75,11 +82,9 @@ class FunctionRule(Chooser):
             if result is not None and result is not attractions:
                 raise self.definition.error("must change attractions in place, and return nothing")
             if not np.isfinite(attractions).all():
-                raise self.definition.error("left an attraction infinite or NaN")
+                raise self._left("infinite or NaN", values)
             if power and attractions.min() < 0:
-                raise self.definition.error(
-                    "left an attraction negative, which needs choice: logit"
-                )
+                raise self._left("negative, which needs choice: logit", values)
             return 0
 
         updater.python = control.python_call(in_python, 4)

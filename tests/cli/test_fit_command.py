@@ -59,6 +59,17 @@ def test_sessions_find_their_games_by_label_as_a_results_folder_does(imitari):
     assert "'late' is none of the cases" in error
 
 
+def test_numbered_sessions_are_not_taken_for_the_points_of_a_sweep(imitari):
+    design = "game: {type: lupi, actions: 9}\nrounds: {players: 4}\npopulation: {a: {size: 4}}\n"
+    Path("one.yaml").write_text(f"{design}periods: 9\nreplicates: 2\nrecord: {{choices: true}}\n")
+    Path("swept.yaml").write_text(
+        f"{design}periods: 9\nsweep: {{grid: {{game.actions: [9, 12]}}}}\n"
+    )
+    run("one.yaml").choices.drop(columns="point").to_csv("plain.csv", index=False)
+    code, _, error = imitari("fit", "plain.csv", "--game", "swept.yaml")
+    assert code and "unclear which was played" in error
+
+
 def test_race_and_recover_print_their_tables(imitari):
     race = ["race", "lab.csv", *GAME, "--rule", "gci", "--rule", "ewa", "--starts", "0"]
     code, out, _ = imitari(*race)

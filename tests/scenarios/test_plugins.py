@@ -11,9 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from pydantic import Field
+from scipy import optimize
 
 from imitari.abm import theory
 from imitari.agents.plugins.definition import DEFINITIONS
+from imitari.estimation import fit
 from imitari.runs import Plan, ResultsError, RunError, load, run
 from imitari.runs.contracts import check_game, check_rule
 from imitari.scenarios import ScenarioError, json_schema, load_scenario
@@ -168,6 +170,43 @@ def test_the_contract_catches_an_unfair_game_and_a_false_equilibrium():
         check_game({"type": "unfair"}, players=[2])
     with pytest.raises(AssertionError, match="deviation"):
         check_game({"type": "wrong"}, players=[2])
+
+
+def test_an_equilibrium_for_a_fixed_number_is_not_used_for_a_random_one():
+    """In the volunteer's dilemma, no other player volunteers with a chance equal to the cost."""
+
+    def volunteer(acts):
+        return acts.max() - 0.3 * acts
+
+    def by_players(players):
+        return [shirk := 0.3 ** (1 / (players - 1)), 1 - shirk]
+
+    def by_others(others):
+        shirk = optimize.brentq(lambda p: np.polyval(others[::-1], p) - 0.3, 0, 1)
+        return [shirk, 1 - shirk]
+
+    for each in (by_players, by_others):
+        game(volunteer, payoffs=(0, 1), actions=[0, 1], equilibrium=each, name=each.__name__)
+
+    def volunteers(name, players):
+        data = scenario({"type": name}, size=40) | {"rounds": {"players": players}}
+        return load_scenario(data).setup().equilibria.strategies[:, 1]
+
+    for name in ("by_players", "by_others"):
+        assert volunteers(name, 4) == pytest.approx([1 - 0.3 ** (1 / 3)])
+    assert volunteers("by_others", {"poisson": 4}) == pytest.approx([-np.log(0.3) / 4])
+    assert not len(volunteers("by_players", {"poisson": 4}))
+
+
+def test_a_fit_that_breaks_a_rule_names_the_value_tried():
+    @rule
+    def fading(attractions, seen, rate: float = 0.1):
+        attractions *= 1 - rate
+        attractions[seen.places] += rate
+
+    choices = run(scenario(rule="fading")).choices
+    with pytest.raises(PluginError, match=r"rate = .*--free"):
+        fit(choices, LUPI, "fading", "mle")
 
 
 def test_parameters_are_typed_and_built_in_names_are_kept():
