@@ -8,7 +8,7 @@ from imitari.agents.cohort import Cohort, begin_cohort, choose_actions, end_peri
 from imitari.agents.feedback import Feedback, player_count
 from imitari.agents.native.arrays import Longs, unsigned
 from imitari.agents.native.calls import Call, Control, Method, invoke
-from imitari.agents.native.jit import inline
+from imitari.agents.native.jit import inline, spliced
 from imitari.agents.native.random import bits, gap_scale
 from imitari.agents.native.struct import Struct
 
@@ -61,7 +61,7 @@ def _find_seats(world: World) -> None:
         cohort.playing = playing
 
 
-@inline
+@spliced
 def _play(world: World, choices_wanted: bool) -> None:
     feedback, seating, key = world.feedback, world.seating, bits(world.key, world.period)
     feedback.period = world.period

@@ -22,7 +22,7 @@ from imitari.agents.native.arrays import (
     unsigned,
 )
 from imitari.agents.native.calls import Call, Method, invoke
-from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.jit import inline, routine, spliced
 from imitari.agents.native.random import below, bits
 from imitari.agents.native.struct import Struct
 
@@ -138,7 +138,7 @@ def _draw_sample(recorder: Recorder, world: World, group: int) -> None:
             kinds[i], shares[i] = pick(pick(cohort.kind, world.slot), agent), 1 / len(kinds)
 
 
-@inline
+@spliced
 def _dispersion(recorder: Recorder, world: World, group: int) -> tuple[float, float]:
     """Its agents' mean distance from the group's mean strategy, and from everyone's."""
     cohort, everyone, kinds = world.cohorts[group], recorder.everyone, recorder.sampled[group]
@@ -148,7 +148,7 @@ def _dispersion(recorder: Recorder, world: World, group: int) -> tuple[float, fl
     return distances(cohort, kinds, recorder.sample_shares[group], everyone)
 
 
-@inline
+@spliced
 def _snapshot(recorder: Recorder, world: World, record: int) -> None:
     feedback, cohorts, metrics = world.feedback, world.cohorts, recorder.metrics
     played = world.period > 0

@@ -13,7 +13,7 @@ from imitari.agents.cumulative import Cumulative
 from imitari.agents.native.arrays import BLOCK, Floats, Ints, padded_rows, span, unsigned
 from imitari.agents.native.calls import Call, Method, bind, invoke
 from imitari.agents.native.elementary import SMALLEST_NORMAL
-from imitari.agents.native.jit import inline
+from imitari.agents.native.jit import inline, spliced
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
 from imitari.agents.native.vectors import (
@@ -96,7 +96,7 @@ def _draw_within(running: Floats, actions: Ints, last: int, key: int, slack: flo
     return sure
 
 
-@inline
+@spliced
 def _weigh(state: Sprint, cohort: Cohort) -> None:
     rows, before = state.rows, 0.0
     refresh(rows, cohort, span(cohort.present, 0, 1))
@@ -107,7 +107,7 @@ def _weigh(state: Sprint, cohort: Cohort) -> None:
         before = last_of(running)
 
 
-@inline
+@spliced
 def _draw_by_power(state: Sprint, cohort: Cohort, actions: Ints, key: int) -> None:
     """Powers are taken afresh only if a draw could depend on them, which gets ever rarer."""
     rows, last = state.rows, cohort.actions - 1

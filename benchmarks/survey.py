@@ -81,7 +81,7 @@ def ratio(scenario: dict, path: Path) -> float:
     return compare.dense_seconds(work, replicates) / compare.imitari_seconds(path, replicates)
 
 
-def main(count: int = 100, seed: int = 5) -> bool:
+def main(count: int = 100, seed: int = 8) -> bool:
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "drawn.yaml")

@@ -19,7 +19,7 @@ from imitari.agents.native.arrays import (
     total,
 )
 from imitari.agents.native.calls import Call, invoke
-from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.jit import inline, routine, spliced
 from imitari.agents.native.random import bits
 from imitari.agents.native.struct import Struct
 from imitari.agents.quote import Quote
@@ -70,7 +70,7 @@ def _gain(decay: float) -> float:
     return -decay / np.expm1(-decay) if decay > 0 else 1.0
 
 
-@inline
+@spliced
 def _strategy(
     dynamics: Dynamics, block: Block, kind: int, time: float, flow: Floats, length: int
 ) -> tuple[Floats, float]:
@@ -116,7 +116,7 @@ def set_strategies(
             dynamics.scales[at] = min(dynamics.scales[at], size)
 
 
-@inline
+@spliced
 def _set_payoffs(dynamics: Dynamics, time: float, flows: FloatRows, out: FloatRows) -> None:
     quote, blocks = dynamics.quote, dynamics.blocks
     while True:

@@ -18,7 +18,7 @@ from imitari.agents.native.arrays import (
     total_variation,
 )
 from imitari.agents.native.calls import Control, Method
-from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.jit import inline, routine, spliced
 from imitari.agents.native.struct import Struct
 
 TOLERANCE = 2e-7  # of a step, in total variation
@@ -92,7 +92,7 @@ def _combine(out: Floats, solver: Solver, flow: int, weights: Floats, step: floa
             add_scaled(out, solver.slopes[stage, flow], weights[stage] * step)
 
 
-@inline
+@spliced
 def _try_step(solver: Solver, time: float, step: float) -> float:
     """Leaves the step's end in `trial`, and returns its error as a share of the tolerance."""
     dynamics, error = solver.dynamics, 0.0

@@ -34,6 +34,11 @@ def inline(function: Function) -> Function:
     return numba.njit(function, forceinline=True, **_INTERNAL)
 
 
+def spliced(function: Function) -> Function:
+    """As `inline`, for a large helper with few callers: it is not compiled apart first."""
+    return numba.njit(function, inline="always", **_INTERNAL)
+
+
 def view(function: Function) -> Function:
     """As `inline`, for one that returns an array, which Numba allows only with its runtime."""
     return numba.njit(function, forceinline=True, **{**_INTERNAL, "_nrt": True})
