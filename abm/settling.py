@@ -3,7 +3,7 @@
 import numpy as np
 
 from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import span, unsigned
+from imitari.agents.native.arrays import apart, span, unsigned
 from imitari.agents.native.calls import Call, invoke
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits
@@ -16,13 +16,13 @@ def blank_feedback(players: int, rounds: int, lowest_payoff: float) -> Feedback:
     seats = max(players, rounds) + 1
     return Feedback(
         rounds=rounds,
-        starts=np.zeros(rounds + 1, np.int32),
-        players=np.arange(players, dtype=np.int32),
-        actions=np.zeros(seats, np.int32),
-        payoffs=np.zeros(seats),
+        starts=apart(np.zeros(rounds + 1, np.int32)),
+        players=apart(np.arange(players, dtype=np.int32)),
+        actions=apart(np.zeros(seats, np.int32)),
+        payoffs=apart(np.zeros(seats)),
         round_of=np.zeros(seats, np.int32),
-        winners=np.full(rounds, -1, np.int32),
-        news=np.zeros(seats, np.int32),
+        winners=apart(np.full(rounds, -1, np.int32)),
+        news=apart(np.zeros(seats, np.int32)),
         every_seat=np.arange(seats, dtype=np.int32),
         lowest_payoff=lowest_payoff,
     )

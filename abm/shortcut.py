@@ -11,7 +11,7 @@ import numpy as np
 from imitari.agents.cohort import Cohort
 from imitari.agents.feedback import Feedback
 from imitari.agents.native import elementary
-from imitari.agents.native.arrays import Floats, IntRows, Ints, fill, span, total, unsigned
+from imitari.agents.native.arrays import Floats, IntRows, Ints, apart, fill, span, total, unsigned
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
@@ -28,7 +28,9 @@ class Walk(Struct):
 
     def __init__(self, rank: int, mean: float, rounds: int) -> None:
         uniques, stride = np.zeros((rounds * bool(rank), rank), np.int32), 8 if mean < 200 else 64
-        super().__init__(rank=rank, mean=mean, uniques=uniques, chances=np.empty(stride))
+        super().__init__(
+            rank=rank, mean=mean, uniques=apart(uniques), chances=apart(np.empty(stride))
+        )
 
 
 @inline

@@ -14,6 +14,7 @@ from imitari.abm.setup import Setup
 from imitari.abm.shortcut import Walk
 from imitari.abm.sprint import sprint_for
 from imitari.agents.group import Members
+from imitari.agents.native.arrays import apart
 from imitari.agents.native.calls import Control, bind
 from imitari.agents.native.random import root_key, subkey
 from imitari.agents.traits import Draws
@@ -65,7 +66,7 @@ class Simulation:
         seating = self._seating(identified=accounts or choices)
         self.feedback = blank_feedback(seating.room, setting.rounds, setting.lowest_payoff)
         self.feedback.update(
-            seat_of=np.full(setup.size * seating.tracks, -1, np.int32),
+            seat_of=apart(np.full(setup.size * seating.tracks, -1, np.int32)),
             complete=setting.complete,
             own_round=information.own_round,
             broadcast=information.broadcast,
@@ -75,7 +76,9 @@ class Simulation:
         for name, group in setup.population.items():
             draws = Draws(setup.seed, name, group.size, replicates)
             self.members[name] = members = group.members(setting, first, draws, self.control)
-            members.cohort.seats = np.arange(min(group.size, seating.room) + 1, dtype=np.int32)
+            members.cohort.seats = apart(
+                np.arange(min(group.size, seating.room) + 1, dtype=np.int32)
+            )
             first += group.size
 
         self.ledger = Ledger()

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from imitari.agents.native.arrays import Floats, Ints, Longs, prefetch, signed, span, unsigned
+from imitari.agents.native.arrays import (
+    Floats,
+    Ints,
+    Longs,
+    apart,
+    prefetch,
+    signed,
+    span,
+    unsigned,
+)
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.random import bits, gap
 from imitari.agents.native.struct import Struct
@@ -103,7 +112,7 @@ class Audience(Struct):
 
     def __init__(self, first: int, size: int) -> None:
         agents, listed = np.empty(size + 1, np.int32), np.zeros(size, np.int32)
-        super().__init__(first=first, size=size, agents=agents, listed=listed)
+        super().__init__(first=first, size=size, agents=apart(agents), listed=listed)
 
 
 @view

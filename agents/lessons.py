@@ -3,7 +3,7 @@
 import numpy as np
 
 from imitari.agents.cohort import Cohort
-from imitari.agents.native.arrays import Floats, Ints, unsigned
+from imitari.agents.native.arrays import Floats, Ints, apart, unsigned
 from imitari.agents.native.calls import Call, invoke
 from imitari.agents.native.jit import inline
 from imitari.agents.native.struct import Struct
@@ -22,9 +22,9 @@ class Lessons(Struct):
     absorb: Call  # (cohort, lessons)
 
     def __init__(self, shift: float, common: bool) -> None:
-        agents, actions = np.empty((2, CAPACITY), np.int32)
+        agents, actions = apart(np.empty((2, CAPACITY), np.int32))
         super().__init__(shift=shift, common=common, agents=agents, actions=actions)
-        self.amounts = np.empty(CAPACITY)
+        self.amounts = apart(np.empty(CAPACITY))
 
 
 @inline

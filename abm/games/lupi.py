@@ -9,7 +9,7 @@ from imitari.abm.games import lupi_theory
 from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
 from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Ints, signed, unsigned
+from imitari.agents.native.arrays import Ints, apart, signed, unsigned
 from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.struct import Struct
 from imitari.agents.spec import Invalid, Whole
@@ -26,7 +26,9 @@ class UniqueNumberGame(Game):
         return np.arange(1, self.actions + 1)
 
     def referee(self, feedback: Feedback, control: Control) -> Call:
-        return bind(settle, Tally(rank=self.unique_rank, counts=np.zeros(self.actions, np.int32)))
+        return bind(
+            settle, Tally(rank=self.unique_rank, counts=apart(np.zeros(self.actions, np.int32)))
+        )
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         return lupi_theory.equilibrium(self.actions, sizes)

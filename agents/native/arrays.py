@@ -14,6 +14,7 @@ from imitari.agents.native.jit import inline, reduction, view
 
 AHEAD = 12  # how many steps early to `prefetch`
 BLOCK = 8  # numbers in a cache line, and in the widest vector register
+_LINE_BYTES = 8 * BLOCK
 LANES = 128  # draws that a kernel takes through each step together
 
 # Numba checks a signed index for being negative, which slows the innermost loops. An unsigned
@@ -36,6 +37,19 @@ def padded_rows(count: int, length: int) -> np.ndarray:
     memory = np.zeros(count * width + BLOCK)
     start = -memory.ctypes.data // 8 % BLOCK
     return memory[start : start + count * width].reshape(count, width)
+
+
+def apart(values: np.ndarray) -> np.ndarray:
+    """A small array moved clear of all others, for one that a kernel writes in every period.
+
+    NumPy packs small arrays of different threads into one cache line, which slows both threads.
+    """
+    if values.nbytes > 2**16:
+        return values
+    spaced = np.empty(values.nbytes + 2 * _LINE_BYTES, np.uint8)
+    spaced = np.ndarray(values.shape, values.dtype, spaced, _LINE_BYTES)
+    spaced[...] = values
+    return spaced
 
 
 def vector(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:

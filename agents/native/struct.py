@@ -14,7 +14,7 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import NativeValue, infer_getattr, models, register_model, unbox
 from numba.np.numpy_support import as_dtype
 
-from imitari.agents.native.arrays import vector
+from imitari.agents.native.arrays import BLOCK, vector
 
 WORD = ir.IntType(64)
 
@@ -47,7 +47,7 @@ class Struct:
         cls._numba_type_ = StructType(f"{cls.__module__}.{cls.__name__}", fields)
 
     def __init__(self, **values: Any) -> None:
-        words = np.zeros(self._length, np.int64)
+        words = np.zeros(self._length + 2 * BLOCK, np.int64)[BLOCK:]  # as `apart` would make it
         self._words, self._reals = words.data, words.view(np.float64).data
         self._held: dict[str, Any] = {}
         self.address = words.ctypes.data

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import numba
 import numpy as np
 
-from imitari.agents.native.arrays import Floats, Ints, accumulate, pick, span, unsigned
+from imitari.agents.native.arrays import Floats, Ints, accumulate, apart, pick, span, unsigned
 from imitari.agents.native.calls import Call, Control, invoke
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.struct import Struct
@@ -41,7 +41,7 @@ class Pool(Struct):
         capacity = int(min(limit, 4 + lessons + 2 * lessons**0.5))
         room = urns * capacity * 5 // 4 + 256
         super().__init__(
-            places=np.zeros(urns, PLACE),
+            places=apart(np.zeros(urns, PLACE)),
             entries=np.empty(room, np.int32),
             cumulative=np.empty(room + 1),  # a draw may look one past the last urn
             first_capacity=capacity,

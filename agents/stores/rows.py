@@ -21,6 +21,7 @@ from imitari.agents.native.arrays import (
     Ints,
     LongRows,
     Longs,
+    apart,
     padded_rows,
     prefetch,
     scale,
@@ -81,7 +82,7 @@ class Rows(Struct):
             traits=traits,
             drifts=drifts,
             noise_apart=demand.noisy and not drifts,
-            heads=np.zeros(kinds, HEAD),
+            heads=apart(np.zeros(kinds, HEAD)),
             ages=np.zeros(kinds * drifts, np.int64),
             attractions=attractions,
             weights=weights,
@@ -94,7 +95,7 @@ class Rows(Struct):
             stale_rows=np.zeros(LANES, np.int64),
             stale_blocks=np.zeros((LANES * FEW_BLOCKS, 2), np.int64),
         )
-        self.wanted, self.found, self.by_noise = np.zeros((3, LANES), np.int32)
+        self.wanted, self.found, self.by_noise = apart(np.zeros((3, LANES), np.int32))
 
 
 @inline
