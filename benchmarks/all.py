@@ -1,4 +1,4 @@
-"""Every speed figure in docs/speed.md. It takes about 15 minutes, on a machine doing nothing else."""
+"""Every speed figure in docs/speed.md. It takes 15 to 20 minutes, on a machine doing nothing else."""
 
 import subprocess
 import sys

@@ -66,7 +66,7 @@ def main() -> None:
     large = measure(sweep_of(10_000), 2)
     show_speed("10,000 small points, two workers", measure(sweep_of(10_000), 1), large, "1.7×")
     usual = sweep_of(500) | {"periods": 50_000}
-    show_speed("500 points of 35 ms, two workers", measure(usual, 1), measure(usual, 2), "1.7×")
+    show_speed("500 points, two workers", measure(usual, 1), measure(usual, 2), "1.7×")
     show_speed("One heavy point, two workers", measure(HEAVY, 1), measure(HEAVY, 2), "1.7×")
     for name, job in (("A small job", SHORT), ("100 small points", sweep_of(100))):
         best = [min(measure(job, workers) for _ in range(3)) for workers in (1, None)]
