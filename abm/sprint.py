@@ -17,6 +17,7 @@ from imitari.agents.native.jit import inline, spliced
 from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
 from imitari.agents.native.vectors import (
+    accumulate_blocks,
     block_sum,
     count_up_to,
     if_less,
@@ -98,13 +99,11 @@ def _draw_within(running: Floats, actions: Ints, last: int, key: int, slack: flo
 
 @spliced
 def _weigh(state: Sprint, cohort: Cohort) -> None:
-    rows, before = state.rows, 0.0
+    rows = state.rows
     refresh(rows, cohort, span(cohort.present, 0, 1))
-    for start in range(0, len(state.running), BLOCK):
-        running = running_sums(load(rows.weights, start)) + before
-        store(state.running, start, running)
+    accumulate_blocks(state.running, rows.weights[0])
+    for start in range(0, len(state.weighed), BLOCK):
         store(state.weighed, start, load(rows.attractions, start))
-        before = last_of(running)
 
 
 @spliced

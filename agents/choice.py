@@ -5,19 +5,16 @@ from imitari.agents.native.arrays import BLOCK, Floats, fill, highest, scale, sc
 from imitari.agents.native.jit import inline, routine
 from imitari.agents.native.vectors import Numbers, if_less, load, store
 
-NEVER = -1000.0  # a logarithm whose weight is exactly zero
+_NEVER = -1000.0  # a logarithm whose weight is exactly zero
 
 
 @inline
 def log_weight_of(attraction: Numbers, precision: float, logit: bool, level: float) -> Numbers:
-    """Of the choice weight, relative to that of an attraction whose `level_of` is `level`.
-
-    Callers take `exp` in a second pass: one long chain of steps would leave the processor waiting.
-    """
+    """Of the choice weight, relative to that of an attraction whose `level_of` is `level`."""
     if logit:
         return precision * (attraction - level)
     logarithm = precision * (elementary.log(attraction) - level)
-    return if_less(attraction, elementary.SMALLEST_NORMAL, NEVER * (precision > 0), logarithm)
+    return if_less(attraction, elementary.SMALLEST_NORMAL, _NEVER * (precision > 0), logarithm)
 
 
 @inline
@@ -35,6 +32,7 @@ def _weigh(out: Floats, attractions: Floats, precision: float, logit: bool) -> N
         for k in range(len(out)):
             out[k] = elementary.exp(log_weight_of(attractions[k], precision, logit, level))
         return
+    # In two passes, since one long chain of steps would leave the processor waiting.
     end = log_weight_of(load(attractions, last), precision, logit, level)  # it may overlap
     for start in range(0, last, BLOCK):
         store(out, start, log_weight_of(load(attractions, start), precision, logit, level))

@@ -184,7 +184,8 @@ def reached(weight: float, target: float) -> bool:
 
 
 @inline
-def _halve(cumulative: Floats, low: int, half: int, target: float) -> int:
+def halve(cumulative: Floats, low: int, half: int, target: float) -> int:
+    """`low`, moved on by `half` if the target lies beyond those entries."""
     return either(reached(cumulative[unsigned(low + half - 1)], target), low + half, low)
 
 
@@ -193,17 +194,15 @@ def search(cumulative: Floats, target: float) -> int:
     """The first index whose entry exceeds `target`, or the last. It has no branch to mispredict."""
     low, length = 0, len(cumulative)
     while length > 1:
-        low, length = _halve(cumulative, low, length >> 1, target), length - (length >> 1)
+        low, length = halve(cumulative, low, length >> 1, target), length - (length >> 1)
     return low
 
 
 @inline
 def search_all(found: Longs, cumulative: Floats, length: int, targets: Floats) -> None:
-    """`search` in the `length` entries from each of `found`, a few halvings at a time for all."""
+    """`search` in the `length` entries from each of `found`, a halving at a time, so none waits."""
     while length > 1:
-        first = length >> 1
-        second = (length - first) >> 1
+        half = length >> 1
         for i in range(len(found)):
-            low = _halve(cumulative, found[i], first, targets[i])
-            found[i] = _halve(cumulative, low, second, targets[i]) if second else low
-        length -= first + second
+            found[i] = halve(cumulative, found[i], half, targets[i])
+        length -= half

@@ -14,7 +14,8 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-from imitari.agents.native.arrays import BLOCK
+from imitari.agents.native.arrays import BLOCK, Floats
+from imitari.agents.native.jit import inline
 
 _VECTOR, _INDEX = ir.VectorType(ir.DoubleType(), BLOCK), ir.IntType(32)
 
@@ -173,3 +174,14 @@ def count_up_to(typing: Any, block: Any, limit: Any) -> Any:
         )
 
     return types.int64(_block, types.float64), emit
+
+
+@inline
+def accumulate_blocks(out: Floats, values: Floats) -> float:
+    """`accumulate` for arrays of whole blocks. Returns the total."""
+    total = 0.0
+    for start in range(0, len(values), BLOCK):
+        running = running_sums(load(values, start)) + total
+        store(out, start, running)
+        total = last_of(running)
+    return total

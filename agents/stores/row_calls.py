@@ -12,9 +12,8 @@ from imitari.agents.native.arrays import (
     FloatRows,
     Floats,
     either,
-    pick,
+    halve,
     prefetch,
-    reached,
     scale,
     scale_into,
     span,
@@ -22,10 +21,10 @@ from imitari.agents.native.arrays import (
 )
 from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.vectors import count_up_to, last_of, load, running_sums, store
 from imitari.agents.stores.rows import (
     Rows,
+    aim_lanes,
     drift_of,
     noise_of,
     refresh,
@@ -78,7 +77,7 @@ def _block_at(cumulative: Floats, blocks: int, target: float) -> tuple[int, floa
     low, length = 0, len(cumulative)
     while length > COUNTED_SUMS:
         half = (length >> 1) & -BLOCK
-        low = either(reached(cumulative[unsigned(low + half - 1)], target), low + half, low)
+        low = halve(cumulative, low, half, target)
         length -= half
     block = low + count_up_to(load(cumulative, low), target)
     for start in range(BLOCK, COUNTED_SUMS, BLOCK):
@@ -134,19 +133,14 @@ def _allow_for_noise(rows: Rows, cohort: Cohort, count: int) -> None:
 
 @Method
 def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
-    kinds, key, last = pick(cohort.kind, cohort.slot), feedback.choice_key, cohort.actions - 1
-    players, chosen, first = feedback.players, feedback.actions, cohort.first
-    wanted, shares, found, blocks = rows.wanted, rows.shares, rows.found, rows.weights.shape[1] >> 3
+    chosen, found, last = feedback.actions, rows.found, cohort.actions - 1
     for start in range(0, cohort.playing, LANES):
         count = min(LANES, cohort.playing - start)
         seats = span(cohort.seats, start, count)
-        for i in range(count):
-            shares[i] = uniform(bits(key, seats[i]))
-        for i in range(count if len(kinds) > 1 else 0):
-            wanted[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
-        one_row = len(kinds) == 1 and count > blocks
+        needed = aim_lanes(rows, cohort, feedback, seats)
+        one_row = needed == 1 and count > rows.weights.shape[1] >> 3
         if not one_row or rows.drifts or not rows.traits.linear:
-            refresh(rows, cohort, span(wanted, 0, count if len(kinds) > 1 else 1))
+            refresh(rows, cohort, span(rows.wanted, 0, needed))
         if rows.noise_apart:
             _allow_for_noise(rows, cohort, count)
         if one_row:

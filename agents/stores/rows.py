@@ -10,8 +10,9 @@ from typing import Annotated
 import numba
 import numpy as np
 
-from imitari.agents.choice import NEVER, level_of, log_weight_of
+from imitari.agents.choice import level_of, log_weight_of
 from imitari.agents.cohort import Cohort
+from imitari.agents.feedback import Feedback
 from imitari.agents.native import elementary
 from imitari.agents.native.arrays import (
     BLOCK,
@@ -23,20 +24,21 @@ from imitari.agents.native.arrays import (
     Longs,
     apart,
     padded_rows,
+    pick,
     prefetch,
     scale,
     span,
     unsigned,
 )
 from imitari.agents.native.jit import inline, routine
+from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.struct import Struct
 from imitari.agents.native.vectors import (
+    accumulate_blocks,
     block_sum,
     if_less,
-    last_of,
     load,
     rising,
-    running_sums,
     store,
 )
 from imitari.agents.stores.selection import Demand
@@ -99,6 +101,20 @@ class Rows(Struct):
 
 
 @inline
+def aim_lanes(rows: Rows, cohort: Cohort, feedback: Feedback, seats: Ints) -> int:
+    """Sets each seat's share and row. Returns how many of `wanted` name the rows needed."""
+    kinds, key, players = pick(cohort.kind, cohort.slot), feedback.choice_key, feedback.players
+    shares, wanted, first = rows.shares, rows.wanted, cohort.first
+    for i in range(len(seats)):
+        shares[i] = uniform(bits(key, seats[i]))
+    if len(kinds) == 1:
+        return 1
+    for i in range(len(seats)):
+        wanted[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
+    return len(seats)
+
+
+@inline
 def noise_of(rows: Rows, cohort: Cohort, row: int) -> float:
     """What each attraction has beyond its entry in the row, where noise is kept apart."""
     if not rows.noise_apart:
@@ -149,18 +165,12 @@ def reinforce(rows: Rows, cohort: Cohort, row: int, action: int, amount: float) 
 def _weigh_listed(rows: Rows, actions: int, count: int) -> None:
     attractions, weights, sums, heads = rows.attractions, rows.weights, rows.block_sums, rows.heads
     linear, logit, stale = rows.traits.linear, rows.traits.logit, rows.stale_blocks
-    for i in range(0 if linear else count):
-        row, start = unsigned(stale[i, 0]), stale[i, 1]
-        head = heads[row]
-        block = log_weight_of(
-            load(attractions[row], start), head["precision"], logit, head["level"]
-        )
-        store(weights[row], start, if_less(rising(0, 1), actions - start, block, NEVER))
     for i in range(count):
         row, start = unsigned(stale[i, 0]), stale[i, 1]
-        block = load(weights[row], start)
+        block = load(attractions[row], start)
         if not linear:
-            block = elementary.exp(block)
+            block = log_weight_of(block, heads[row]["precision"], logit, heads[row]["level"])
+            block = if_less(rising(0, 1), actions - start, elementary.exp(block), 0.0)
             store(weights[row], start, block)
         if not rows.short:
             sums[row, unsigned(start >> 3)] = block_sum(block)
@@ -168,12 +178,7 @@ def _weigh_listed(rows: Rows, actions: int, count: int) -> None:
 
 @inline
 def _accumulate(rows: Rows, row: int) -> float:
-    cumulative, sums, total = rows.cumulative[unsigned(row)], rows.block_sums[unsigned(row)], 0.0
-    for start in range(0, len(sums), BLOCK):
-        running = running_sums(load(sums, start)) + total
-        store(cumulative, start, running)
-        total = last_of(running)
-    return total
+    return accumulate_blocks(rows.cumulative[unsigned(row)], rows.block_sums[unsigned(row)])
 
 
 @routine

@@ -14,15 +14,13 @@ from imitari.agents.native.arrays import (
     Floats,
     Ints,
     accumulate,
-    pick,
     span,
     unsigned,
 )
 from imitari.agents.native.calls import Method
 from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.random import bits, uniform
 from imitari.agents.native.vectors import count_up_to, load, rising, store
-from imitari.agents.stores.rows import Rows, noise_of, refresh
+from imitari.agents.stores.rows import Rows, aim_lanes, noise_of, refresh
 from imitari.agents.window import SHORT_ROW, add_window
 
 
@@ -66,22 +64,16 @@ def action_at(running: Floats, actions: int, noise: float, share: float) -> int:
 
 @Method
 def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
-    kinds, key, running = pick(cohort.kind, cohort.slot), feedback.choice_key, rows.cumulative
-    players, chosen = feedback.players, feedback.actions
-    first, actions = cohort.first, cohort.actions
-    shares, wanted, noisy = rows.shares, rows.wanted, rows.noise_apart
+    shares, wanted, running = rows.shares, rows.wanted, rows.cumulative
+    chosen, actions = feedback.actions, cohort.actions
     for start in range(0, cohort.playing, LANES):
         seats = span(cohort.seats, start, min(LANES, cohort.playing - start))
-        for i in range(len(seats)):
-            shares[i] = uniform(bits(key, seats[i]))
-        for i in range(len(seats) if len(kinds) > 1 else 0):
-            wanted[i] = kinds[unsigned(players[unsigned(seats[i])] - first)]
+        needed = aim_lanes(rows, cohort, feedback, seats)
         if not len(rows.stamps):
-            refresh(rows, cohort, span(wanted, 0, len(seats) if len(kinds) > 1 else 1))
+            refresh(rows, cohort, span(wanted, 0, needed))
         for i in range(len(seats)):
             seat, row = unsigned(seats[i]), unsigned(wanted[i])
-            noise = noise_of(rows, cohort, row) if noisy else 0.0
-            chosen[seat] = action_at(running[row], actions, noise, shares[i])
+            chosen[seat] = action_at(running[row], actions, noise_of(rows, cohort, row), shares[i])
     return 0
 
 
