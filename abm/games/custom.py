@@ -32,7 +32,7 @@ class CustomGame(Game):
         value = self.definition.options[option]
         if not callable(value):
             return value
-        known = {name: getattr(self, name) for name in type(self).model_fields} | extra
+        known = extra | {name: getattr(self, name) for name in type(self).model_fields}
         with self.definition.blamed():
             return value(
                 **{
@@ -90,7 +90,8 @@ class CustomGame(Game):
         if self.definition.options["equilibrium"] is None:
             return super().equilibria(sizes)
         declared = self.definition.options["equilibrium"]
-        asked = inspect.signature(declared).parameters if callable(declared) else {}
+        named = inspect.signature(declared).parameters if callable(declared) else ()
+        asked = set(named) - type(self).model_fields.keys()
         if sizes.law != "fixed" and "players" in asked and "others" not in asked:
             return self.no_equilibrium(
                 "The declared equilibrium is for a fixed number of players. For rounds of random "

@@ -140,3 +140,12 @@ def test_an_equilibrium_for_a_fixed_number_is_not_used_for_a_random_one():
         assert volunteers(name, 4) == pytest.approx([1 - 0.3 ** (1 / 3)])
     assert volunteers("by_others", {"poisson": 4}) == pytest.approx([-np.log(0.3) / 4])
     assert not len(volunteers("by_players", {"poisson": 4}))
+
+
+def test_a_games_own_parameter_reaches_its_equilibrium_whatever_its_name():
+    @game(actions=2, payoffs=(0, 1), equilibrium=lambda others: [others, 1 - others])
+    def flat(numbers, others: float = 0.25):
+        return numbers * 0.0
+
+    found = load_scenario(scenario({"type": "flat"})).setup().equilibria
+    assert found.strategies.tolist() == [[0.25, 0.75]]
