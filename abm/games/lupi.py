@@ -81,6 +81,7 @@ class Tally(Struct):
 _NOBODY = 2**62
 _SEAT_BITS = 32
 _MASK_BITS = 63
+_LOW_NUMBERS = 2**_MASK_BITS - 1  # in a kernel the power would overflow
 
 
 @Method
@@ -92,7 +93,7 @@ def settle(tally: Tally, feedback: Feedback, round: int) -> int:
         for action in actions:
             bit = 1 << min(action, _MASK_BITS)  # the sign stands for all the higher numbers
             once, twice = once | bit, twice | (once & bit)
-        unique = once & ~twice & (2**_MASK_BITS - 1)
+        unique = once & ~twice & _LOW_NUMBERS
         for _ in range(tally.rank - 1):
             unique &= unique - 1
         if unique:
