@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import version
 
 FORMAT_VERSION = 1
+HISTORY_VERSION = 1  # raised whenever a seed would give another history
 _RECORDED = ("imitari", "numpy", "numba", "scipy", "mesa", "networkx", "pandas", "pyarrow")
 _DECISIVE = _RECORDED[:4]  # their draws or arithmetic are in the numbers
 
