@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from imitari.abm.networks.listing import WEIGHTS, Listing, not_used, weights_not_used
 from imitari.agents.spec import Invalid
 from imitari.agents.tables import HEADER_ROWS, no_column, plain, read_cells
 
@@ -19,7 +20,7 @@ HEADINGS = [
     ("fromnodeid", "tonodeid"),
     ("sourceid", "targetid"),
 ]
-_WEIGHTS = ("weight", "weights", "w", "value", "strength", "count", "tie", "link")
+_ZERO = r"-?0([.,]0*)?([eE][+-]?0+)?"
 
 Columns = tuple[str | int, str | int] | None
 
@@ -31,9 +32,8 @@ class _Layout(NamedTuple):
 
 
 def read_links(
-    content: bytes, header: bool | None, columns: Columns
-) -> tuple[pd.Series, pd.Series, str]:
-    """Sources and targets as text, and a hint for when they give too many nodes."""
+    content: bytes, directed: bool, header: bool | None, columns: Columns, allow_blanks: bool
+) -> Listing:
     names = [each for each in columns or () if isinstance(each, str)]
     cells = read_cells(content, spaces=True, headings=names)
     if cells.shape[1] == 1:
@@ -52,18 +52,35 @@ def read_links(
         if not set(ends) <= set(cells.columns):
             raise Invalid(f"has nothing in one of the columns {columns[0]} and {columns[1]}")
     ends = ends or _first_columns(cells, headings)
+    weights = _weight_columns(body, headings, ends)
+    zeros = _zero_weights(body, weights, ends)
     if not columns:
         _refuse_other_layouts(body, headings, ends)
-        _refuse_zero_weights(body, headings, ends)
+        if zeros.any():  # a list of all pairs marks so those without a link
+            raise Invalid(
+                f"line {zeros.idxmax()} has a weight of zero, and weights are not used. Remove such "
+                f"rows or, to keep them as links, add columns: [{ends[0] + 1}, {ends[1] + 1}]."
+            )
     for empty, other in (ends, ends[::-1]):
         if (body[empty] == "").all() and not body[other].is_unique:
             raise Invalid(f"has nothing in column {empty + 1}, which holds one end of each link")
     broken = body[ends[0]].str.contains("\n") | body[ends[1]].str.contains("\n")
     if broken.any():
         raise Invalid(f"line {broken.idxmax()} has a line break in a label, or a stray quote")
+    halves = _half_links(body, weights, ends)
+    if len(halves) and not allow_blanks:
+        raise Invalid(
+            f"line {halves[0]} has only one end of a link. Fill in the other or remove the row; "
+            "to skip all such links and keep their nodes, add allow_blanks: true."
+        )
+    ignored = _ignored(cells, start, ends, weights, int(zeros.sum()))
+    if len(halves):
+        ignored.append(
+            f"Links with a blank end are skipped ({len(halves):,}, from line {halves[0]})."
+        )
     unsure = header is None and start == cells.index[0]
     hint = f" If line {start} is a header, add header: true." if unsure else ""
-    return body[ends[0]], body[ends[1]], hint
+    return Listing(body[ends[0]], body[ends[1]], directed, ignored, hint)
 
 
 def _headings(row: pd.Series) -> dict[Any, str]:
@@ -103,7 +120,7 @@ def _other_header(cells: pd.DataFrame, header: bool | None) -> _Layout:
 
 
 def _first_columns(cells: pd.DataFrame, headings: dict[Any, str]) -> list[Any]:
-    if any(name not in _WEIGHTS for name in list(headings.values())[2:]):
+    if any(name not in WEIGHTS for name in list(headings.values())[2:]):
         raise Invalid(
             "does not say which two columns hold the links. Head them source and target, or "
             "name them with columns: [first, second]. An adjacency matrix is not read."
@@ -132,13 +149,46 @@ def _refuse_other_layouts(body: pd.DataFrame, headings: dict[Any, str], ends: li
         )
 
 
-def _refuse_zero_weights(body: pd.DataFrame, headings: dict[Any, str], ends: list[Any]) -> None:
-    """A list of all pairs marks those without a link by a zero."""
-    weights = [column for column, name in headings.items() if name in _WEIGHTS]
-    for column in weights if headings else body.columns[2:3]:
-        zero = body[column].str.fullmatch(r"-?0([.,]0*)?") & (body[ends[0]] != body[ends[1]])
-        if column not in ends and zero.any():
-            raise Invalid(
-                f"line {zero.idxmax()} has a weight of zero, and weights are not used. Remove such "
-                f"rows or, to keep them as links, add columns: [{ends[0] + 1}, {ends[1] + 1}]."
-            )
+def _weight_columns(body: pd.DataFrame, headings: dict[Any, str], ends: list[Any]) -> list[Any]:
+    """Those so headed or, without a header, a third column of numbers."""
+    found = [column for column, name in headings.items() if name in WEIGHTS]
+    if not headings:
+        found = [c for c in body.columns[2:3] if body[c].str.fullmatch(r"-?[\d.][-+\d.,eE]*").any()]
+    return [column for column in found if column not in ends and (body[column] != "").any()]
+
+
+def _zero_weights(body: pd.DataFrame, weights: list[Any], ends: list[Any]) -> pd.Series:
+    """By line, whether it is a link of weight zero."""
+    zero = pd.Series(False, body.index)
+    for column in weights:
+        zero |= body[column].str.fullmatch(_ZERO).to_numpy(bool)
+    return zero & (body[ends[0]] != body[ends[1]]) & (body[ends] != "").all(axis=1)
+
+
+def _half_links(body: pd.DataFrame, weights: list[Any], ends: list[Any]) -> pd.Index:
+    """The lines with a blank end that do more than declare a node, and so have lost something."""
+    filled = (body[ends] != "").sum(axis=1)
+    short = body[filled < 2]
+    if short.empty:
+        return short.index
+    lone = (short[ends[0]] + short[ends[1]]).str.removesuffix(".0")
+    linked = pd.concat([body.loc[filled == 2, end] for end in ends]).drop_duplicates()
+    linked = linked.str.removesuffix(".0")
+    roster = linked.isin(lone).all()  # every node is declared, as a stored graph's are
+    lost = (lone != "") & (lone.duplicated() | (lone.isin(linked) & (not roster)))
+    for column in weights:
+        lost |= (short[column] != "") & ~short[column].str.fullmatch(_ZERO)
+    return short.index[lost.to_numpy(bool)]
+
+
+def _ignored(
+    cells: pd.DataFrame, start: int, ends: list[Any], weights: list[Any], zeros: int
+) -> list[str]:
+    above, rest = cells.loc[: start - 1], cells.loc[start:].drop(columns=[*ends, *weights])
+    names = above.iloc[-1] if len(above) else {}
+    others = [c for c in rest if not rest[c].isin(["", "{}"]).all()]
+    ignored = [weights_not_used(zeros)] if weights else []
+    ignored += not_used("Other columns", (names.get(c) or f"column {c + 1}" for c in others))
+    if len(above) > 1:
+        ignored.append(f"The lines before line {start} are taken for titles and a header.")
+    return ignored

@@ -4,29 +4,18 @@ import csv
 import hashlib
 import io
 import unicodedata
-from dataclasses import dataclass
+from numbers import Number
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
+from imitari.abm.networks.listing import Labelled, Order, labelled
 from imitari.abm.networks.network import NETWORKS, Graph, Network
 from imitari.agents.files import Files, files_of
 from imitari.agents.spec import Invalid
 
-_INTEGER = r"0|-?[1-9]\d{0,17}"
-_EXPONENT = r"^-?\d\.\d+[eE]\+(?:0\d|1[0-4])$"
-
 Position = Annotated[int, Field(ge=1)]
-
-
-@dataclass(frozen=True)
-class Labelled:
-    """Nodes are numbered in the order of their labels, so the order of a file's rows is immaterial."""
-
-    graph: Graph
-    labels: np.ndarray
-    hint: str = ""  # what may explain a wrong number of nodes
 
 
 @NETWORKS.add
@@ -40,17 +29,30 @@ class FromFile(Network):
     columns: tuple[str, str] | tuple[Position, Position] | None = Field(
         None, description="The two columns of an edge list, by heading or by number from 1."
     )
+    order: Order = Field(
+        "natural",
+        description="Of the nodes: n2 before n10, or as text, n10 before n2. Integers go by value.",
+    )
+    allow_blanks: bool = Field(
+        False, description="Skip rows of an edge list in which one end of a link is blank."
+    )
     _read: Labelled = PrivateAttr()
 
     @model_validator(mode="after")
     def _load(self, info: ValidationInfo) -> Self:
         files = files_of(info.context)
+        graphml = self.path.lower().endswith((".graphml", ".xml"))
+        for key in ("header", "columns"):
+            if graphml and getattr(self, key) is not None:
+                raise Invalid(f"is for edge lists, and {self.path} is GraphML. Remove it.", key)
+        if self.columns and self.columns[0] == self.columns[1]:
+            raise Invalid("must name two different columns", "columns")
         try:
-            if self.path.lower().endswith((".graphml", ".xml")):
-                self._read = files.parsed(self.path, _read_graphml, self.directed)
+            if graphml:
+                self._read = files.parsed(self.path, _read_graphml, self.order, self.directed)
             else:
-                options = bool(self.directed), self.header, self.columns
-                self._read = files.parsed(self.path, _read_edges, *options)
+                options = bool(self.directed), self.header, self.columns, self.allow_blanks
+                self._read = files.parsed(self.path, _read_edges, self.order, *options)
         except Invalid as error:
             raise Invalid(str(error), "path") from None
         return self
@@ -76,6 +78,9 @@ class FromFile(Network):
     def labels(self, nodes: int) -> np.ndarray:
         return self._read.labels
 
+    def ignored(self) -> list[str]:
+        return list(self._read.ignored)
+
 
 def _suspects(labels: np.ndarray) -> str:
     """Names labels that look like slips of the pen."""
@@ -95,53 +100,41 @@ def _suspects(labels: np.ndarray) -> str:
 def carry(graph: Any, files: Files) -> dict[str, Any]:
     """Adds a networkx graph to a scenario's files, and returns the parameters that name it."""
     names = {node: " ".join(str(node).splitlines()).strip() for node in graph}
-    if len(set(names.values()) - {""}) < len(names):
+    distinct = {unicodedata.normalize("NFC", name) for name in names.values()}
+    if len(distinct - {""}) < len(names):
         raise Invalid("the graph's node labels must be distinct and not blank when written as text")
+    links = list(graph.edges(data=True))
+    # Kept as columns, so that whatever reads the file can say that they are not used.
+    keys = sorted({key for _, _, data in links for key in data}, key=str)
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    writer.writerow(["source", "target"])
-    writer.writerows((name, "") for name in names.values())
-    writer.writerows((names[u], names[v]) for u, v in graph.edges())
+    writer.writerow(["source", "target", *map(_cell, keys)])
+    writer.writerows((name, "", *[""] * len(keys)) for name in names.values())
+    writer.writerows(
+        (names[u], names[v], *(_cell(data.get(key, "")) for key in keys)) for u, v, data in links
+    )
     content = text.getvalue().encode()
     path = f"graph-{hashlib.sha256(content).hexdigest()[:12]}.csv"
     files.contents[path] = content
-    return {"type": "file", "path": path, "directed": graph.is_directed(), "header": True}
+    named = {"type": "file", "path": path, "directed": graph.is_directed(), "header": True}
+    return named | ({"columns": [1, 2]} if keys else {})
 
 
-def _labelled(sources: Any, targets: Any, directed: bool, hint: str = "") -> Labelled:
-    """From two columns of text, in which a row with one label is a node."""
-    import pandas as pd
-
-    ends = pd.concat([pd.Series(sources, dtype="string"), pd.Series(targets, dtype="string")])
-    codes, names = pd.factorize(ends.mask(ends == ""))
-    # pandas writes 7.0 in a column that has gaps, and NumPy 7.000e+00.
-    whole = names.str.removesuffix(".0")
-    if whole.str.fullmatch(_EXPONENT).any():
-        whole = whole.str.replace(_EXPONENT, lambda found: f"{float(found[0]):.15g}", regex=True)
-    if whole.str.fullmatch(_INTEGER).all():
-        names = whole.astype("int64")
-    numbers, labels = pd.factorize(names, sort=True)
-    first, second = np.where(codes >= 0, numbers[codes], -1).reshape(2, -1)
-    linked = (first >= 0) & (second >= 0)
-    return Labelled(Graph.simple(first[linked], second[linked], directed), labels.to_numpy(), hint)
+def _cell(value: Any) -> str:
+    """An object goes by its type, since its text may hold an address that differs between runs."""
+    if isinstance(value, str | Number):
+        return " ".join(str(value).replace("\0", " ").split())[:40]
+    return type(value).__name__
 
 
-def _read_graphml(content: bytes, directed: bool | None) -> Labelled:
-    import networkx as nx
+# The readers are imported late, as pandas is slow to import.
+def _read_graphml(content: bytes, order: Order, directed: bool | None) -> Labelled:
+    from imitari.abm.networks.graphml import read_graphml
 
-    try:
-        graph = nx.read_graphml(io.BytesIO(content))
-    except (SyntaxError, ValueError, LookupError, nx.NetworkXError) as error:
-        raise Invalid(f"is not valid GraphML: {error}") from None
-    if not graph:
-        raise Invalid("has no nodes")
-    one_way = graph.is_directed() and directed is not False
-    rows = [*graph.edges(), *((node, "") for node in graph)]
-    return _labelled([u for u, _ in rows], [v for _, v in rows], one_way)
+    return labelled(read_graphml(content, directed), order)
 
 
-def _read_edges(content: bytes, directed: bool, header: bool | None, columns: Any) -> Labelled:
-    from imitari.abm.networks.edge_list import read_links  # pandas is slow to import
+def _read_edges(content: bytes, order: Order, *options: Any) -> Labelled:
+    from imitari.abm.networks.edge_list import read_links
 
-    sources, targets, hint = read_links(content, header, columns)
-    return _labelled(sources, targets, directed, hint)
+    return labelled(read_links(content, *options), order)

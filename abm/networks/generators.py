@@ -12,8 +12,9 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from imitari.abm.networks.network import NETWORKS, Graph, Network
+from imitari.abm.networks.rewiring import rewire
 from imitari.agents.native.jit import entry
-from imitari.agents.native.random import below, bits, gap, gap_scale, uniform
+from imitari.agents.native.random import below, bits, gap, gap_scale
 from imitari.agents.spec import Invalid, Real, Whole
 
 Chance = Annotated[Real, Field(ge=0, le=1)]
@@ -69,7 +70,7 @@ class SmallWorld(Regular, Drawn):
 
     def graph(self, nodes: int, key: int) -> Graph:
         ring = self._ring(nodes)
-        _rewire(ring.sources.reshape(nodes, -1), self.rewire, self.directed, key)
+        rewire(ring.sources.reshape(nodes, -1), self.rewire, self.directed, key)
         return ring
 
 
@@ -224,26 +225,6 @@ def _link_ring(seen: np.ndarray, watchers: np.ndarray, nodes: int, each: int) ->
             other = node - 1 - link
             seen[node * each + link] = other if other >= 0 else other + nodes
             watchers[node * each + link] = node
-
-
-@entry
-def _rewire(seen: np.ndarray, chance: float, directed: bool, key: int) -> None:
-    nodes, each = seen.shape
-    degrees = np.full(nodes, each if directed else 2 * each)
-    for link in range(each):
-        for node in range(nodes):
-            random = bits(key, link * nodes + node)
-            taken = uniform(random) < chance and degrees[node] < nodes - 1
-            while taken:
-                random = bits(random, 0)
-                other = below(random, nodes)
-                taken = other == node
-                for i in range(each):
-                    taken |= seen[node, i] == other or (not directed and seen[other, i] == node)
-                if not taken:
-                    degrees[seen[node, link]] -= not directed
-                    degrees[other] += not directed
-                    seen[node, link] = other
 
 
 @entry

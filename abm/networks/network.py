@@ -43,6 +43,10 @@ class Network(Spec):
     def labels(self, nodes: int) -> np.ndarray:
         return np.arange(nodes)
 
+    def ignored(self) -> list[str]:
+        """Short sentences on what of a file or graph is not used."""
+        return []
+
     @property
     def redraws(self) -> bool:
         return False

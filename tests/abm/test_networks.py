@@ -103,6 +103,27 @@ def test_in_a_directed_small_world_each_node_sees_its_degree():
     assert stats.binomtest(moved, NODES * DRAWS, 0.3).pvalue > 1e-3
 
 
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("degree", [2, 150, 296, 298])
+def test_a_small_world_of_any_density_keeps_its_links_distinct(degree, directed):
+    parameters = {"type": "small_world", "degree": degree, "rewire": 1, "directed": directed}
+    graph = NETWORKS.read(parameters).graph(300, 1)
+    links = nx.DiGraph() if directed else nx.Graph()
+    links.add_edges_from(zip(graph.sources.tolist(), graph.targets.tolist(), strict=True))
+    assert links.number_of_edges() == 300 * degree // (1 if directed else 2)
+    assert set(links) == set(range(300))
+    assert nx.number_of_selfloops(links) == 0
+
+
+def test_a_nearly_complete_small_world_moves_a_link_to_any_free_node_alike():
+    parameters = {"type": "small_world", "degree": 296, "rewire": 1, "directed": True}
+    graphs = [NETWORKS.read(parameters).graph(300, key) for key in KEYS[:5]]
+    # When a node's first link is moved, just the three nodes after it are free.
+    ahead = np.concatenate([(graph.sources - graph.targets)[::296] % 300 for graph in graphs])
+    assert set(ahead) == {1, 2, 3}
+    assert stats.chisquare(np.bincount(ahead)[1:]).pvalue > 1e-3
+
+
 def test_in_a_directed_scale_free_network_newcomers_see_older_nodes():
     graph = made({"type": "scale_free", "degree": 3, "directed": True})
     assert all(u < v for u, v in graph.edges)

@@ -19,11 +19,22 @@ def contents(network):
     }
 
 
+def network(text, path="e", **options):
+    files = Files(None, {path: text.encode()})
+    return FromFile.model_validate({"path": path} | options, context=files)
+
+
 def read(text, **options):
-    files = Files(None, {"e": text.encode()})
-    return contents(
-        FromFile.model_validate({"path": "e", "directed": True} | options, context=files)
-    )
+    return contents(network(text, **{"directed": True} | options))
+
+
+def from_python(graph, **options):
+    files = Files(None)
+    return FromFile.model_validate(carry(graph, files) | options, context=files)
+
+
+def graphml(body, default="directed"):
+    return f'<graphml><graph edgedefault="{default}">{body}</graph></graphml>'
 
 
 @pytest.mark.parametrize(
@@ -77,6 +88,11 @@ def test_columns_can_be_named_or_numbered():
         ("source,target,weight\na,b,1\na,c,0", "line 3 has a weight of zero"),
         ('a,b\n"b,c\nc",d', "line 2 .* stray quote"),
         ("source,target\na,\nb,\na,", "nothing in column 2"),
+        ("1,2\n2,\n3,1", "line 2 has only one end"),
+        ("1,2\n2,3\n,3.0", "line 3 has only one end"),
+        ("source,target,weight\na,b,1\n,c,2", "line 3 has only one end"),
+        ("source,target,weight\na,b,1\n,,2", "line 3 has only one end"),
+        ("1 2 1.0e+00\n2 3 0.0e+00", "line 2 has a weight of zero"),
         ("a\nb", "one column"),
         ("source,target", "no rows"),
         ("\n", "empty"),
@@ -135,8 +151,111 @@ def test_labels_and_isolated_nodes_reach_the_agents_table(tmp_path):
 LABELS = st.text("ab1,; #%\"'|\t(", min_size=1, max_size=4).map(lambda text: f"{text.strip()}x")
 
 
-@given(st.lists(st.tuples(LABELS, LABELS), min_size=1, max_size=6))
-def test_any_labels_survive_from_python(links):
-    graph, files = nx.DiGraph(links), Files(None)
-    labels, found = contents(FromFile.model_validate(carry(graph, files), context=files))
+@given(st.lists(st.tuples(LABELS, LABELS), min_size=1, max_size=6), st.dictionaries(LABELS, LABELS))
+def test_any_labels_survive_from_python(links, attributes):
+    graph = nx.DiGraph([(u, v, attributes) for u, v in links])
+    labels, found = contents(from_python(graph, order="text"))
     assert (labels, found) == (sorted(graph), {(u, v) for u, v in links if u != v})
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["n0", "n2", "n9", "n10", "n11", "n100"],
+        ["2", "10", "Bob", "ann", "ann b", "ann2", "anna"],
+        ["a2_9", "a2_10", "a10_1", "b1_1"],
+        ["(0, 2)", "(0, 10)", "(2, 0)", "(10, 0)"],
+        ["007", "7", "08", "10"],
+        ["-10", "-2.5", "0.25", "0.5", "3", "10.5"],
+        ["1.1", "1.2", "1.10", "2.1"],
+        ["9", "1" + "0" * 20, "1" + "0" * 19 + "1"],
+    ],
+)
+def test_nodes_are_in_natural_order_or_in_that_of_text(labels):
+    graph = nx.path_graph(labels[::-1], nx.DiGraph)
+    rows = "\n".join(["source,target", *(f'"{u}","{v}"' for u, v in graph.edges)])
+    xml = "\n".join(nx.generate_graphml(graph))
+    for options, expected in (({}, labels), ({"order": "text"}, sorted(labels))):
+        assert read(rows, **options) == (expected, set(graph.edges))
+        assert read(xml, path="g.graphml", **options) == (expected, set(graph.edges))
+        assert contents(from_python(graph, **options)) == (expected, set(graph.edges))
+
+
+def test_integers_go_by_value_in_either_order():
+    assert read("10,2\n2,-1", order="text")[0] == [-1, 2, 10]
+
+
+def test_in_order_puts_the_third_agent_on_the_third_node():
+    star = nx.Graph(("n2", f"n{i}") for i in range(12) if i != 2)
+    settings = {"population": {"a": {"size": 12, "placement": "in_order"}}}
+    model = load_scenario(SMALL, settings | {"information.network": star}).model()
+    assert model.degrees.tolist() == [1, 1, 11] + [1] * 9
+
+
+def test_a_blank_end_is_skipped_if_allowed_or_if_every_node_is_declared():
+    allowed = network("a,b\nb,\nc,", allow_blanks=True)
+    assert contents(allowed) == contents(network("a\nb\nc\na,b")) == (["a", "b", "c"], {("a", "b")})
+    assert allowed.ignored() == ["Links with a blank end are skipped (1, from line 2)."]
+
+
+WEIGHTS = "Weights are not used: every link counts the same."
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("source,target\na,b\nc", []),
+        ("a b {}\nb c {}", []),
+        ("a,b,0.5\nb,c,2", [WEIGHTS]),
+        ("Year,From,To,Weight\n1,a,b,2", [WEIGHTS, "Other columns are not used: Year."]),
+        ("a b {'weight':2}\nb c {'weight':3}", ["Other columns are not used: column 3."]),
+        ("a,b\nb,b\nc,c", ["Self-loops are dropped (2)."]),
+        ("a,b\nb,a\na,b", ["A link listed again, in either direction, counts once (2 dropped)."]),
+    ],
+)
+def test_what_an_edge_list_holds_in_vain_is_said(text, sentences):
+    assert network(text).ignored() == sentences
+
+
+def test_what_a_graph_holds_in_vain_is_said():
+    graph = nx.MultiDiGraph(
+        [(1, 2, {"weight": 0}), (1, 2, {"weight": 2, "kind": "kin"}), (3, 3, {})]
+    )
+    for read_from in (from_python(graph), network("".join(nx.generate_graphml(graph)), "g.xml")):
+        weights, others, loops, repeats = read_from.ignored()
+        assert weights.endswith("even one of weight zero (1).")
+        assert others.endswith("not used: kind.")
+        assert loops == "Self-loops are dropped (1)."
+        assert repeats == "A link listed again counts once (1 dropped)."
+    assert from_python(nx.path_graph(3)).ignored() == []
+
+
+A_TO_B = '<node id="a"/><node id="b"/><edge source="a" target="b"/>'
+
+
+def test_graphml_is_read_with_its_nested_graphs_and_each_links_direction():
+    inner = '<graph edgedefault="undirected"><node id="d"/><edge source="d" target="a"/></graph>'
+    text = graphml(f'{A_TO_B}<node id="c">{inner}</node><edge source="b" target="c" directed="0"/>')
+    assert contents(network(text, "g.xml"))[1] == set(map(tuple, ["ab", "ad", "da", "bc", "cb"]))
+    mutual = network(text, "g.xml", directed=False)
+    assert mutual.mean_degree(4) == 6 / 4
+    assert mutual.ignored() == ["Directions are not used, as directed is false."]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        (graphml(f"{A_TO_B}</graph><graph>{A_TO_B}"), {}, "holds 2 graphs"),
+        (graphml(A_TO_B + '<node id="a"/>'), {}, "two nodes with the id 'a'"),
+        (graphml(A_TO_B + '<edge source="a"/>'), {}, "has no target"),
+        (graphml(A_TO_B + "<hyperedge/>"), {}, "hyperedges"),
+        (graphml(A_TO_B, "Directed"), {}, "names no direction"),
+        (graphml(A_TO_B)[:-3], {}, "not valid GraphML"),
+        ("<gexf/>", {}, "starts with <gexf>"),
+        (graphml(A_TO_B, "undirected"), {"directed": True}, "Remove directed"),
+        (graphml(A_TO_B), {"header": True}, "is for edge lists"),
+    ],
+)
+def test_graphml_that_would_be_misread_is_refused(text, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        network(text, "g.graphml", **options)

@@ -1,0 +1,88 @@
+"""The nodes and links of a GraphML file.
+
+networkx's reader passes over nested and further graphs, and fails on attributes that are not needed.
+"""
+
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import pandas as pd
+
+from imitari.abm.networks.listing import WEIGHTS, Listing, not_used, weights_not_used
+from imitari.agents.spec import Invalid
+
+_ONE_WAY = {"directed": True, "true": True, "1": True}
+_ONE_WAY |= {"undirected": False, "false": False, "0": False}
+
+
+def read_graphml(content: bytes, directed: bool | None) -> Listing:
+    root = _parsed(content)
+    nodes = [_label(node, "id") for node in root.iter("node")]
+    links = [
+        (_label(edge, "source"), _label(edge, "target"), _one_way(edge, "directed", default))
+        for graph in root.iter("graph")
+        for default in [_one_way(graph, "edgedefault", bool(directed))]
+        for edge in graph.findall("edge")
+    ]
+    if not nodes and not links:
+        raise Invalid("has no nodes")
+    repeated = pd.Index(nodes).duplicated()
+    if repeated.any():
+        raise Invalid(f"has two nodes with the id {nodes[repeated.argmax()]!r}")
+    arrows = any(one_way for _, _, one_way in links)
+    if directed and links and not arrows:
+        raise Invalid("says that its links are undirected. Remove directed: true.")
+    rows = [(u, v) for u, v, _ in links] + [(node, "") for node in nodes]
+    ignored = _attributes(root)
+    if arrows and directed is False:
+        ignored.append("Directions are not used, as directed is false.")
+    elif arrows:
+        rows += [(v, u) for u, v, one_way in links if not one_way and u != v]
+    sources, targets = zip(*rows, strict=True)
+    return Listing(sources, targets, arrows and directed is not False, ignored)
+
+
+def _parsed(content: bytes) -> Element:
+    try:
+        root = ElementTree.fromstring(content)
+    except (SyntaxError, ValueError, LookupError) as error:
+        raise Invalid(f"is not valid GraphML: {error}") from None
+    namespace, _, name = root.tag.rpartition("}")
+    if name != "graphml":
+        raise Invalid(f"is not valid GraphML: it starts with <{name}>, not <graphml>")
+    for element in root.iter() if namespace else ():
+        element.tag = element.tag.removeprefix(namespace + "}")
+    if len(graphs := root.findall("graph")) != 1:
+        raise Invalid(f"holds {len(graphs)} graphs, and must hold one")
+    if root.find(".//hyperedge") is not None:
+        raise Invalid("has hyperedges. Write each as links between two nodes.")
+    return root
+
+
+def _label(element: Element, name: str) -> str:
+    if not element.get(name, "").strip():
+        raise Invalid(f"is not valid GraphML: one <{element.tag}> has no {name}")
+    return element.attrib[name]
+
+
+def _one_way(element: Element, name: str, default: bool) -> bool:
+    word = element.get(name)
+    if word is not None and word.strip() not in _ONE_WAY:
+        raise Invalid(f'is not valid GraphML: {name}="{word}" names no direction')
+    return default if word is None else _ONE_WAY[word.strip()]
+
+
+def _attributes(root: Element) -> list[str]:
+    names = {key.get("id"): key.get("attr.name") for key in root.findall("key")}
+    of_nodes, of_links = (
+        [(name, data.text) for data in root.iterfind(path) if (name := names.get(data.get("key")))]
+        for path in (".//node/data", ".//edge/data")
+    )
+    weights = pd.Series([text for name, text in of_links if name.casefold() in WEIGHTS], dtype=str)
+    zeros = int((pd.to_numeric(weights, errors="coerce") == 0).sum())
+    others = [name for name, _ in of_links if name.casefold() not in WEIGHTS]
+    return [
+        *([weights_not_used(zeros)] if len(weights) else []),
+        *not_used("Attributes of links", others),
+        *not_used("Nodes go by their ids, and their attributes", [name for name, _ in of_nodes]),
+    ]
