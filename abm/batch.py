@@ -8,7 +8,7 @@ from imitari.abm.recorder import METRICS, Recorder, run_slots
 from imitari.abm.setup import Setup
 from imitari.abm.simulation import Simulation
 from imitari.agents.native.arrays import padded_rows
-from imitari.agents.native.calls import Control, bind
+from imitari.agents.native.calls import Call, Control, bind
 
 Columns = dict[str, np.ndarray]
 
@@ -58,9 +58,12 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
     rules = sum(
         len(cohort.reported) for cohort in simulation.world.cohorts if cohort.has("reported")
     )
+    begin, advance = (
+        _through_mesa(simulation) if scripted else (simulation.begin, simulation.advance)
+    )
     recorder = Recorder(
-        begin=simulation.begin,
-        advance=simulation.advance,
+        begin=begin,
+        advance=advance,
         periods=setup.recorded_periods,
         numbers=setup.setting.numbers,
         equilibria=np.vstack(equilibria),
@@ -80,16 +83,12 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
     )
     run, places = bind(run_slots, recorder), []
     wired = setup.network and (record.agents or not setup.setting.complete)
-    stride = 1 if wired or scripted else len(replicates)
+    stride = 1 if wired else len(replicates)
     for slot in range(0, len(replicates), stride):
         if record.agents:
             places += [simulation.places(slot)] * stride
         if not setup.setting.complete:
             simulation.connect(slot)
-        if scripted:
-            from imitari.abm.model import LearningModel  # Mesa is slow to import
-
-            LearningModel(setup, replicates[slot], simulation)
         run(simulation.world, slot, slot + stride)
         if control.stop:
             break
@@ -101,6 +100,27 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         _agents(simulation, places, recorder.distances) if record.agents else None,
         _choices(simulation) if record.choices else None,
     )
+
+
+def _through_mesa(simulation: Simulation) -> tuple[Call, Call]:
+    """`begin` and `advance` for agent subclasses, which may rely on their model's clock and events."""
+    from imitari.abm.model import LearningModel  # Mesa is slow to import
+
+    setup, control = simulation.setup, simulation.control
+    model: LearningModel
+
+    def begin(slot: int) -> int:
+        nonlocal model
+        model = LearningModel(setup, simulation.replicates[slot], simulation)
+        return 0
+
+    def advance(until: int) -> int:
+        model.advance(until - model.period)
+        if not model.running and until < setup.periods:
+            raise ValueError("an agent set model.running to false, but a run plays all its periods")
+        return 0
+
+    return control.python_call(begin), control.python_call(advance)
 
 
 def _choices(simulation: Simulation) -> Columns:

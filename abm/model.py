@@ -1,18 +1,24 @@
 """The Mesa model: one replicate, stepped by the same kernel as a batch run."""
 
+import inspect
+import operator
+import traceback
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import mesa
 import networkx as nx
 import numpy as np
 
 from imitari.abm.kernels import prepare
-from imitari.abm.setup import EVERYONE, Setup
+from imitari.abm.setup import EVERYONE, Seed, Setup
 from imitari.abm.simulation import Simulation
 from imitari.abm.theory.prediction import Prediction, predict
+from imitari.agents.clock import skip_steps, skippable_steps
+from imitari.agents.learner import FIXED_POPULATION, Learner
 from imitari.agents.native.random import root_key
+from imitari.agents.spec import checked
 
 CHOICES_PER_CALL = 10**7  # between chances for Ctrl-C
 
@@ -52,18 +58,51 @@ class _Live:
         return _replayed, (setup, self.simulation.replicates.start, self.simulation.world.period)
 
 
+def _batch_iteration() -> int:
+    """Which iteration of `mesa.batch_run` is making a model without a seed; 0 if none is.
+
+    It expects each to draw a seed of its own, and tells the model nothing.
+    """
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_code.co_name == "_model_run_func" and frame.f_globals["__package__"] == "mesa":
+            _, iteration, keywords = frame.f_locals["run"]
+            return iteration if keywords.get("rng") is keywords.get("seed") is None else 0
+    return 0
+
+
+def _seeded(setup: Setup, rng: Any) -> Setup:
+    assert setup.seed is not None
+    if rng is None and (iteration := _batch_iteration()):
+        rng = root_key(setup.seed, f"iteration {iteration}") % 2**63
+    if rng is None:
+        return setup
+    if not isinstance(rng, int | np.integer):
+        raise TypeError(f"rng takes the place of the seed, so it is a whole number, not {rng!r}")
+    return setup.model_copy(update={"seed": checked(Seed, rng)})
+
+
 class LearningModel(mesa.Model):
     """`running` turns false after the scenario's periods; stepping further is allowed.
 
+    `rng` is a seed in place of the scenario's.
     A batch run whose agents are subclasses passes the `simulation` that the model is a view of.
     """
 
     def __init__(
-        self, setup: Setup, replicate: int = 0, simulation: Simulation | None = None
+        self,
+        setup: Setup,
+        replicate: int = 0,
+        simulation: Simulation | None = None,
+        *,
+        rng: int | None = None,
     ) -> None:
         if replicate < 0:
             raise ValueError(f"replicates count from 0, so {replicate} is none")
+        if simulation is None:
+            setup = _seeded(setup, rng)
         assert setup.seed is not None
+        self._stepping, self._agents_made, self._agents_gone = False, 0, 0
+        self.__dict__["step"] = self._marked_step  # Mesa wraps whatever it finds here
         super().__init__(rng=root_key(setup.seed, f"mesa {replicate}") % 2**63)
         self.setup, self.replicate = setup, replicate
         self.running: bool = True
@@ -77,8 +116,6 @@ class LearningModel(mesa.Model):
             for name, members in self.simulation.members.items()
             for agent in setup.population[name].make_agents(members, self, name)
         ]
-        # Mesa 3 keeps every model alive in this table of counters.
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)
 
     @property
     def simulation(self) -> Simulation:
@@ -90,16 +127,71 @@ class LearningModel(mesa.Model):
         return self.simulation.world.period
 
     def step(self) -> None:
-        self.advance(1)
+        self._play(1)
+
+    def _marked_step(self, *arguments: Any, **keywords: Any) -> None:
+        self._stepping = True
+        try:
+            type(self).step(self, *arguments, **keywords)
+        finally:
+            self._stepping = False
 
     def advance(self, periods: int) -> None:
-        """Plays many periods at once, with the same result as stepping. Mesa counts no steps."""
+        """The same as so many steps, but plays at once those that nothing in Python takes part in.
+
+        Within a subclass's `step`, it plays the periods as part of that one step.
+        """
+        if operator.index(periods) < 0:
+            raise ValueError(f"a model cannot go back, so it cannot advance by {periods}")
+        if self._stepping:
+            self._play(periods)
+            return
+        until, control = self.period + periods, self.simulation.control
+        skips = type(self).step is LearningModel.step and not self.setup.scripted
+        while (before := self.period) < until:
+            if skips and (count := int(min(until - before, skippable_steps(self)))):
+                try:
+                    self._play(count)
+                finally:
+                    skip_steps(self, self.period - before)
+            else:
+                self.step()
+            if control.stop:
+                break
+            if self.period == before:
+                raise RuntimeError("step() played no period. It must call super().step().")
+
+    def _play(self, periods: int) -> None:
+        if len(self.agents) < self._agents_made - self._agents_gone:  # taken out of the set itself
+            raise NotImplementedError(FIXED_POPULATION)
         simulation, setting = self.simulation, self.setup.setting
         until, stride = self.period + periods, 1 + int(CHOICES_PER_CALL / (setting.players + 10))
-        while self.period < until:
+        while self.period < until and not simulation.control.stop:
             simulation.advance(min(until, self.period + stride))
-            simulation.control.check()
+        simulation.control.check()
         self.running = self.running and until < self.setup.periods
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        if isinstance(agent, Learner) and hasattr(self, "learners"):
+            raise NotImplementedError(FIXED_POPULATION)
+        self._agents_made += 1
+        # Mesa 3.3 counts in this table, which would keep every model alive.
+        if getattr(mesa.Agent, "_ids", {}).pop(self, None):
+            agent.unique_id = self._agents_made
+        super().register_agent(agent)
+
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        if isinstance(agent, Learner):
+            raise NotImplementedError(FIXED_POPULATION)
+        super().deregister_agent(agent)
+        self._agents_gone += 1
+
+    def reset_rng(self, *seed: Any, **named: Any) -> NoReturn:
+        raise NotImplementedError(
+            "The seed and the replicate decide the whole history. Make a model with another of either."
+        )
+
+    reset_randomizer = reset_rng
 
     def by_action(self, by_position: np.ndarray) -> np.ndarray:
         """A read-only copy, with its last axis in the order of `actions`."""

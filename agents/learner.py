@@ -7,6 +7,8 @@ import numpy as np
 
 from imitari.agents.sight import Seen
 
+FIXED_POPULATION = "The scenario fixes the population; learners cannot be added or removed."
+
 
 def _trait(name: str, doc: str) -> property:
     return property(lambda agent: agent.trait(name), doc=doc)
@@ -148,4 +150,4 @@ class Learner(mesa.Agent):
         return int(self.model.degrees[self.index])
 
     def remove(self) -> None:
-        raise NotImplementedError("The scenario fixes the population; agents cannot be removed.")
+        raise NotImplementedError(FIXED_POPULATION)
