@@ -62,8 +62,11 @@ def read_links(
                 f"rows or, to keep them as links, add columns: [{ends[0] + 1}, {ends[1] + 1}]."
             )
     for empty, other in (ends, ends[::-1]):
-        if (body[empty] == "").all() and not body[other].is_unique:
-            raise Invalid(f"has nothing in column {empty + 1}, which holds one end of each link")
+        if (body[empty] == "").all() and not (allow_blanks and body[other].is_unique):
+            raise Invalid(
+                f"has nothing in column {empty + 1}, which holds one end of each link. For a "
+                "network without links, list each node once and add allow_blanks: true."
+            )
     broken = body[ends[0]].str.contains("\n") | body[ends[1]].str.contains("\n")
     if broken.any():
         raise Invalid(f"line {broken.idxmax()} has a line break in a label, or a stray quote")

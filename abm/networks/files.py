@@ -117,6 +117,8 @@ def carry(graph: Any, files: Files) -> dict[str, Any]:
     path = f"graph-{hashlib.sha256(content).hexdigest()[:12]}.csv"
     files.contents[path] = content
     named = {"type": "file", "path": path, "directed": graph.is_directed(), "header": True}
+    if not links:
+        return named | {"allow_blanks": True}
     return named | ({"columns": [1, 2]} if keys else {})
 
 

@@ -8,10 +8,12 @@ from typing import Any, Literal
 import numpy as np
 
 from imitari.abm.networks.network import Graph
+from imitari.agents.spec import Invalid
 
 _INTEGER = r"0|-?[1-9]\d{0,17}"
 _EXPONENT = r"^-?\d\.\d+[eE]\+(?:0\d|1[0-4])$"
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,'’\s][0-9]{3})+")
 _DIGITS = re.compile(r"0*([0-9]+)")
 _MOST_NAMES = 5
 
@@ -78,6 +80,12 @@ def _numbered(listing: Listing, order: Order) -> tuple[np.ndarray, np.ndarray, n
 
 def _natural_order(labels: list[str]) -> list[int]:
     """Distinct numbers go by value, and so does each run of digits in other labels. Ties stay put."""
+    others = [label for label in labels if not label.isdecimal()]
+    if 0 < len(others) < len(labels) and all(map(_THOUSANDS.fullmatch, others)):
+        raise Invalid(
+            f"the label {others[0]!r} has no clear place among whole numbers. Write numbers "
+            "without a thousands separator, or add order: text."
+        )
     keys: list[Any] = list(map(float, labels)) if all(map(_NUMBER.fullmatch, labels)) else []
     if len(set(keys)) < len(labels):
         # Behind its length, a run of digits compares as its number does.

@@ -93,6 +93,8 @@ def test_columns_can_be_named_or_numbered():
         ("source,target,weight\na,b,1\n,c,2", "line 3 has only one end"),
         ("source,target,weight\na,b,1\n,,2", "line 3 has only one end"),
         ("1 2 1.0e+00\n2 3 0.0e+00", "line 2 has a weight of zero"),
+        ("source,target\na,\nb,", "nothing in column 2"),
+        ("source;target\n2;1.200\n1.200;3", "'1.200' has no clear place"),
         ("a\nb", "one column"),
         ("source,target", "no rows"),
         ("\n", "empty"),
@@ -227,7 +229,7 @@ def test_what_a_graph_holds_in_vain_is_said():
         assert others.endswith("not used: kind.")
         assert loops == "Self-loops are dropped (1)."
         assert repeats == "A link listed again counts once (1 dropped)."
-    assert from_python(nx.path_graph(3)).ignored() == []
+    assert from_python(nx.path_graph(3)).ignored() == from_python(nx.empty_graph(3)).ignored() == []
 
 
 A_TO_B = '<node id="a"/><node id="b"/><edge source="a" target="b"/>'
