@@ -14,7 +14,7 @@ from imitari.cli.app import app as serve_app
 from imitari.cli.describe import describe
 from imitari.cli.fit import fit
 from imitari.cli.studying import race, recover
-from imitari.cli.terminal import Notices, complain
+from imitari.cli.terminal import Notices, complain, print_in_any_encoding
 from imitari.cli.theory import theory
 
 app = typer.Typer(
@@ -58,6 +58,7 @@ def _options(
 def main() -> None:
     # Importing makes a great many objects that never die, and collecting among them is slow.
     gc.set_threshold(50_000)
+    print_in_any_encoding()
     logging.getLogger("imitari").addHandler(Notices())
     try:
         app()

@@ -1,8 +1,11 @@
 """Messages, tables and the progress bar. Users' text is never read as markup or control codes."""
 
+import codecs
+import io
 import logging
 import math
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +18,21 @@ from rich.text import Text
 
 EMPTY = "–"
 FIRST_LINE_SECONDS = 5.0
+# Escaped, a sign would run into its number: ±0.5 would read \xb10.5.
+_ASCII = str.maketrans({"–": "-", "−": "-", "±": "+/-", "×": "x", "≤": "<=", "≥": ">=", "…": "..."})
+
+
+def print_in_any_encoding() -> None:
+    """What the output's encoding lacks is spelt in ASCII, and stops no command."""
+    codecs.register_error("imitari", _spelt_in_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="imitari")
+
+
+def _spelt_in_ascii(error: Any) -> tuple[str, int]:
+    lacking = error.object[error.start : error.end].translate(_ASCII)
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end
 
 
 def _text(words: Any, style: str = "") -> Text:
