@@ -1,10 +1,12 @@
 """Decides whether a run may write to a folder, and keeps other runs out while it does."""
 
+import errno
 import itertools
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any
 
 from imitari.runs.errors import ResultsError
 from imitari.runs.files import remove, safe_name
@@ -16,7 +18,9 @@ from imitari.scenarios import Scenario
 PARTS = ".parts"
 FIGURE_LIST = ".figures"  # the names of the files saved in figures/, one a line
 _LOCK = ".lock"
-_HARMLESS = {_LOCK, f".{MANIFEST}.draft", ".DS_Store", "Thumbs.db", "desktop.ini"}
+_MARKER = ".running"  # stands for the lock on a file system that has none
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP)
+_HARMLESS = {_LOCK, _MARKER, f".{MANIFEST}.draft", ".DS_Store", "Thumbs.db", "desktop.ini"}
 _TABLES = [f"{name}.parquet" for name in ("points", *NAMES)]
 _WRITTEN = [MANIFEST, PARTS, "scenario.yaml", "report.html", "figure.png", *_TABLES]
 
@@ -69,10 +73,6 @@ def _refuse_if_taken(folder: Path, scenario: Scenario) -> Manifest | None:
         raise ResultsError(f"{folder} holds the results of a different scenario or seed. {mend}")
     elif difference := version_difference(manifest["versions"]):
         raise ResultsError(f"{folder} was written with other versions ({difference}). {mend}")
-    elif manifest["complete"]:
-        for name in ["points", *manifest["tables"]]:
-            if not (folder / f"{name}.parquet").exists():
-                raise lost(folder, name)
     return manifest
 
 
@@ -95,24 +95,35 @@ def _refuse_to_replace(folder: Path) -> None:
 @contextmanager
 def claimed(folder: Path, scenario: Scenario, overwrite: bool) -> Iterator[Manifest | None]:
     """Gives the manifest of the same job's earlier work, if there is any to carry on from."""
-    from filelock import FileLock, Timeout
-
     if folder.exists() and not folder.is_dir():
         raise ResultsError(f"{folder} is a file. Choose a folder for the results.")
     if not (folder / _LOCK).exists() and read_manifest(folder) is None:
         # Before the lock leaves a trace there.
         _refuse_to_replace(folder) if overwrite else _refuse_if_taken(folder, scenario)
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / _LOCK).acquire(timeout=0)
-    except Timeout:
-        raise ResultsError(
-            f"Another run is writing to {folder}. Wait for it, or choose another folder."
-        ) from None
-    with lock:
+    with _locked(folder):
         if overwrite:
             _clear(folder, scenario)
         yield None if overwrite else _refuse_if_taken(folder, scenario)
+
+
+def _locked(folder: Path) -> AbstractContextManager[Any]:
+    from filelock import FileLock, SoftFileLock, Timeout
+
+    try:
+        try:
+            return FileLock(folder / _LOCK).acquire(timeout=0)
+        except OSError as error:
+            if error.errno not in _NO_LOCKS:
+                raise
+            return SoftFileLock(folder / _MARKER).acquire(timeout=0)
+    except Timeout as held:
+        # Without the system's locks, one outlives a run that was killed on another machine.
+        raise ResultsError(
+            f"Another run is writing to {folder}. Wait for it, or choose another folder. If you are "
+            f"sure that it has ended, on every machine, delete {held.lock_file} and run the same "
+            "command again."
+        ) from None
 
 
 def _clear(folder: Path, scenario: Scenario) -> None:
@@ -138,4 +149,4 @@ def _clear(folder: Path, scenario: Scenario) -> None:
         FIGURE_LIST,
     ]:
         if (folder / name).is_file():
-            (folder / name).unlink()
+            remove(folder / name)

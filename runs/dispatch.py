@@ -45,8 +45,11 @@ def dispatched(
                         sent.append(_Sent(task, crew, control, crew.submit(task, control)))
             report((finished + sum(each.seconds_done for each in sent)) / total)
             if sent[0].future.done():
-                finished += sent[0].task.seconds
-                yield _result(sent.popleft().future)
+                # A pass looks at all that were sent, so where they are many it hands back several.
+                for _ in range(1 + len(sent) // 64):
+                    if sent[0].future.done():
+                        finished += sent[0].task.seconds
+                        yield _result(sent.popleft().future)
             else:
                 running = [each.future for each in sent if not each.future.done()]
                 wait([sent[0].future, *running], POLL_SECONDS, FIRST_COMPLETED)

@@ -3,15 +3,22 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+BUSY_SECONDS = 5.0  # how long a file that another program holds is waited for
+_DEVICES = re.compile(
+    r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE
+)  # no names for files on Windows
+
 
 def safe_name(name: str) -> str:
     """A scenario's name as that of a file or folder."""
-    return re.sub(r"[^\w-]+", "-", name).strip("-")[:80] or "scenario"
+    name = re.sub(r"[^\w-]+", "-", name).strip("-")[:80] or "scenario"
+    return f"{name}_" if os.name == "nt" and _DEVICES.fullmatch(name) else name
 
 
 @contextmanager
@@ -24,13 +31,31 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
 
+def move(source: Path, target: Path) -> None:
+    _when_free(target, lambda: source.replace(target))
+
+
 def remove(path: Path) -> None:
     if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
+        _when_free(path, lambda: shutil.rmtree(path))
     else:
-        path.unlink(missing_ok=True)
+        _when_free(path, lambda: path.unlink(missing_ok=True))
+
+
+def _when_free(path: Path, change: Callable[[], object]) -> None:
+    """Windows lets no file be replaced or deleted while a reader or a virus scanner has it open."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if time.monotonic() >= deadline:
+                mend = "If another program has it open, close that and run the same command again"
+                raise PermissionError(error.errno, f"{error.strerror}. {mend}", str(path)) from None
+        time.sleep(0.02)

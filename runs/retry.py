@@ -11,7 +11,7 @@ from imitari.runs.files import remove
 from imitari.runs.manifest import Manifest, read_manifest, write_manifest
 from imitari.runs.plan import Plan
 from imitari.runs.results import Results
-from imitari.runs.storage import Folder, without, write_table
+from imitari.runs.storage import Folder, refuse_if_damaged, without, write_table
 from imitari.runs.tables import NAMES, Tables
 
 
@@ -19,6 +19,7 @@ class Retry(Folder):
     """A run of its own inside the folder, so that it too can be interrupted at any moment."""
 
     def __init__(self, plan: Plan, path: Path, earlier: Manifest) -> None:
+        refuse_if_damaged(path, earlier)
         self.home, self.earlier = path, earlier
         self.failed = [failure["point"] for failure in earlier["failures"]]
         # An interrupted retry may have left its folder after shortening the list.

@@ -6,7 +6,9 @@ only the batch in hand.
 
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +17,7 @@ import pyarrow.parquet as pq
 
 from imitari.runs.claim import PARTS, lost
 from imitari.runs.errors import ResultsError
-from imitari.runs.files import remove, replacing
+from imitari.runs.files import move, remove, replacing
 from imitari.runs.manifest import (
     Manifest,
     new_manifest,
@@ -49,6 +51,36 @@ def part_files(folder: Path, name: str, manifest: Manifest) -> list[Path]:
     return files
 
 
+def refuse_if_damaged(folder: Path, manifest: Manifest) -> None:
+    """Reads every stored table through, so that damage shows before any work is built on it."""
+    for name in ["points"] * manifest["complete"] + manifest["tables"]:
+        table = folder / f"{name}.parquet"
+        if table.is_dir():
+            files = sorted(table.glob("[0-9]*.parquet"))
+            if len(files) != manifest["parts"][name]:
+                raise lost(folder, name)
+        elif table.exists():
+            files = [table]
+        elif manifest["complete"]:
+            raise lost(folder, name)
+        else:
+            files = part_files(folder, name, manifest)
+        for file in files:
+            with file.open("rb") as stream:  # a file that may not be read is not damaged
+                try:
+                    for _ in pq.ParquetFile(stream, page_checksum_verification=True).iter_batches():
+                        pass
+                except (pa.ArrowException, OSError, ValueError):
+                    raise _damaged(file) from None
+
+
+def _damaged(file: Path) -> ResultsError:
+    return ResultsError(
+        f"{file} is damaged or lost. Put a good copy in its place, or pass --overwrite "
+        "(overwrite=True) to run everything again."
+    )
+
+
 def write_table(path: Path, table: pa.Table) -> None:
     repeated = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
     with replacing(path) as file:
@@ -58,8 +90,17 @@ def write_table(path: Path, table: pa.Table) -> None:
             compression="snappy",
             use_dictionary=[*repeated, "equilibrium"],
             write_statistics=["point", "period"],
+            write_page_checksum=True,
             row_group_size=2**18,
         )
+
+
+def _read_tally(file: Path) -> Tally:
+    try:
+        with file.open("rb") as stream, np.load(stream) as arrays:
+            return Tally.from_arrays(list(arrays.values()))
+    except (FileNotFoundError, BadZipFile, EOFError, ValueError, IndexError):
+        raise _damaged(file) from None
 
 
 class Memory:
@@ -88,7 +129,7 @@ class Folder(Memory):
     def __init__(self, plan: Plan, path: Path, earlier: Manifest | None) -> None:
         super().__init__(plan)
         self.path, self._bytes, self._opened = path, 0, time.monotonic()
-        self._due = self._opened + BATCH_SECONDS
+        self._due, self._manifest_behind = self._opened + BATCH_SECONDS, False
         if earlier and not earlier["complete"] and earlier["tasks"] != len(plan.tasks):
             raise ResultsError(f"{path} was started by another build of imitari. Pass --overwrite.")
         if earlier:
@@ -97,19 +138,18 @@ class Folder(Memory):
             write_manifest(path, self.manifest)
         if not self.progress.tasks:
             self._describe(plan)
+        if not self.manifest["complete"]:
+            write_table(path / "points.parquet", plan.points)
 
     def _resume(self, manifest: Manifest) -> None:
         self.manifest, failures = manifest, {f["point"]: f["cause"] for f in manifest["failures"]}
         self.progress = Progress(manifest["tasks_done"], manifest["points_done"], failures)
+        refuse_if_damaged(self.path, manifest)
+        if manifest["point_in_hand"]:
+            self.progress.tally = _read_tally(self._tally_file(manifest["batches"] - 1))
         for file in [] if manifest["complete"] else list((self.path / PARTS).glob("*/*")):
             if not file.stem.isdigit() or int(file.stem) >= manifest["batches"]:
-                file.unlink()
-        for name in [] if manifest["complete"] else manifest["tables"]:
-            if not (self.path / f"{name}.parquet").exists():
-                part_files(self.path, name, manifest)
-        if manifest["point_in_hand"]:
-            with np.load(self._tally_file(manifest["batches"] - 1)) as arrays:
-                self.progress.tally = Tally.from_arrays(list(arrays.values()))
+                remove(file)
 
     def _describe(self, plan: Plan) -> None:
         scenario = plan.scenario
@@ -121,7 +161,6 @@ class Folder(Memory):
         for name, content in (files | {"scenario.yaml": write_yaml(written).encode()}).items():
             with replacing(self.path / name) as file:
                 file.write(content)
-        write_table(self.path / "points.parquet", plan.points)
 
     def _tally_file(self, batch: int) -> Path:
         return self.path / PARTS / "tally" / f"{batch:07}.npz"
@@ -144,8 +183,11 @@ class Folder(Memory):
                 np.savez(file, *tally.arrays())
         self._note()
         self.manifest |= {"batches": batch + 1, "point_in_hand": bool(tally)}
-        write_manifest(self.path, self.manifest)
-        self._tally_file(batch - 1).unlink(missing_ok=True)
+        self._manifest_behind = True
+        with suppress(PermissionError):  # a reader holds it, and the next batch can catch up
+            write_manifest(self.path, self.manifest)
+            self._manifest_behind = False
+            remove(self._tally_file(batch - 1))
         self.pending.clear()
         # A long run must not leave a file for every second, nor a slow disk be most of the work.
         now = time.monotonic()
@@ -154,13 +196,16 @@ class Folder(Memory):
 
     def finish(self) -> Tables:
         self._save()
+        if self._manifest_behind:
+            write_manifest(self.path, self.manifest)
         if not self.manifest["complete"]:
             for name in self.manifest["tables"]:
                 if not (self.path / f"{name}.parquet").exists():
                     self._gather(name, list(self.progress.failures))
             self.manifest["complete"] = True
             write_manifest(self.path, self.manifest)
-        remove(self.path / PARTS)
+        with suppress(PermissionError):  # the results are whole, and the next run tries again
+            remove(self.path / PARTS)
         return {}
 
     def _gather(self, name: str, failed: list[int]) -> None:
@@ -168,8 +213,8 @@ class Folder(Memory):
         for file in files if failed else ():
             write_table(file, without(pq.ParquetFile(file).read(), failed))
         if len(files) == 1:
-            files[0].replace(final)
+            move(files[0], final)
         elif sum(file.stat().st_size for file in files) < ONE_FILE_BYTES:
             write_table(final, pa.concat_tables(pq.ParquetFile(file).read() for file in files))
         else:
-            files[0].parent.replace(final)
+            move(files[0].parent, final)

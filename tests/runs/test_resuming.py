@@ -3,14 +3,16 @@
 import errno
 import itertools
 import os
+import re
 import shutil
 import warnings
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from jobs import SMALL, SWEEP, assert_pandas_reads, assert_same, fine_grained
 
-from imitari.runs import IncompleteResults, ResultsError, RunError, load, run, storage, work
+from imitari.runs import IncompleteResults, ResultsError, RunError, files, load, run, storage, work
 
 pytestmark = pytest.mark.filterwarnings("ignore::imitari.runs.IncompleteResults")
 LIGHT = SWEEP | {"record": {"choices": True}}
@@ -152,3 +154,100 @@ def test_lost_parts_are_noticed(tmp_path):
     next((tmp_path / ".parts/metrics").iterdir()).unlink()
     with pytest.raises(ResultsError, match="lost"):
         run(SWEEP, tmp_path)
+
+
+def cut_short(file):
+    file.write_bytes(file.read_bytes()[:-30])
+
+
+def emptied(file):
+    file.write_bytes(b"")
+
+
+def scribbled_on(file):
+    content = file.read_bytes()
+    file.write_bytes(content[:20] + bytes(len(content) // 4) + content[20 + len(content) // 4 :])
+
+
+def refuse_work(*_):
+    raise AssertionError("the run has started")
+
+
+@pytest.mark.parametrize("damage", [cut_short, emptied, scribbled_on, os.unlink])
+@pytest.mark.parametrize("part", ["metrics", "tally"])
+def test_a_damaged_part_is_named_before_any_work(tmp_path, part, damage):
+    stop_with_a_full_disk(LIGHT, tmp_path, after=12)
+    file = min((tmp_path / ".parts" / part).iterdir())
+    good = file.read_bytes()
+    damage(file)
+    with pytest.raises(ResultsError, match=f"{part}.*--overwrite"):
+        run(LIGHT, tmp_path, started=refuse_work)
+    file.write_bytes(good)
+    cut_short(tmp_path / "points.parquet")  # which is simply written again
+    assert_same(run(LIGHT, tmp_path), run(LIGHT))
+
+
+@pytest.mark.parametrize("damage", [cut_short, scribbled_on, os.unlink])
+@pytest.mark.parametrize(("one_file_bytes", "fails"), [(0, False), (10**9, False), (0, True)])
+def test_a_damaged_table_is_named_before_any_work(
+    tmp_path, monkeypatch, damage, one_file_bytes, fails
+):
+    monkeypatch.setattr(storage, "ONE_FILE_BYTES", one_file_bytes)
+    with failing(lambda setup, replicates: fails and setup.replicates == 3):
+        run(LIGHT, tmp_path)
+    table = tmp_path / "metrics.parquet"
+    damage(min(table.iterdir()) if table.is_dir() else table)
+    with pytest.raises(ResultsError, match=r"metrics.*--overwrite"):
+        run(LIGHT, tmp_path, started=refuse_work)
+    assert_same(run(LIGHT, tmp_path, overwrite=True), run(LIGHT))
+
+
+@contextmanager
+def holding_the_manifest(held):
+    """As on Windows, where an open file cannot be replaced. `held` is asked at each attempt."""
+    replace, attempts = os.replace, itertools.count()
+
+    def unless_held(source, target):
+        if os.fspath(target).endswith("manifest.json") and held(next(attempts)):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(source, target)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "replace", unless_held)
+        yield
+
+
+def test_a_reader_who_holds_the_manifest_is_waited_for(tmp_path):
+    with holding_the_manifest(lambda attempt: attempt % 3 < 2):
+        assert_same(run(LIGHT, tmp_path), run(LIGHT))
+
+
+def test_a_run_goes_on_while_the_manifest_is_held_for_long(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "BUSY_SECONDS", 0)
+    expected = run(LIGHT)
+    with holding_the_manifest(lambda attempt: attempt in (2, 3)):
+        assert_same(run(LIGHT, tmp_path / "freed", workers=1), expected)
+    with (
+        holding_the_manifest(lambda attempt: attempt >= 2),
+        pytest.raises(PermissionError, match=r"close that .*manifest\.json"),
+    ):
+        run(LIGHT, tmp_path / "held", workers=1)
+    assert_same(run(LIGHT, tmp_path / "held"), expected)
+
+
+@pytest.mark.filterwarnings("ignore:flock not supported")
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_without_file_locks_a_killed_runs_lock_is_named(tmp_path, monkeypatch, code):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    killed = tmp_path / "killed"
+    # The copy's lock names a living process, which can no more be ruled out than one elsewhere.
+    expected = run(
+        SMALL, tmp_path / "a", started=lambda *_: shutil.copytree(tmp_path / "a", killed)
+    )
+    with pytest.raises(ResultsError, match="Another run") as refusal:
+        run(SMALL, killed)
+    Path(re.search("delete (.+) and run", str(refusal.value))[1]).unlink()
+    assert_same(run(SMALL, killed), expected)

@@ -1,5 +1,7 @@
 import json
+import logging
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -11,8 +13,11 @@ import psutil
 import pytest
 from jobs import SMALL, SWEEP, assert_same, fine_grained
 
-from imitari.runs import RunError, crews, plan, run
+from imitari.agents.plugins.sharing import load_plugin
+from imitari.runs import RunError, crews, load, plan, run
+from imitari.runs import cluster as dask_crew
 from imitari.runs.versions import versions
+from imitari.scenarios import load_scenario
 
 PATIENCE = 300
 
@@ -103,7 +108,7 @@ def cluster(tmp_path):
 def test_a_dask_cluster_without_our_files_that_loses_a_worker(tmp_path, monkeypatch, cluster):
     address, (scheduler, victim, _) = cluster
     fine_grained(monkeypatch)
-    monkeypatch.setattr(crews, "CONNECT_SECONDS", PATIENCE)
+    monkeypatch.setattr(dask_crew, "CONNECT_SECONDS", PATIENCE)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "data").mkdir()
     (tmp_path / "data/e.csv").write_text("".join(f"n{i},n{i + 1}\n" for i in range(9)))
@@ -157,8 +162,69 @@ def test_a_killed_worker_process_is_reported_and_the_run_carries_on(tmp_path, mo
     assert_same(run(SWEEP, tmp_path, workers=1), expected)
 
 
-def test_a_dask_worker_with_other_versions_is_refused(monkeypatch, cluster):
-    monkeypatch.setattr(crews, "CONNECT_SECONDS", PATIENCE)
-    monkeypatch.setattr(crews, "versions", lambda: versions() | {"numba": "0.1"})
+PLUGIN = """
+from imitari.scenarios.plugins import game
+
+@game(actions=3, payoffs=(0, 1))
+def flat(choices):
+    return 0.0 * choices + %s
+"""
+
+
+def with_plugin(folder, payoff):
+    (folder / "flat.py").write_text(PLUGIN % payoff)
+    load_plugin(folder / "flat.py")
+    return SMALL | {"game": {"type": "flat"}, "population": {"a": {"size": 8}}}
+
+
+def test_unsuited_dask_workers_are_refused_before_anything_is_overwritten(
+    tmp_path, monkeypatch, cluster, forget_plugins
+):
+    monkeypatch.setattr(dask_crew, "CONNECT_SECONDS", PATIENCE)
+    scenario, out, earlier = with_plugin(tmp_path, 0.5), tmp_path / "out", run(SMALL)
+    run(SMALL, out)
+    monkeypatch.setattr(dask_crew, "_python", lambda: "3.4")
+    with pytest.raises(RunError, match=r"start the workers with Python 3\.4"):
+        run(scenario, out, scheduler=cluster[0], overwrite=True)
+    assert_same(run(SMALL, scheduler=cluster[0]), earlier)  # only plug-ins need the same Python
+    monkeypatch.setattr(dask_crew, "versions", lambda: versions() | {"numba": "0.1"})
     with pytest.raises(RunError, match=r"other versions .* numba 0\.1"):
-        run(SMALL, scheduler=cluster[0])
+        run(SMALL, out, scheduler=cluster[0], overwrite=True)
+    assert_same(load(out), earlier)
+
+
+def test_a_worker_that_joins_later_is_refused_before_it_unpickles_the_plan():
+    with pytest.raises(RunError, match=r"this machine has 3\.4"):
+        dask_crew._work_on(dask_crew._Job("job", b"no pickle"), None, versions(), "3.4")
+
+
+def test_a_dask_worker_does_not_take_another_runs_plugin_for_ours(tmp_path, forget_plugins):
+    ours = plan.Plan(load_scenario(with_plugin(tmp_path, 0.5)))
+    task = dask_crew._Job("ours", pickle.dumps(ours)), ours.tasks[0], versions(), None
+    assert not dask_crew._work_on(*task).failures
+    with_plugin(tmp_path, 0.25)
+    with pytest.raises(RunError, match="different plug-in of the same name"):
+        dask_crew._work_on(*task)
+
+
+def test_an_adaptive_cluster_is_shown_enough_work_to_grow(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(dask_crew, "CONNECT_SECONDS", PATIENCE)
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    loopback |= {"scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
+    long_job = SMALL | {"periods": 5000, "replicates": 10**5, "record": {"periods": 2}}
+
+    class Grown(Exception):
+        pass
+
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, silence_logs=logging.FATAL, **loopback
+    ) as local:
+
+        def stop_once_grown(share):
+            if len(local.scheduler.workers) == 3:
+                raise Grown
+
+        local.adapt(minimum=1, maximum=3, interval="100 ms")
+        with pytest.raises(Grown):
+            run(long_job, scheduler=local.scheduler_address, progress=stop_once_grown)
