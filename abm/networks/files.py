@@ -4,6 +4,8 @@ import csv
 import hashlib
 import io
 import unicodedata
+from contextlib import suppress
+from decimal import Decimal
 from numbers import Number
 from typing import Annotated, Any, Literal, Self
 
@@ -91,7 +93,10 @@ def _suspects(labels: np.ndarray) -> str:
         return f" Is {words[0]!r} meant to be a node?"
     seen: dict[str, str] = {}
     for label in labels:
-        other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().strip("."), label)
+        key = unicodedata.normalize("NFKC", label).casefold().strip(".")
+        with suppress(ArithmeticError):
+            key = str(Decimal(key).normalize())
+        other = seen.setdefault(key, label)
         if other != label:
             return f" Are {other!r} and {label!r} meant to be one node?"
     return ""

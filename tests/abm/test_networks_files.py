@@ -107,7 +107,12 @@ def test_other_layouts_are_refused(text, cause):
 
 @pytest.mark.parametrize(
     ("first", "hint"),
-    [("who,whom", "header: true"), ("n1,N2", "'N2' and 'n2'"), (None, "alone on a row")],
+    [
+        ("who,whom", "header: true"),
+        ("n1,N2", "'N2' and 'n2'"),
+        ("1,1E+00", "'1' and '1E.00'"),
+        (None, "alone on a row"),
+    ],
 )
 def test_a_wrong_number_of_nodes_is_explained(tmp_path, first, hint):
     rows = [first, *(f"n{i},n{i + 1}" for i in range(9))] if first else ["a,b"]
