@@ -68,6 +68,8 @@ class Spec(BaseModel):
 
 @cache
 def _adapter(kind: Any) -> TypeAdapter[Any]:
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        kind.model_rebuild()  # before pydantic 2.14, an adapter leaves it unable to be dumped
     return TypeAdapter(kind)
 
 

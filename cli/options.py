@@ -31,12 +31,12 @@ def expanded(path: Path | None) -> Path | None:
     return path and at_home(path)
 
 
-def _load_plugins(files: list[Path] | None) -> list[Path] | None:
+def _load_plugins(files: list[Path] | None) -> list[Path]:
     for file in files or ():
         from imitari.agents.plugins.sharing import load_plugin
 
         load_plugin(file)
-    return files
+    return files or []  # before 0.19, typer fails on None
 
 
 Plugins = Annotated[
