@@ -3,28 +3,33 @@
 The rest (belief learners, rule learning, plug-ins) compile in a few seconds when first used.
 """
 
+import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
 
-from imitari.abm import engine
 from imitari.abm.setup import Setup
 from imitari.abm.simulation import Wirings
+from imitari.agents.native.cache import announce, writable
 from imitari.agents.native.calls import Method
 
 # Two halves that take about as long and share few helpers, by package.
-_HERE = {
-    "abm": "engine sprint",
-    "agents.stores": "row_calls short_rows urns",
-}
-_ELSEWHERE = {
-    "abm": "recorder theory.integrator theory.sampling",
-    "abm.games": "lupi lupi_theory beauty_contest tullock all_pay matrix",
-    "agents": "census rules.gci rules.pairwise rules.reinforcement",
-    "agents.stores": "shared_urn urn_draws",
-}
+_HALVES = [
+    {
+        "abm": "engine sprint",
+        "agents.stores": "row_calls short_rows urns",
+    },
+    {
+        "abm": "recorder theory.integrator theory.sampling",
+        "abm.games": "lupi lupi_theory beauty_contest tullock all_pay matrix",
+        "agents": "census rules.gci rules.pairwise rules.reinforcement",
+        "agents.stores": "shared_urn urn_draws",
+    },
+]
 # Kernels that Python calls directly are compiled by use; these networks use them all.
 _NETWORKS = [{"type": name, "degree": 2} for name in ("small_world", "scale_free", "random")]
 _preparing = threading.Lock()
@@ -38,24 +43,32 @@ def prepare() -> None:
 
 @cache
 def _fill_cache() -> None:
-    if engine.begin.compiled.cache_hits:
+    """In other processes, as Numba compiles on one thread and is slow to answer Ctrl-C.
+
+    Whatever they leave undone compiles when first used.
+    """
+    undone = [i for i in range(len(_HALVES)) if not all(each.on_disk for each in _methods(i))]
+    if not undone or not writable():
         return
-    # Numba compiles on one thread. Whatever the other process leaves undone compiles when first used.
+    announce()
     command, silent = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=silent, stdout=silent, stderr=silent) as other:
-        try:
-            _compile(_HERE)
-            _use_networks()
-            other.wait()
-        finally:
-            other.kill()
+    with ExitStack() as stack:
+        compilers = []
+        for half in undone:
+            compiler = subprocess.Popen(
+                [*command, str(half)], stdin=subprocess.PIPE, stdout=silent, stderr=silent
+            )
+            compilers.append(stack.enter_context(compiler))
+            stack.callback(compiler.kill)
+        for compiler in compilers:
+            compiler.wait()
 
 
-def _compile(modules: dict[str, str]) -> None:
-    for package, names in modules.items():
+def _methods(half: int) -> Iterator[Method]:
+    for package, names in _HALVES[half].items():
         for name in names.split():
-            for value in vars(import_module(f"imitari.{package}.{name}")).values():
-                _ = isinstance(value, Method) and value.compiled
+            values = vars(import_module(f"imitari.{package}.{name}")).values()
+            yield from (value for value in values if isinstance(value, Method))
 
 
 def _use_networks() -> None:
@@ -71,5 +84,18 @@ def _use_networks() -> None:
         _ = setup.equilibria, Wirings(setup)[0]
 
 
+def _leave_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # the pipe closes however the parent ends
+    os._exit(1)
+
+
+def _compile(half: int) -> None:
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    if half == 0:
+        _use_networks()
+    for method in _methods(half):
+        _ = method.compiled
+
+
 if __name__ == "__main__":
-    _compile(_ELSEWHERE)
+    _compile(int(sys.argv[1]))

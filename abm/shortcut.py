@@ -139,7 +139,7 @@ def draw_choices(walk: Walk, cohort: Cohort, feedback: Feedback) -> None:
                     while count == 1:
                         count = _poisson(weights[position] * factor + offset, random)
                         random = bits(random, 1)
-                fill(span(actions, seat, min(count, room - seat)), position)
+                fill(span(actions, seat, max(0, min(count, room - seat))), position)
                 seat += count
             feedback.winners[round] = -1
             if winning < cohort.actions:

@@ -20,7 +20,7 @@ from imitari.agents.native.arrays import (
 from imitari.agents.native.calls import Call, invoke
 from imitari.agents.native.jit import inline, view
 from imitari.agents.native.random import below, bits, uniform
-from imitari.agents.native.struct import Struct
+from imitari.agents.native.struct import EMPTY, Struct
 
 _TREMBLE = -1  # the draw for a seat's tremble, among those keyed by its choice
 
@@ -60,7 +60,7 @@ class Cohort(Struct):
     average: Call  # (cohort): count every agent in `sums` and `flat`
     report: Call  # (cohort), if `reported` is not empty: set it to its rules' mean weights
 
-    reported: Floats
+    reported: Floats = EMPTY
     looks: FloatRows  # the memory of the next three, padded with zeros
     strategy: Floats
     attractions: Floats
@@ -78,7 +78,7 @@ class Cohort(Struct):
     most_changes: int  # how many agents may learn between looks for mending the mean to pay
     change_room: int
     mends: bool
-    changed: Ints
+    changed: Ints = EMPTY
     change_count: int
     withdrawn: Ints  # by agent
 

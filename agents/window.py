@@ -16,7 +16,7 @@ from imitari.agents.native.arrays import (
 )
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits, split
-from imitari.agents.native.struct import Struct
+from imitari.agents.native.struct import EMPTY, Struct
 from imitari.agents.native.vectors import if_less, load, magnitude, rising, store
 
 SHORT_ROW = 4 * BLOCK
@@ -26,7 +26,7 @@ START, NEAREST, LENGTH = range(3)  # columns of `Profiles.spans`
 class Profiles(Struct):
     """Weights over distances for each window in use. With none, the window is Bartlett's."""
 
-    spans: LongRows  # by window: where its weights start, the first's distance, and how many
+    spans: LongRows = EMPTY  # by window: its weights' start, the first's distance, and how many
     weights: Floats
 
     @classmethod

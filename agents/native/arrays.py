@@ -1,6 +1,7 @@
 """Array types that kernels and Python share, and the few operations that every kernel needs."""
 
 from typing import Annotated, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from llvmlite import ir
@@ -10,6 +11,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
+from imitari.agents.native.checks import CHECKED, check_range
 from imitari.agents.native.jit import inline, reduction, view
 
 AHEAD = 12  # how many steps early to `prefetch`
@@ -30,13 +32,22 @@ IntRows = Annotated[NDArray[np.int32], types.int32[:, ::1]]
 Longs = Annotated[NDArray[np.int64], types.int64[::1]]
 LongRows = Annotated[NDArray[np.int64], types.int64[:, ::1]]
 
+_padded: WeakValueDictionary[int, np.ndarray] = WeakValueDictionary()  # in the checked mode
+
 
 def padded_rows(count: int, length: int) -> np.ndarray:
     """Rows of zeros, each lengthened to whole blocks and starting on a cache line."""
     width = -(-length // BLOCK) * BLOCK
     memory = np.zeros(count * width + BLOCK)
     start = -memory.ctypes.data // 8 % BLOCK
+    if CHECKED:
+        _padded[id(memory)] = memory
     return memory[start : start + count * width].reshape(count, width)
+
+
+def is_padded(array: np.ndarray) -> bool:
+    """In the checked mode: whether it is a part of some `padded_rows`."""
+    return id(array.base) in _padded
 
 
 def apart(values: np.ndarray) -> np.ndarray:
@@ -52,8 +63,13 @@ def apart(values: np.ndarray) -> np.ndarray:
     return spaced
 
 
-def vector(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -> Any:
-    """Emits a C-ordered array over memory that something else owns."""
+def vector(
+    context: Any, builder: Any, kind: Any, data: Any, shape: list[Any], parent: Any = None
+) -> Any:
+    """Emits a C-ordered array over memory that something else owns.
+
+    In the checked mode, Python's None as its `parent` marks it as padded. Views inherit that.
+    """
     array = context.make_array(kind)(context, builder)
     itemsize = context.get_constant(
         types.intp, context.get_abi_sizeof(context.get_data_type(kind.dtype))
@@ -62,7 +78,7 @@ def vector(context: Any, builder: Any, kind: Any, data: Any, shape: list[Any]) -
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
     data = builder.bitcast(data, array.data.type)
-    populate_array(array, data, shape, strides, itemsize, meminfo=None)
+    populate_array(array, data, shape, strides, itemsize, meminfo=None, parent=parent)
     return array._getvalue()
 
 
@@ -71,8 +87,12 @@ def span(typing: Any, array: Any, start: Any, length: Any) -> Any:
     """`array[start : start + length]` without the clipping, which costs more than a short loop."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(array)(context, builder, args[0]).data
-        return vector(context, builder, array, builder.gep(data, [args[1]]), [args[2]])
+        whole, parent = context.make_array(array)(context, builder, args[0]), None
+        if CHECKED:
+            check_range(context, builder, "a span", args[1], args[2], whole.nitems)
+            parent = whole.parent
+        data = builder.gep(whole.data, [args[1]])
+        return vector(context, builder, array, data, [args[2]], parent)
 
     return array(array, types.intp, types.intp), emit
 

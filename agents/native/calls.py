@@ -4,17 +4,28 @@ An address can also lead back into Python, for work that a kernel cannot do.
 """
 
 import ctypes
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from typing import Any, get_type_hints
 
-import numba
 from llvmlite import ir
 from numba import types
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
-from imitari.agents.native.jit import NO_RUNTIME, cache_for
-from imitari.agents.native.struct import WORD, Struct, StructType, native_type, word_at
+from imitari.agents.native.cache import KernelCache
+from imitari.agents.native.checks import (
+    CHECKED,
+    FAILED,
+    KERNEL_NAMES,
+    WORD,
+    KernelError,
+    fail_if,
+    forget_mistake,
+)
+from imitari.agents.native.jit import COMPILER, NO_RUNTIME
+from imitari.agents.native.struct import BY_ADDRESS, Struct, StructType, native_type, word_at
 
 
 def signature_of(function: Callable[..., int]) -> Any:
@@ -26,7 +37,7 @@ class Method:
     """Decorates a kernel whose arguments are Structs and integers, and which returns an integer."""
 
     def __init__(self, function: Callable[..., int]) -> None:
-        self.function = function
+        self.function, self._cache = function, KernelCache(function)
 
     @classmethod
     def of(cls, compiled: Any) -> "Method":
@@ -37,8 +48,15 @@ class Method:
 
     @cached_property
     def compiled(self) -> Any:
-        with cache_for(self.function):
-            return numba.cfunc(signature_of(self.function), cache=True, **NO_RUNTIME)(self.function)
+        signature = signature_of(self.function)
+        compiled = CFunc(self.function, (signature.args, types.int64), {}, NO_RUNTIME, COMPILER)
+        compiled._cache = self._cache
+        compiled.compile()
+        return compiled
+
+    @property
+    def on_disk(self) -> bool:
+        return self._cache.read(signature_of(self.function)) is not None
 
 
 class Call(Struct):
@@ -46,6 +64,12 @@ class Call(Struct):
 
     function: int
     state: int
+    if CHECKED:
+        takes: int  # the `_fingerprint` of its further arguments
+
+    @property
+    def method(self) -> Method:
+        return self.__dict__["kept"][0]
 
     @property
     def owner(self) -> Struct:
@@ -54,8 +78,48 @@ class Call(Struct):
 
     def __call__(self, *arguments: Struct | int) -> int:
         """Runs it from Python, without the interpreter lock."""
+        if CHECKED:
+            self._check(arguments)
+            forget_mistake()
         words = [each.address if isinstance(each, Struct) else int(each) for each in arguments]
-        return _prototype(len(words))(self.function)(self.state, *words)
+        result = _prototype(len(words))(self.function)(self.state, *words)
+        if CHECKED and result == FAILED:
+            raise KernelError
+        return result
+
+    def _declare(self, name: str, kinds: tuple[Any, ...]) -> None:
+        """For the checked mode. A kind of None takes any word."""
+        self.__dict__["kinds"], self.takes = kinds, _fingerprint(kinds)
+        KERNEL_NAMES[self.function] = f"{name}, which takes ({_titles(kinds)}),"
+
+    def _check(self, arguments: tuple[Any, ...]) -> None:
+        kinds = self.__dict__.get("kinds")
+        if kinds is None or len(kinds) != len(arguments) or not all(map(_fits, kinds, arguments)):
+            given = ", ".join(type(each).__name__ for each in arguments)
+            kernel = KERNEL_NAMES.get(self.function, "an empty Call")
+            raise KernelError(f"{kernel} was called with ({given})")
+
+
+def _fits(kind: Any, value: Any) -> bool:
+    whole = hasattr(value, "__index__")
+    if isinstance(kind, StructType):  # Python that a kernel calls is given addresses
+        return kind.admits(BY_ADDRESS.get(int(value)) if whole else value)
+    if kind is None:
+        return whole or isinstance(value, Struct)
+    return whole and _word(kind) == types.int64
+
+
+def _word(kind: Any) -> Any:
+    return types.int64 if isinstance(kind, types.Integer | types.Boolean) else kind
+
+
+def _fingerprint(kinds: Iterable[Any]) -> int:
+    return 1 + zlib.crc32(",".join(str(_word(kind)) for kind in kinds).encode())
+
+
+def _titles(kinds: Iterable[Any]) -> str:
+    plain = {None: "any", types.int64: "int"}
+    return ", ".join(plain.get(_word(kind)) or getattr(kind, "title", str(kind)) for kind in kinds)
 
 
 @cache
@@ -66,6 +130,13 @@ def _prototype(arguments: int) -> Any:
 def bind(method: Method, state: Struct) -> Call:
     call = Call(function=method.compiled.address, state=state.address)
     call.__dict__["kept"] = method, state
+    if CHECKED:
+        kernel, (first, *others) = method.compiled.__wrapped__, method.compiled._sig.args
+        name = f"{kernel.__module__}.{kernel.__qualname__}"
+        if not _fits(first, state):
+            wanted, given = _titles([first]), type(state).__name__
+            raise KernelError(f"{name}, which starts with {wanted}, was bound to {given}")
+        call._declare(name, tuple(others))
     return call
 
 
@@ -93,6 +164,8 @@ class Control(Struct):
         callback = _prototype(arguments)(guarded)
         call = Call(function=ctypes.cast(callback, ctypes.c_void_p).value)
         call.__dict__["kept"] = callback
+        if CHECKED:
+            call._declare(getattr(function, "__qualname__", "Python"), (None,) * arguments)
         return call
 
     def recover(self) -> None:
@@ -107,15 +180,33 @@ class Control(Struct):
             raise self.errors[0]
 
 
+def _check_invocation(context: Any, builder: Any, kind: Any, call: Any, given: Any) -> None:
+    if kind != Call._numba_type_:
+        raise KernelError(f"invoke needs a Call, and was given {_titles([kind])}")
+    function, takes = (builder.load(word_at(builder, call, offset)) for offset in (0, 2))
+    wrong = builder.icmp_signed("!=", takes, WORD(_fingerprint(given)))
+    if all(isinstance(each, StructType) or _word(each) == types.int64 for each in given):
+        untyped = WORD(_fingerprint([None] * len(given)))
+        wrong = builder.and_(wrong, builder.icmp_signed("!=", takes, untyped))
+    fail_if(context, builder, wrong, f"{{kernel}} was invoked with ({_titles(given)})", function)
+
+
 @intrinsic
 def invoke(typing: Any, call: Any, *arguments: Any) -> Any:
     """Runs a `Call` on further Structs and integers, which must be those that it declares."""
     kinds = [kind if isinstance(kind, StructType) else types.int64 for kind in arguments]
+    if CHECKED:  # a float stays one, to be refused
+        kinds = [_word(kind) for kind in arguments]
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if CHECKED:
+            _check_invocation(context, builder, call, args[0], kinds)
         values = [builder.load(word_at(builder, args[0], 1, WORD.as_pointer()))]
         values += [builder.extract_value(args[1], i) for i in range(len(kinds))]
         pointer = ir.FunctionType(WORD, [value.type for value in values]).as_pointer()
-        return builder.call(builder.load(word_at(builder, args[0], 0, pointer)), values)
+        result = builder.call(builder.load(word_at(builder, args[0], 0, pointer)), values)
+        if CHECKED:
+            fail_if(context, builder, builder.icmp_signed("==", result, WORD(FAILED)))
+        return result
 
     return types.int64(call, types.StarArgTuple.from_types(kinds)), emit

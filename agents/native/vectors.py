@@ -15,6 +15,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from imitari.agents.native.arrays import BLOCK, Floats
+from imitari.agents.native.checks import CHECKED, WORD, check_range
 from imitari.agents.native.jit import inline
 
 _VECTOR, _INDEX = ir.VectorType(ir.DoubleType(), BLOCK), ir.IntType(32)
@@ -96,9 +97,22 @@ def magnitude(builder: Any, value: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
 
 
+def _room(context: Any, builder: Any, array: Any) -> Any:
+    """Emits its number of entries, up to the end of their last block if it is padded."""
+    end = builder.add(builder.lshr(builder.ptrtoint(array.data, WORD), WORD(3)), array.nitems)
+    padding = builder.and_(builder.neg(end), WORD(BLOCK - 1))
+    padded = builder.icmp_unsigned(
+        "==", array.parent, context.get_python_api(builder).borrow_none()
+    )
+    return builder.add(array.nitems, builder.select(padded, padding, WORD(0)))
+
+
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    if CHECKED:
+        room = _room(context, builder, array)
+        check_range(context, builder, "a block", args[1], WORD(BLOCK), room)
+    return builder.bitcast(builder.gep(array.data, [args[1]]), _VECTOR.as_pointer())
 
 
 @intrinsic

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from imitari.agents.native import elementary, jit, vectors
+from imitari.agents.native import elementary, vectors
 from imitari.agents.native.random import draw_by_replicate, subkey
 from imitari.agents.window import draw_near
 
@@ -72,16 +72,3 @@ def test_a_replicates_draws_do_not_depend_on_its_company(cells, first, count):
         )
 
     assert np.array_equal(rows(range(first, first + count)), rows(range(30))[first : first + count])
-
-
-def test_the_cache_key_changes_with_a_callee_in_another_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(jit, "_ROOT", tmp_path)
-    (tmp_path / "agents").mkdir()
-    keys = []
-    for body in ("1", "2"):
-        (tmp_path / "agents/callee.py").write_text(f"def f(): return {body}\n")
-        (tmp_path / "agents/middle.py").write_text("from imitari.agents import callee\n")
-        (tmp_path / "caller.py").write_text("from imitari.agents.middle import (\n    g,\n)\n")
-        jit._source.cache_clear()
-        keys.append(jit._digest.__wrapped__(tmp_path / "caller.py"))
-    assert keys[0] != keys[1]
