@@ -1,6 +1,7 @@
 """Delimited text as people save it: any usual separator, titles, comments and empty rows."""
 
 import contextlib
+import csv
 import io
 import re
 import unicodedata
@@ -49,7 +50,17 @@ def read_cells(content: bytes, spaces: bool = False, headings: Iterable[str] = (
     if not text.strip():
         raise Invalid("is empty")
     separator = _separator(text, _SEPARATORS + " " * spaces)
-    cells = _parsed(text, separator).apply(lambda column: column.str.strip())
+    return _trimmed(_parsed(text, separator), separator)
+
+
+def read_unquoted_cells(content: bytes, separator: str) -> pd.DataFrame:
+    """As `read_cells`, where a line is always a row, and quotes around a cell hide nothing."""
+    text = io.StringIO(text_of(content), newline=None).read()
+    return _trimmed(_parsed(text, separator, csv.QUOTE_NONE), separator, '" ')
+
+
+def _trimmed(cells: pd.DataFrame, separator: str, padding: str | None = None) -> pd.DataFrame:
+    cells = cells.apply(lambda column: column.str.strip(padding))
     filled = cells != ""
     cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
     if cells.empty:
@@ -76,6 +87,8 @@ def _with_rest(cells: pd.DataFrame, top: bytes, content: bytes) -> pd.DataFrame:
         pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
+    if len(table) != content.count(b"\n", len(top)) + (not content.endswith(b"\n")):
+        raise Invalid("has line breaks within quotes")
     columns = dict(enumerate(table.columns))
     del table
     for place, column in columns.items():
@@ -95,7 +108,7 @@ def _separator(text: str, marks: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _parsed(text: str, separator: str) -> pd.DataFrame:
+def _parsed(text: str, separator: str, quoting: int = csv.QUOTE_MINIMAL) -> pd.DataFrame:
     lines = text.removesuffix("\n").split("\n")
     widths = [
         len(each.split()) if separator == " " else each.count(separator) + 1 for each in lines
@@ -112,6 +125,7 @@ def _parsed(text: str, separator: str) -> pd.DataFrame:
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
+            quoting=quoting,
         ).fillna("")
     except pd.errors.ParserError as error:
         row = re.search(r"row (\d+)", str(error))
@@ -119,7 +133,12 @@ def _parsed(text: str, separator: str) -> pd.DataFrame:
     spans = np.ones(len(cells), np.int64)
     if len(cells) < len(lines):  # quoted cells hold line breaks
         spans += sum(cells[column].str.count("\n").to_numpy(np.int64) for column in cells)
-    return cells.set_axis(np.cumsum(spans) - spans + 1)
+    starts = np.cumsum(spans) - spans
+    usual = max(2, np.median(widths))
+    for start, span in zip(starts[spans > 1], spans[spans > 1], strict=True):
+        if min(widths[start : start + span], default=0) >= usual and separator != " ":
+            raise Invalid(f"line {start + 1} has a stray quote, which hides the rows below it")
+    return cells.set_axis(starts + 1)
 
 
 def read_columns(content: bytes, names: tuple[str, ...]) -> pd.DataFrame:
@@ -148,7 +167,7 @@ def rows_under(cells: pd.DataFrame, header: int) -> pd.DataFrame:
     body = cells.loc[header + 1 :]
     if body.empty:
         raise Invalid("has no rows under its header")
-    if body.iloc[-1].map(plain).isin(_SUMS).any():
+    if _ends_in_sums(body):
         raise Invalid(f"line {body.index[-1]} sums up the rows above it. Remove it.")
     named = cells.loc[header].map(plain) != ""
     overlong = body.loc[:, ~named].loc[:, named.idxmax() :] != ""
@@ -158,6 +177,17 @@ def rows_under(cells: pd.DataFrame, header: int) -> pd.DataFrame:
             "If it holds a decimal comma, write a point."
         )
     return body
+
+
+def _ends_in_sums(body: pd.DataFrame) -> bool:
+    """A treatment may be called mean too, but then it recurs, in full rows and among other words."""
+    last = body.iloc[-1]
+    for place in last.index[last.map(plain).isin(_SUMS)]:
+        alike, filled = body[place] == last[place], (body != "").sum(axis=1)
+        sparse = filled.iloc[-1] < filled.iloc[:-1].min() - 1  # one cell may just be missing
+        if alike.sum() == 1 or sparse or body[place].str.fullmatch(_NUMBER).any():
+            return True
+    return False
 
 
 def no_column(name: str, headings: Iterable[str]) -> Invalid:

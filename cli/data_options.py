@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,32 +15,22 @@ def _option(name: str, metavar: str | None, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, rich_help_panel="Reading the data")
 
 
-DataFile = Annotated[
-    Path,
-    typer.Argument(
-        metavar="DATA", help="CSV, Excel, Stata, Parquet, z-Tree or oTree, or a results folder."
-    ),
-]
-GameOption = Annotated[
-    str | None,
-    typer.Option(
-        "--game",
-        metavar="GAME",
-        help="A scenario, or '{type: lupi, actions: 99}'. A results folder knows its own.",
-    ),
-]
 Columns = Annotated[
     list[str] | None,
     _option(
         "--column",
         "ROLE=HEADING",
         "Such as action=x. Roles: session, period, round, subject, action, payoff, count, "
-        "partner, partner_action.",
+        "partner, partner_action. subject=none says that the file has no such column.",
     ),
 ]
 Where = Annotated[
     list[str] | None,
-    _option("--where", "TEST", "Keep only rows such as contest=lottery or 'period<=14'."),
+    _option("--where", "TEST", "Score only rows such as sex=f or 'period<=14'. Rounds stay whole."),
+]
+Only = Annotated[
+    list[str] | None,
+    _option("--only", "TEST", "Read only such rows, as if the file had no others."),
 ]
 Labels = Annotated[
     str | None, _option("--labels", "LIST", "The actions' labels: r,p,s or r=1,p=2,s=3.")
@@ -87,6 +76,7 @@ def with_layout(command: Callable[..., None]) -> Callable[..., None]:
 def _layout(
     columns: Columns = None,
     where: Where = None,
+    only: Only = None,
     labels: Labels = None,
     rounding: Rounding = False,
     payoffs: Payoffs = "checked",
@@ -117,6 +107,7 @@ def _layout(
         return Layout(
             columns=pairs(columns or [], "--column", "action=x"),
             where=where or [],
+            only=only or [],
             labels=pairs(names, "--labels", "r=1,p=2") if "=" in (labels or "") else names,
             rounding=rounding,
             payoffs=payoffs,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from imitari.cli import data_options as options
+from imitari.cli import fit_options as options
 from imitari.cli.data_options import with_layout
 from imitari.cli.options import Json, Plugins, expanded
 from imitari.cli.terminal import notify, say, show_table
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 @with_layout
 def describe(
     layout: "Layout",
-    source: options.DataFile,
-    game: options.GameOption = None,
+    sources: options.Sources,
+    games: options.Games = None,
     block: Annotated[int | None, typer.Option(min=1, help="Periods in each column.")] = None,
     figures: Annotated[
         Path | None,
@@ -33,27 +33,33 @@ def describe(
     plugins: Plugins = None,
 ) -> None:
     """Read an experiment's choices, and show how they move and whether they follow the winners."""
+    from imitari.estimation.data import pooled
     from imitari.estimation.descriptive import Description
     from imitari.estimation.history import FitError
     from imitari.estimation.pooling import histories_of
     from imitari.visualization.descriptive_tables import tables_of
 
-    history, *others = histories_of(source, game, layout)
-    if others:
+    histories = histories_of(sources, games, layout)
+    data = pooled([history.data for history in histories])
+    if not data:
         raise FitError(
-            f"{source} holds {len(others) + 1} cases of a sweep. Choose one with --where, "
-            "by its point or its session."
+            "These sessions differ in their game, in what subjects saw or in having subjects' ids, "
+            "so they cannot be described together. Choose one file, or with --where one point or "
+            "session."
         )
-    data = history.data
     description = Description(data, block)
+    saved = _save(description, figures) if figures else []
     if as_json:
         read = data.totals | {"sees": data.sees, "notes": data.notes}
         print(json.dumps({"data": read, **description.as_dict()}))
     else:
-        show_data(data)
+        for history in histories:
+            show_data(history.data, history.label)
+        if len(histories) > 1:
+            say(f"Together: {data.describe()}", "bold")
         show_text(tables_of(description))
-    if figures:
-        _save(description, figures)
+    for line in saved:
+        notify(line)
 
 
 def show_data(data: "ChoiceData", label: str = "") -> None:
@@ -71,17 +77,20 @@ def show_text(tables: Iterable["Text"]) -> None:
             say(table.remark)
 
 
-def _save(description: "Description", folder: Path) -> None:
+def _save(description: "Description", folder: Path) -> list[str]:
+    """Returns what to tell the user."""
     from imitari.visualization.descriptive import FIGURES
     from imitari.visualization.selection import NothingToDraw
 
     folder.mkdir(parents=True, exist_ok=True)
+    lines = []
     for name, draw in FIGURES.items():
         try:
             sheet = draw(description)
         except NothingToDraw as reason:
-            notify(str(reason))
+            lines.append(str(reason))
             continue
         for format in ("pdf", "png"):
             (folder / f"{name}.{format}").write_bytes(sheet.rendered(format))
-        notify(f"Saved {folder / name}.pdf and .png")
+        lines.append(f"Saved {folder / name}.pdf and .png")
+    return lines

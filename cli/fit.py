@@ -64,6 +64,7 @@ def fit(
 ) -> None:
     """Fit a learning rule to an experiment's choices."""
     from imitari import estimation
+    from imitari.estimation.data import pooled
     from imitari.estimation.descriptive import Description
     from imitari.estimation.individual import check_individual
     from imitari.estimation.model import model_for
@@ -94,24 +95,27 @@ def fit(
     if individual:
         extras["individual"] = estimation.individual_windows(found)
     result = json.dumps(found.to_dict() | for_json(extras), default=str)
-    if as_json:
+    if as_json and not out:
         print(result)
-        if not out:
-            return
-    description = Description(found.histories[0].data) if len(found.histories) == 1 else None
-    described, fitted = _described(description), _fitted(found, extras)
-    if not as_json:
-        show_text([*described, *fitted])
-        for note in found.notes:
-            say(f"\n{note}", "yellow")
+        return
+    # Saved first, so that nothing that goes wrong in showing the fit can lose it.
     folder = out or _new_folder(sources[0], rule)
     scenario = _save(found, folder, result, extras.get("individual"))
+    data = pooled([history.data for history in histories])
+    description = Description(data) if data else None
+    described, fitted = _described(description), _fitted(found, extras)
     if report:
         from imitari.visualization.fit_report import write_fit_report
 
         write_fit_report(
             found, folder / "report.html", [*fitted, *described], description, scenario
         )
+    if as_json:
+        print(result)
+    else:
+        show_text([*described, *fitted])
+        for note in found.notes:
+            say(f"\n{note}", "yellow")
     tell = notify if as_json else say
     tell(f"\nWrote {', '.join(name for name in FILES if (folder / name).exists())} in {folder}")
     tell(f"To simulate the fitted model: imitari run {folder / 'scenario.yaml'}")

@@ -54,7 +54,7 @@ def race(
         parts |= {"benchmarks": found.benchmarks, "left_out": found.left_out, "fits": details}
         print(json.dumps(for_json(parts)))
         return
-    for history in largest.histories:
+    for history in largest.sources:
         show_data(history.data, history.label)
     tables = [*fit_tables.ranking(found), fit_tables.comparison(found.benchmarks)]
     show_text(tables + ([fit_tables.ratios(tests)] if len(tests) else []))

@@ -32,16 +32,22 @@ def _ssd(history: History) -> dict[str, float]:
         equilibrium += (
             np.nan if strategy is None else _deviations(history, steps, strategy[None])[0]
         )
+    scored = np.flatnonzero(history.scored)
+    previous = scored[(np.searchsorted(scored, later) - 1).clip(0)]
+    # Where a filter leaves a session no earlier period, the prediction is uniform.
+    known = (previous < later) & (history.session_of[previous] == history.session_of[later])
+    uniform = np.full((1, actions), 1 / actions)
+    changes = history.shares[later[known]] - history.shares[previous[known]]
     return {
         "equilibrium": equilibrium,
-        "previous period": (history.shares[later] - history.shares[later - 1]).power(2).sum(),
-        "uniform": _deviations(history, later, np.full((1, actions), 1 / actions))[0],
+        "previous period": changes.power(2).sum() + _deviations(history, later[~known], uniform)[0],
+        "uniform": _deviations(history, later, uniform)[0],
     }
 
 
 def benchmarks(histories: Sequence[History]) -> list[dict[str, Any]]:
     """Nothing is estimated, so they fit as well out of sample as in it."""
-    parts = [_ssd(history) for history in histories]
+    parts = [_ssd(part) for history in histories for part in history.parts]
     learns = any(history.later.any() for history in histories)
     sums = {name: sum(part[name] for part in parts) if learns else np.nan for name in parts[0]}
     return [{"model": name, "ssd": ssd, "cv_ssd": ssd} for name, ssd in sums.items()]

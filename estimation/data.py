@@ -1,6 +1,7 @@
 """The choices of an experiment, in the one form that the rest of the estimation works on."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -13,6 +14,7 @@ from imitari.abm.sizes import Sizes
 Sees = Literal["everyone", "own_round"]
 PERIOD = ["session", "period"]
 ROUND = [*PERIOD, "round"]
+FEWEST_ROUNDS = 3  # that show a session to have rounds of a fixed size
 
 
 def starts_of(rows: pd.DataFrame, keys: list[str]) -> np.ndarray:
@@ -35,9 +37,18 @@ def players_in(rows: pd.DataFrame, keys: list[str] = ROUND) -> np.ndarray:
     return np.add.reduceat(rows["count"].to_numpy(), starts_of(rows, keys)[:-1])
 
 
+def scored_in(rows: pd.DataFrame) -> np.ndarray:
+    """How many of each row's choices are scored."""
+    counts = rows["count"].to_numpy()
+    return counts * rows["scored"].to_numpy() if "scored" in rows else counts
+
+
 def sizes_of(rows: pd.DataFrame, keys: list[str] = ROUND) -> Sizes:
+    return law_of(players_in(rows, keys))
+
+
+def law_of(players: np.ndarray) -> Sizes:
     """A fixed number of players if nearly every round has it, and otherwise a Poisson number."""
-    players = players_in(rows, keys)
     usual = int(np.median(players))
     if (players == usual).mean() >= 0.9:
         return Sizes("fixed", usual)
@@ -50,25 +61,51 @@ def counted(count: int, noun: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class ChoiceData:
-    """`rows` is sorted by session, period, round and subject, and has these columns too:
+    """`played` is sorted by session, period, round and subject, and has these columns too:
 
     action  the game's number
     payoff  of each player in the row, in the game's units
     won     each such player's share in the round's win: 1, 0, or between for ties and chances
     count   how many players the row stands for
+    scored  whether the row passed the filter; there only if some did not
 
     Unless the rows are `individual`, they have no subject and are sorted by action.
     """
 
-    rows: pd.DataFrame = field(repr=False)
+    played: pd.DataFrame = field(repr=False)
     game: Game
     sees: Sees = "everyone"
     individual: bool = True
     notes: list[str] = field(default_factory=list)
+    own_units: bool = False  # payoffs are the file's, in whatever units it has
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """Those that are scored."""
+        if "scored" not in self.played:
+            return self.played
+        return self.played[self.played["scored"]].drop(columns="scored").reset_index(drop=True)
 
     @cached_property
     def sizes(self) -> Sizes:
-        return sizes_of(self.rows)
+        return sizes_of(self.played)
+
+    @cached_property
+    def by_size(self) -> list["ChoiceData"]:
+        """The sessions of each fixed size of round, whose theory differs, and then the others."""
+        players, sessions = players_in(self.played), starts_of(self.played, ["session"])
+        if not np.ptp(players):
+            return [self]
+        firsts = np.searchsorted(starts_of(self.played, ROUND), sessions[1:-1])
+        laws = [(law_of(each), len(each)) for each in np.split(players, firsts)]
+        sizes = [
+            each.mean if each.law == "fixed" and rounds >= FEWEST_ROUNDS else np.inf
+            for each, rounds in laws
+        ]
+        if len(set(sizes)) == 1:
+            return [self]
+        parts = self.played.groupby(np.repeat(sizes, np.diff(sessions)))
+        return [replace(self, played=rows.reset_index(drop=True), notes=[]) for _, rows in parts]
 
     @cached_property
     def totals(self) -> dict[str, int | None]:
@@ -86,3 +123,23 @@ class ChoiceData:
     def describe(self) -> str:
         *first, last = (counted(n, name[:-1]) for name, n in self.totals.items() if n is not None)
         return f"Read {', '.join(first)} and {last}{'' if self.individual else ', as counts'}."
+
+
+def pooled(parts: Sequence[ChoiceData]) -> ChoiceData | None:
+    """As one, if they share a game and what was seen. Sessions with one name are kept apart."""
+    first, *others = parts
+    kinds = [(each.game, each.sees, each.individual) for each in parts]
+    if not others or any(kind != kinds[0] for kind in kinds):
+        return None if others else first
+    names = [list(map(str, each.played["session"].unique())) for each in parts]
+    if len(set().union(*names)) < sum(map(len, names)):
+        names = [[f"{place}: {name}" for name in own] for place, own in enumerate(names, 1)]
+    tables = [
+        each.played.assign(session=np.array(own)[pd.factorize(each.played["session"])[0]])
+        for each, own in zip(parts, names, strict=True)
+    ]
+    if any("scored" in table for table in tables):
+        tables = [table.assign(scored=scored_in(table) > 0) for table in tables]
+    rows = pd.concat(tables, ignore_index=True)
+    rows["session"] = pd.Categorical(rows["session"], [name for own in names for name in own])
+    return replace(first, played=rows, notes=[note for each in parts for note in each.notes])

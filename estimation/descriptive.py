@@ -49,7 +49,7 @@ class Description:
 
     @cached_property
     def _frequencies(self) -> Frequencies:
-        return Frequencies(self.data.rows, self.data.game)
+        return Frequencies(self.data.played, self.data.game)
 
     @cached_property
     def _equilibria(self) -> Any:
@@ -57,32 +57,47 @@ class Description:
             return self.data.game.no_equilibrium("A sequence of games has no one equilibrium.")
         return theory.equilibria(self.data.game, self.data.sizes)
 
-    @property
+    @cached_property
+    def _parts(self) -> list["Description"]:
+        """Sessions with different sizes of round have different equilibria."""
+        parts = self.data.by_size
+        return [Description(each, seed=self.seed) for each in parts] if parts[1:] else [self]
+
+    @cached_property
     def equilibrium(self) -> np.ndarray | None:
-        """The first symmetric one, for the number of players in the data."""
-        return next(iter(self._equilibria.strategies), None)
+        """The first symmetric one, for the number of players; of several numbers, the mean."""
+        if len(self._parts) == 1:
+            return next(iter(self._equilibria.strategies), None)
+        strategies = [part.equilibrium for part in self._parts]
+        if any(each is None for each in strategies):
+            return None
+        return np.average(np.array(strategies), 0, [len(part.by_period) for part in self._parts])
 
     @cached_property
     def _placebo(self) -> tuple[Frequencies, int] | None:
         if self.equilibrium is None:
             return None
-        rows, copies = equilibrium_play(self.data, self.equilibrium, self.seed)
+        strategies: list[Any] = [part.equilibrium for part in self._parts]
+        rows, copies = equilibrium_play(self.data, strategies, self.seed)
         return Frequencies(rows, self.data.game), copies
 
     @cached_property
     def by_period(self) -> pd.DataFrame:
         """A row for each session and period, with the columns of `STATISTICS`."""
         found, hits = self._frequencies, np.full(len(self._frequencies.moments), np.nan)
-        if self.equilibrium is not None:
-            predicted = self.equilibrium[self.data.game.order()][found.position]
-            hits = found.summed(np.minimum(found.share, predicted))
-        return found.moments.assign(
+        for part in self._parts if self.equilibrium is not None else ():
+            assert part.equilibrium is not None
+            predicted = part.equilibrium[self.data.game.order()][found.position]
+            own = found.moments["session"].isin(part.data.played["session"].unique()).to_numpy()
+            hits[own] = found.summed(np.minimum(found.share, predicted))[own]
+        table = found.moments.assign(
             choices=found.summed(found.count),
             mean=found.summed(found.share * found.numbers[found.position]),
             median=found.medians(),
             winner=_winners(found),
             hit_rate=hits,
         )
+        return table[table["choices"] > 0].reset_index(drop=True)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -98,6 +113,10 @@ class Description:
         game, strategy, numbers = self.data.game, self.equilibrium, self.data.game.numbers()
         if strategy is None:
             return pd.Series(np.nan, list(STATISTICS))
+        if len(self._parts) > 1:
+            columns = [part._in_equilibrium() for part in self._parts]
+            weights = [len(part.by_period) for part in self._parts]
+            return pd.Series(np.average(columns, 0, weights), list(STATISTICS))
         if game.unique_rank:
             wins = pd.Series(theory.winning_probabilities(game, self.data.sizes, strategy))
             winner = (wins / wins.sum()) @ numbers
@@ -162,12 +181,15 @@ class Description:
 
     @property
     def notes(self) -> list[str]:
-        found, notes = self._equilibria, []
-        if self.equilibrium is None:
-            notes.append(f"{found.note} So there are no hit rates and no placebo.")
+        found, notes = [part._equilibria for part in self._parts], []
+        if unsolved := [each for each in found if not len(each.strategies)]:
+            notes.append(f"{unsolved[0].note} So there are no hit rates and no placebo.")
         else:
-            several = f", and is the first of {len(found.strategies)}" * (len(found.strategies) > 1)
-            notes.append(f"The equilibrium is for {self.data.sizes}{several}.")
+            most = max(len(each.strategies) for each in found)
+            several = f", and is the first of {most}" * (most > 1)
+            sizes = " or ".join(str(part.data.sizes) for part in self._parts)
+            played = ", as each session had" * (len(found) > 1)
+            notes.append(f"The equilibrium is for {sizes}{played}{several}.")
         if not self.factors:
             notes.append(
                 "Implied reinforcement needs a period with a winner, and the one after it."

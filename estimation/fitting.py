@@ -7,6 +7,7 @@ import numpy as np
 
 from imitari.estimation import resampling
 from imitari.estimation.data import counted
+from imitari.estimation.design import notes_on_design
 from imitari.estimation.diagnosis import notes_on
 from imitari.estimation.history import FitError, History
 from imitari.estimation.model import Free, Method, Model, Start, model_for
@@ -47,7 +48,9 @@ def fit(
     """
     histories = histories_of(data, game, layout)
     model = model_for(histories, rule, method, free, fixed, initial)
-    return assessed(estimate(model, histories, method, starts, seed), bootstrap, cross_validate)
+    found = assessed(estimate(model, histories, method, starts, seed), bootstrap, cross_validate)
+    found.notes += dict.fromkeys(note for each in histories for note in notes_on_design(each.data))
+    return found
 
 
 def estimate(

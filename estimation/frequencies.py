@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from imitari.abm.games import Game
-from imitari.estimation.data import PERIOD, positions_of, starts_of
+from imitari.estimation.data import PERIOD, positions_of, scored_in, starts_of
 
 Periods = tuple[int, int]  # the first and the last, as in the file
 
@@ -25,7 +25,10 @@ def looked_up(
 
 
 class Frequencies:
-    """A moment is a period of a session. A cell is a position that was chosen at a moment."""
+    """A moment is a period of a session. A cell is a position that was chosen at a moment.
+
+    Counts and shares are of the choices that are scored, and wins are everyone's.
+    """
 
     def __init__(self, rows: pd.DataFrame, game: Game) -> None:
         starts, counts = starts_of(rows, PERIOD), rows["count"].to_numpy()
@@ -36,7 +39,7 @@ class Frequencies:
             moments * len(self.numbers) + positions_of(rows, game), sort=True
         )
         self.moment, self.position = np.divmod(self.keys, len(self.numbers))
-        self.count = np.bincount(cells, counts)
+        self.count = np.bincount(cells, scored_in(rows))
         self.wins = np.bincount(cells, counts * rows["won"].to_numpy())
 
     def summed(self, by_cell: np.ndarray) -> np.ndarray:
@@ -44,7 +47,7 @@ class Frequencies:
 
     @cached_property
     def share(self) -> np.ndarray:
-        return self.count / self.summed(self.count)[self.moment]
+        return self.count / self.summed(self.count).clip(1)[self.moment]
 
     def share_at(self, moments: np.ndarray, positions: np.ndarray) -> np.ndarray:
         return looked_up(self.keys, self.share, moments * len(self.numbers) + positions, 0.0)
@@ -54,4 +57,5 @@ class Frequencies:
         order, before = np.lexsort((numbers, self.moment)), np.cumsum(players) - players
         passed = np.cumsum(self.count[order])
         ranks = ((players + 1) // 2, players // 2 + 1)
-        return np.mean([numbers[order[np.searchsorted(passed, before + r)]] for r in ranks], axis=0)
+        places = (np.searchsorted(passed, before + rank).clip(max=len(order) - 1) for rank in ranks)
+        return np.mean([numbers[order[each]] for each in places], axis=0)

@@ -1,26 +1,27 @@
-"""Choices laid out for replay, and the design of the experiment that they came from.
+"""Choices laid out for replay.
 
 A step is one period of one session. Actions are positions, as in the engine.
 """
 
-import math
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from imitari.abm.rounds import Rounds
 from imitari.abm.setup import Setup
 from imitari.abm.theory.game_theory import GameTheory
+from imitari.agents.cumulative import Cumulative
+from imitari.agents.group import Group
+from imitari.agents.plugins.function_rule import FunctionRule
 from imitari.agents.setting import Setting
-from imitari.agents.spec import Invalid, UserError
-from imitari.estimation.data import PERIOD, ROUND, ChoiceData, positions_of, starts_of
+from imitari.agents.spec import UserError
+from imitari.estimation.data import PERIOD, ROUND, ChoiceData, positions_of, scored_in, starts_of
+from imitari.estimation.design import GROUP, typical_design
 from imitari.estimation.replaying import Seats
 
-GROUP = "subjects"  # the name of the one group in a fitted scenario
+PAID = (Cumulative, FunctionRule)  # the rules that learn from no payoffs but those in the data
 MOST_SEATS = 2 * 10**8
 MOST_EMPTY_PERIODS = 10**6
 
@@ -32,8 +33,9 @@ class FitError(UserError, ValueError):
 class History:
     """The sessions of one game. `label` tells it from others that it is pooled with."""
 
-    def __init__(self, data: ChoiceData, label: str = "") -> None:
-        self.data, self.label, self.game, rows = data, label, data.game, data.rows
+    def __init__(self, data: ChoiceData, label: str = "", whole: ChoiceData | None = None) -> None:
+        self.data, self.label, self.game, rows = data, label, data.game, data.played
+        self.whole = whole or data  # which it is a part of
         self.step_rows, self.round_rows = starts_of(rows, PERIOD), starts_of(rows, ROUND)
         session_rows = starts_of(rows, ["session"])
         self.sessions = rows["session"].iloc[session_rows[:-1]].tolist()
@@ -48,26 +50,47 @@ class History:
                 "choice. Number the periods 1, 2, 3, ..."
             )
         self.stages = self.game.stage_at(self.periods)
-        self.later = self.periods > self.game.stage_starts[self.stages]  # than a game's first
 
         self.positions = positions_of(rows, self.game).astype(np.int32)
         self.counts = rows["count"].to_numpy()
         self.players = np.add.reduceat(self.counts, self.step_rows[:-1])
-        self.shares = sparse.csr_array(
+        self.scored = np.add.reduceat(scored_in(rows), self.step_rows[:-1])
+        # The steps that are scored, but for a game's first.
+        self.later = (self.periods > self.game.stage_starts[self.stages]) & (self.scored > 0)
+        self.shares = self._shares(scored_in(rows))
+        self.squares = self.shares.power(2).sum(axis=1)
+
+    def _shares(self, counts: np.ndarray) -> sparse.csr_array:
+        totals = np.add.reduceat(counts, self.step_rows[:-1]).clip(1)
+        shares = sparse.csr_array(
             (
-                self.counts / np.repeat(self.players, np.diff(self.step_rows)),
+                counts / np.repeat(totals, np.diff(self.step_rows)),
                 self.positions.copy(),
                 self.step_rows.copy(),
             ),
             shape=(len(self.periods), len(self.game.numbers())),
         )
-        self.shares.sum_duplicates()
-        self.squares = self.shares.power(2).sum(axis=1)
+        shares.sum_duplicates()
+        shares.eliminate_zeros()
+        return shares
+
+    @cached_property
+    def first_shares(self) -> sparse.csr_array:
+        """Of everyone in each session's first period, since a filter does not change the model."""
+        shares = self._shares(self.counts) if "scored" in self.data.played else self.shares
+        return shares[self.first_steps[:-1]]
+
+    @cached_property
+    def parts(self) -> list["History"]:
+        """What is replayed: a rule that forms expectations needs the size of its rounds."""
+        if len(self.data.by_size) == 1 or self.whole is not self.data:
+            return [self]
+        return [History(each, self.label, self.data) for each in self.data.by_size]
 
     @cached_property
     def subjects(self) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
         """Each row's agent in its session, each session's first subject, and who the subjects are."""
-        codes, names = pd.factorize(self.data.rows["subject"], sort=True)
+        codes, names = pd.factorize(self.data.played["subject"], sort=True)
         sessions = np.repeat(self.session_of, np.diff(self.step_rows))
         index, keys = pd.factorize(sessions * len(names) + codes, sort=True)
         firsts = np.searchsorted(keys, np.arange(len(self.sessions) + 1) * len(names))
@@ -91,10 +114,10 @@ class History:
     @cached_property
     def winning_seats(self) -> Seats:
         """Without those who earned nothing."""
-        return self._seats(self.counts * (self.data.rows["payoff"].to_numpy() > 0))
+        return self._seats(self.counts * (self.data.played["payoff"].to_numpy() > 0))
 
     def _seats(self, counts: np.ndarray) -> Seats:
-        rows, first_seats = self.data.rows, np.append(0, np.cumsum(counts))
+        rows, first_seats = self.data.played, np.append(0, np.cumsum(counts))
         won, starts = rows["won"].to_numpy(), self.round_rows
         best = np.repeat(np.maximum.reduceat(won, starts[:-1]), np.diff(starts))
         winning = np.flatnonzero((won == best) & (won > 0) & (counts > 0))[::-1]
@@ -106,47 +129,20 @@ class History:
             agents=np.repeat(self.subjects[0], counts) if self.data.individual else np.zeros(0),
             positions=np.repeat(self.positions, counts),
             payoffs=np.repeat(rows["payoff"].to_numpy(), counts),
+            scored=np.repeat(rows["scored"].to_numpy(), counts)
+            if "scored" in rows
+            else np.zeros(0),
         )
 
     @cached_property
-    def design(self) -> dict[str, Any]:
-        """A scenario with the size and shape of a typical session, but for its rule."""
-        sizes, per_period = self.data.sizes, int(np.median(np.diff(self.first_rounds)))
-        seated = sizes.mean * per_period
-        size = math.ceil(seated + (sizes.law != "fixed") * (6 * math.sqrt(seated) + 10))
-        if self.data.individual:
-            size = max(int(np.median(np.diff(self.subjects[1]))), math.ceil(seated))
-        players: Any = int(sizes.mean) if sizes.law == "fixed" else {"poisson": sizes.mean}
-        try:
-            Rounds(players=players, per_period=per_period).count(size)
-        except Invalid:
-            players = {"binomial": sizes.mean / size}
-        rounds = {"players": players, "per_period": per_period}
-        return {
-            "game": self.game.model_dump(mode="json", exclude_none=True),
-            "rounds": rounds | ({"matching": "partners"} if self._has_partners() else {}),
-            "population": {GROUP: {"size": size}},
-            "information": {"network": "complete" if self.data.sees == "everyone" else "none"},
-            "periods": int(self.periods.max()) + 1,
-            "replicates": len(self.sessions),
-        }
-
-    def _has_partners(self) -> bool:
-        """Whether the first session has several rounds a period, always of the same subjects."""
-        steps, each = self.first_steps[1], self.first_rounds[1]
-        if not self.data.individual or steps < 3 or each < 2:
-            return False
-        starts = self.round_rows[: self.first_rounds[steps] + 1]
-        rounds = np.split(self.subjects[0][: starts[-1]], starts[1:-1])
-        return len({agents.tobytes() for agents in rounds}) == each
-
-    @cached_property
     def setting(self) -> Setting:
-        population = {GROUP: self.design["population"][GROUP] | {"rule": "reinforcement"}}
-        typical = Setup.model_validate(
-            self.design | {"game": self.game, "population": population}
-        ).setting
-        payoffs, rounds = self.data.rows["payoff"].to_numpy(), int(np.diff(self.first_rounds).max())
+        design = typical_design(self.data)
+        design["population"][GROUP]["rule"] = "reinforcement"
+        typical = Setup.model_validate(design | {"game": self.game}).setting
+        payoffs, rounds = (
+            self.data.played["payoff"].to_numpy(),
+            int(np.diff(self.first_rounds).max()),
+        )
         return replace(
             typical,
             theory=GameTheory(self.game, self.data.sizes),
@@ -159,3 +155,9 @@ class History:
             or (rounds == 1 and bool((self.players == self.population).all())),
             walks=False,
         )
+
+    def setting_for(self, group: Group) -> Setting:
+        """The game's lowest payoff is no floor for a rule that is paid in other units."""
+        if not (self.data.own_units and isinstance(group, PAID)):
+            return self.setting
+        return replace(self.setting, lowest_payoff=min(0.0, self.whole.played["payoff"].min()))

@@ -1,9 +1,11 @@
 """The reinforcement that choices imply around the winner (Mohlin, Östling and Wang, Figure 5)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from imitari.estimation.data import ROUND, ChoiceData, players_in, starts_of
+from imitari.estimation.data import ROUND, ChoiceData, players_in, scored_in, starts_of
 from imitari.estimation.frequencies import Frequencies, Periods, within
 from imitari.estimation.reading.settling import settle
 
@@ -14,38 +16,52 @@ FEWEST_FOR_RANGE = 40
 
 
 def equilibrium_play(
-    data: ChoiceData, strategy: np.ndarray, seed: int = 0
+    data: ChoiceData, strategies: Sequence[np.ndarray], seed: int = 0
 ) -> tuple[pd.DataFrame, int]:
-    """Copies of the experiment's rounds in which all play `strategy`, and how many copies.
+    """Copies of the experiment's rounds in which all play an equilibrium, and how many copies.
 
-    Their sessions are numbered on from copy to copy. A very large experiment is copied in part.
+    There is a strategy for each part of `data.by_size`. Sessions are numbered on from copy to copy.
+    A very large experiment is copied in part.
     """
     budget = SLOW_CHOICES if data.game.slowness() else SIMULATED_CHOICES
-    players = players_in(data.rows)
-    players = players[: max(2, np.searchsorted(np.cumsum(players), 3 * budget))]
-    rounds = data.rows.iloc[starts_of(data.rows, ROUND)[: len(players)]]
-    copies = int(np.clip(budget // players.sum(), 1, MOST_REPLICATES))
-    sessions = pd.factorize(rounds["session"])[0]
-    sessions = (sessions + np.arange(copies)[:, None] * (sessions[-1] + 1)).ravel()
-    random, players = np.random.default_rng(seed), np.tile(players, copies)
+    copies = int(np.clip(budget // data.played["count"].sum(), 1, MOST_REPLICATES))
+    random, tables = np.random.default_rng(seed), []
+    for index, (part, strategy) in enumerate(zip(data.by_size, strategies, strict=True)):
+        rows = _copies(part, strategy, copies, 3 * budget // len(strategies), random)
+        tables.append(rows.assign(part=index))
+    rows = pd.concat(tables).sort_values("copy", kind="stable", ignore_index=True)
+    starts = starts_of(rows, ["copy", "part", "session"])
+    rows["session"] = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    return rows.assign(won=settle(rows, data.game).won), copies
+
+
+def _copies(
+    data: ChoiceData, strategy: np.ndarray, copies: int, most: int, random: np.random.Generator
+) -> pd.DataFrame:
+    starts, players = starts_of(data.played, ROUND), players_in(data.played)
+    players = players[: max(2, np.searchsorted(np.cumsum(players), most))]
+    rounds = data.played.iloc[starts[: len(players)]]
+    scored = np.add.reduceat(scored_in(data.played), starts[:-1])[: len(players)]
+    # Each round has two lots of players: those who are scored, and the rest.
+    lots = np.tile(np.column_stack([scored, players - scored]).ravel(), copies)
     numbers = data.game.numbers()
     if players.mean() > len(numbers):
-        counts = random.multinomial(players, strategy / strategy.sum())
-        round, actions = np.nonzero(counts)
-        counts = counts[round, actions]
+        counts = random.multinomial(lots, strategy / strategy.sum())
+        lot, actions = np.nonzero(counts)
+        counts = counts[lot, actions]
     else:
-        round = np.repeat(np.arange(len(players)), players)
-        actions, counts = random.choice(len(numbers), len(round), p=strategy), np.ones_like(round)
-    rows = pd.DataFrame(
-        {
-            "session": sessions[round],
-            "period": np.tile(rounds["period"], copies)[round],
-            "round": np.tile(rounds["round"], copies)[round],
-            "action": numbers[actions],
-            "count": counts,
-        }
-    )
-    return rows.assign(won=settle(rows, data.game).won), copies
+        lot = np.repeat(np.arange(len(lots)), lots)
+        actions, counts = random.choice(len(numbers), len(lot), p=strategy), np.ones_like(lot)
+    copy, round = np.divmod(lot // 2, len(players))
+    return pd.DataFrame({
+        "copy": copy,
+        "session": pd.factorize(rounds["session"])[0][round],
+        "period": rounds["period"].to_numpy()[round],
+        "round": rounds["round"].to_numpy()[round],
+        "action": numbers[actions],
+        "count": counts,
+        "scored": lot % 2 == 0,
+    })  # fmt: skip
 
 
 def _factors(
@@ -57,6 +73,8 @@ def _factors(
     # The attractions sum to 1 at first, and gain 1 in each period that has a winner.
     after = 1.0 + pd.Series(wins > 0).groupby(sessions, observed=True).cumsum().to_numpy()
     followed = (period.groupby(sessions, observed=True).diff(-1) == -1).to_numpy()
+    scored = found.summed(found.count) > 0
+    followed = followed & scored & np.roll(scored, -1)
     cells = (found.wins > 0) & (followed & within(period.to_numpy(), periods))[found.moment]
     moments, winners = found.moment[cells], found.position[cells]
     weights, copy = found.wins[cells] / wins[moments], moments * copies // len(wins)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imitari.estimation.data import scored_in
 from imitari.estimation.history import FitError, History
 from imitari.estimation.model import Model
 from imitari.estimation.result import Fit
@@ -36,8 +37,9 @@ def individual_windows(fit: Fit) -> pd.DataFrame:
     points = np.repeat(fit.point[np.newaxis], len(windows), axis=0)
     points[:, index] = windows
     tables = [_best(each, points, windows, fit.method == "mle") for each in fit.scorer.replayers]
-    if len(tables) > 1:
-        tables = [table.assign(game=game) for game, table in enumerate(tables, 1)]
+    if len(fit.sources) > 1:
+        games = [game for game, source in enumerate(fit.sources, 1) for _ in source.parts]
+        tables = [table.assign(game=game) for game, table in zip(games, tables, strict=True)]
     return pd.concat(tables, ignore_index=True)
 
 
@@ -54,7 +56,11 @@ def _best(
                 best = np.where(losses < least * (1 - 1e-12), window, best)
                 least, most = np.minimum(least, losses), np.maximum(most, losses)
     known = pd.Series(best).where(most - least > 1e-9 * most).astype("Int64")
-    return who.assign(window=known, loss=least)
+    history = replayer.history
+    agents, firsts, _ = history.subjects
+    subjects = agents + np.repeat(firsts[history.session_of], np.diff(history.step_rows))
+    scored = np.bincount(subjects, scored_in(history.data.played)) > 0
+    return who.assign(window=known, loss=least)[scored]
 
 
 def as_trait(windows: pd.DataFrame) -> dict[str, Any]:

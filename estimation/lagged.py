@@ -6,7 +6,15 @@ import numpy as np
 import pandas as pd
 
 from imitari.agents.spec import Invalid
-from imitari.estimation.data import PERIOD, ROUND, ChoiceData, counted, positions_of, starts_of
+from imitari.estimation.data import (
+    PERIOD,
+    ROUND,
+    ChoiceData,
+    counted,
+    positions_of,
+    scored_in,
+    starts_of,
+)
 from imitari.estimation.frequencies import Periods, looked_up, within
 
 
@@ -30,7 +38,7 @@ def _means(values: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> np.nd
 
 def lagged_changes(data: ChoiceData, lags: int) -> pd.DataFrame:
     """A row for each subject and period, or for counts each session and period, with all its lags."""
-    rows, moments = data.rows, starts_of(data.rows, PERIOD)
+    rows, moments = data.played, starts_of(data.played, PERIOD)
     positions, counts = positions_of(rows, data.game).astype(float), rows["count"].to_numpy()
     periods, wins = rows["period"].to_numpy(), counts * rows["won"].to_numpy()
     clock, span = periods - periods.min() + lags + 1, np.ptp(periods) + lags + 2
@@ -41,7 +49,7 @@ def lagged_changes(data: ChoiceData, lags: int) -> pd.DataFrame:
         order, choices = np.argsort(units * span + clock), positions
     else:
         order, units = moments[:-1], sessions
-        choices = np.repeat(_means(positions, counts, moments), np.diff(moments))
+        choices = np.repeat(_means(positions, scored_in(rows), moments), np.diff(moments))
     own_times = (units * span + clock)[order]
     sights = np.repeat(np.arange(len(winners)), np.diff(moments))[order]
     if data.individual and data.sees == "own_round":
@@ -50,6 +58,8 @@ def lagged_changes(data: ChoiceData, lags: int) -> pd.DataFrame:
         seen_at, sights = own_times, np.arange(len(order))
     changes = np.diff(choices[order], prepend=np.nan)
     changes[1:][np.diff(own_times) != 1] = np.nan
+    if data.individual:
+        changes[scored_in(rows)[order] == 0] = np.nan
     table = {"unit": units[order], "period": periods[order], "change": changes}
     later = looked_up(seen_at, winners, seen_at - 1, np.nan)
     for lag in range(1, lags + 1):

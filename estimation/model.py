@@ -13,10 +13,13 @@ from imitari.agents.cumulative import Cumulative
 from imitari.agents.distributions import Distribution, Domain
 from imitari.agents.group import RULES, Group
 from imitari.agents.initial import Dirichlet, ShapeColumns
+from imitari.agents.plugins.agent_rule import AgentRule
+from imitari.agents.plugins.function_rule import FunctionRule
 from imitari.agents.plugins.sharing import load_installed_plugins
 from imitari.agents.rules.rule_learning import Lbriae, LogitBestReply
 from imitari.agents.spec import Invalid, suggestion
 from imitari.estimation.history import FitError, History
+from imitari.estimation.units import WEIGHT, scale_of, scaled_grid, stakes_in
 from imitari.scenarios.errors import dotted, first_problem
 from imitari.scenarios.paths import with_value
 
@@ -24,7 +27,6 @@ Method = Literal["ssd", "mle"]
 Start = Literal["first", "uniform"]
 Free = Iterable[str] | Mapping[str, tuple[float, float] | None]
 
-WEIGHT = "initial.weight"
 WIDEST = 1e6  # no search goes further from zero unless it is asked to
 LEAST_WEIGHT = 1e-3
 WIDEST_WHOLE = 100  # likewise, for whole numbers other than the window
@@ -52,6 +54,7 @@ class Model:
     settings: dict[str, Any]
     free: tuple[Parameter, ...] = ()
     first_choices: bool = False  # each session starts from its first period's choices
+    stakes: float = 1.0  # the size of payoffs, which defaults and ranges follow
 
     @property
     def names(self) -> list[str]:
@@ -68,14 +71,31 @@ class Model:
 
     def keys(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """A scenario's group, but for its size."""
+        return self._nested(self._usual | self.settings | dict(values))
+
+    def _nested(self, by_path: Mapping[str, Any]) -> dict[str, Any]:
         data: dict[str, Any] = {"rule": self.rule}
-        for path, value in (self.settings | dict(values)).items():
+        for path, value in by_path.items():
             data = with_value(data, path, value)
         return data
 
+    @cached_property
+    def _usual(self) -> dict[str, Any]:
+        """The rule's defaults at these stakes. Stating a precision also asks for noisy choice."""
+        group, usual = self._read(self._nested(self.settings)), {}
+        for path, domain in group.domains().items():
+            name, scale = dotted(path), scale_of(group, dotted(path), self.stakes)
+            if name not in self.settings and (scale != 1 or name == "precision"):
+                default = 1.0 if name == "precision" else group.traits()[path[-1]]
+                usual[name] = min(scale * default, domain.high)  # type: ignore[operator]
+        return usual | scaled_grid(group, self.stakes)
+
     def group(self, values: Mapping[str, Any]) -> Group:
+        return self._read(self.keys(values))
+
+    def _read(self, keys: dict[str, Any]) -> Group:
         try:
-            return RULES.read({"size": 1} | self.keys(values))
+            return RULES.read({"size": 1} | keys)
         except ValidationError as error:
             reason, path = first_problem(error)
         except Invalid as error:
@@ -129,7 +149,7 @@ class Model:
         fields = RULES.members[self.base.nests].model_fields
         kept = {key: value for key, value in self.settings.items() if key.split(".")[0] in fields}
         free = tuple(each for each in self.free if each.name in fields)
-        smaller = Model(self.base.nests, kept, free)
+        smaller = Model(self.base.nests, kept, free, stakes=self.stakes)
         reachable = self.values(self.point(smaller.restriction))
         dropped = self.domains.keys() - fields.keys()
         allowed = all(reachable[name] == smaller.restriction[name] for name in dropped)
@@ -144,7 +164,8 @@ class Model:
         """Raises `FitError` unless the rule can be replayed on these data."""
         group = self.group({each.name: each.number(each.low) for each in self.free})
         try:
-            group.check(history.setting)
+            for part in history.parts:
+                group.check(part.setting_for(group))
         except Invalid as error:
             place = f"{dotted(error.path)}: " * (error.path != ("rule",))
             named = f"{self.rule} " * (self.rule not in str(error))
@@ -169,6 +190,9 @@ def model_for(
     if method not in ("ssd", "mle"):
         raise FitError(f"Unknown method {method!r}. Choose ssd or mle.")
     settings = {WEIGHT if key == "weight" else key: each for key, each in (fixed or {}).items()}
+    for key in ("initial", "grid"):  # what these leave out keeps the fit's default
+        if isinstance(settings.get(key), Mapping):
+            settings |= {f"{key}.{name}": each for name, each in settings.pop(key).items()}
     for key in settings.keys() & {"rule", "size", "placement"}:
         raise FitError(f"{key} is not a parameter that a fit can fix.")
     model = Model(rule, settings)
@@ -176,6 +200,7 @@ def model_for(
     drawn = [name for name, value in model.defaults.items() if isinstance(value, Distribution)]
     for name in drawn + ["initial.shape"] * isinstance(shape, Dirichlet | ShapeColumns):
         raise FitError(f"{name}: a fit needs one value for all subjects, not a distribution.")
+    model = at_stakes(model, histories)
 
     free = [free] if isinstance(free, str) else free
     asked = dict(free) if isinstance(free, Mapping) else dict.fromkeys(free)
@@ -196,6 +221,17 @@ def model_for(
     for history in histories:
         model.check(history)
     return model
+
+
+def at_stakes(model: Model, histories: Sequence[History]) -> Model:
+    stakes = stakes_in(histories, model.base)
+    if stakes != 1 and isinstance(model.base, AgentRule | FunctionRule):
+        from imitari.estimation.scoring import feels_payoffs  # which replays a model
+
+        for history in histories:
+            model.check(history)
+        stakes = stakes if any(feels_payoffs(model, each) for each in histories) else 1.0
+    return replace(model, stakes=stakes)
 
 
 def _usually_free(model: Model, histories: Sequence[History], everything: bool) -> set[str]:
@@ -231,12 +267,12 @@ def _starts_from_choices(
 def _parameter(
     model: Model, name: str, within: tuple[float, float] | None, histories: Sequence[History]
 ) -> Parameter:
-    domain = model.domains[name]
-    widest = WIDEST_WHOLE if domain.whole else WIDEST
+    domain, scale = model.domains[name], scale_of(model.base, name, model.stakes)
+    widest = WIDEST_WHOLE if domain.whole else WIDEST * scale
     if name == "window":
         widest = max(history.setting.actions for history in histories)
-    low, high = max(domain.low, -widest), min(domain.high, max(widest, domain.low + widest - 1))
-    low = LEAST_WEIGHT if name == WEIGHT and low else low
+    low, high = max(domain.low, -widest), min(domain.high, widest + max(0, domain.low - 1))
+    low = LEAST_WEIGHT * scale if name == WEIGHT and low else low
     if within is not None:
         low, high = map(float, within)
         for end in (low, high):
@@ -244,13 +280,17 @@ def _parameter(
                 raise FitError(f"{name}: {end:g} is not {domain.wording}.")
         if low >= high:
             raise FitError(f"{name}: a range runs from a lower value to a higher one.")
-    stakes = max(each.game.highest_payoff() - each.setting.lowest_payoff for each in histories) or 1
     if name == WEIGHT:
-        return Parameter(name, low, high, False, low or 0.1, 100 * stakes)
+        return Parameter(name, low, high, False, low or 0.1 * scale, 100 * scale)
     if domain.high <= 1 and name != "noise":
         return Parameter(name, low, high, domain.whole, 0.25, 1)
-    # A parameter may multiply payoffs, and then its size goes against theirs.
-    return Parameter(name, low, high, domain.whole, min(0.1, 1 / stakes), max(4, 30 / stakes))
+    if isinstance(model.base, LogitBestReply):
+        return Parameter(name, low, high, False, 0.01 * scale, 4 * scale)
+    if isinstance(model.base, AgentRule | FunctionRule) and name not in Cumulative.model_fields:
+        # A user's parameter may multiply payoffs, and then its size goes against theirs.
+        stakes = model.stakes
+        return Parameter(name, low, high, domain.whole, min(0.1, 1 / stakes), max(4, 30 / stakes))
+    return Parameter(name, low, high, domain.whole, 0.1 * scale, 30 * scale)
 
 
 def _within_mass(model: Model) -> Model:

@@ -1,6 +1,7 @@
 """Reads the data of a fit: one or several sources, whose sessions may each have their own game."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,16 @@ from imitari.estimation.data import ChoiceData
 from imitari.estimation.history import FitError, History
 from imitari.estimation.reading import Layout, read_choices
 from imitari.estimation.reading.choices import choices_in
-from imitari.estimation.reading.columns import headings_of
+from imitari.estimation.reading.columns import roles_in
 from imitari.estimation.reading.files import read_table
+from imitari.estimation.reading.filtering import apply_filters
 from imitari.estimation.reading.seeing import seeing
 from imitari.estimation.reading.table import as_label, listed
 from imitari.scenarios import Scenario, load_scenario
 from imitari.scenarios.sweep import LABEL
 
-_MAY_DIFFER = ("game", "rounds", LABEL, "seed")  # between pooled points
+# What may differ between pooled points.
+_DESIGN = re.compile(rf"(game|rounds)(\..+)?|population\..+\.size|periods|replicates|seed|{LABEL}")
 
 
 def histories_of(data: Any, game: Any = None, layout: Layout | None = None) -> list[History]:
@@ -31,12 +34,19 @@ def histories_of(data: Any, game: Any = None, layout: Layout | None = None) -> l
             f"Give one game for all data, or one for each of the {len(sources)} sources."
         )
     games = games if len(games) > 1 else (games or [None]) * len(sources)
+    files = [at_home(each).resolve() for each in sources if isinstance(each, str | os.PathLike)]
+    for file in {file for file in files if files.count(file) > 1}:
+        raise FitError(f"{file.name} is given twice, which would count its sessions twice.")
     histories = []
     for source, named in zip(sources, games, strict=True):
         if isinstance(source, History | ChoiceData):
             histories.append(source if isinstance(source, History) else History(source))
         else:
-            histories += _read(source, named, layout or Layout())
+            found = _read(source, named, layout or Layout())
+            if len(files) > 1 and isinstance(source, str | os.PathLike):
+                for history in found:
+                    history.label = history.label or Path(source).name
+            histories += found
     return histories
 
 
@@ -52,7 +62,8 @@ def _read(source: Any, game: Any, layout: Layout) -> list[History]:
         return [History(read_choices(source, game, layout))]
     scenario, sight_known = load_scenario(game), own.is_file() or bool(layout.sees)
     parts = ["game"] if sight_known else ["game", "information"]
-    if not any(path.split(".")[0] in parts for path in scenario.swept):
+    designs = own.is_file() and scenario.swept and all(map(_DESIGN.fullmatch, scenario.swept))
+    if not (designs or any(path.split(".")[0] in parts for path in scenario.swept)):
         setup = scenario.setup()
         layout = layout if sight_known else seeing(layout, setup)
         return [History(read_choices(source, setup.game, layout))]
@@ -67,9 +78,7 @@ def _check_pooling(scenario: Scenario, points: list[int], notes: list[str]) -> N
     setups = [scenario.setup(point) for point in points]
     first, *others = map(scenario.row, points, setups)
     for path in scenario.swept:
-        if path.split(".")[0] not in _MAY_DIFFER and any(
-            row[path] != first[path] for row in others
-        ):
+        if not _DESIGN.fullmatch(path) and any(row[path] != first[path] for row in others):
             raise Invalid(
                 f"holds points of a sweep that differ in {path}, which cannot be pooled. "
                 f"Choose among them, as in --where point={points[0]}."
@@ -84,13 +93,12 @@ def _check_pooling(scenario: Scenario, points: list[int], notes: list[str]) -> N
 def _by_case(source: Any, scenario: Scenario, layout: Layout) -> list[History]:
     """Rows go to a point of the sweep by their column `point`, or else by their session's label."""
     table = read_table(source, layout)
-    for test in layout.where:
-        table.filter(test, layout)
+    apply_filters(table, layout)
     points = range(scenario.point_count)
     labels = [as_label(str(scenario.values(point).get(LABEL, point))) for point in points]
     heading, keys = table.find("point"), list(map(str, points))
     if not heading:
-        heading, keys = headings_of(table, layout).get("session"), labels
+        heading, keys = roles_in(table, layout).get("session"), labels
         labelled = all(LABEL in scenario.values(point) for point in points)
         if not (heading and labelled) or len(set(keys)) < len(keys):
             raise Invalid(
@@ -107,10 +115,9 @@ def _by_case(source: Any, scenario: Scenario, layout: Layout) -> list[History]:
     for point, key in enumerate(keys):
         if (found == key).any():
             notes = [] if histories else table.notes
-            part = replace(table, cells=table.cells[found == key], notes=notes)
-            setup, filtered = scenario.setup(point), layout.model_copy(update={"where": []})
-            data = choices_in(
-                part, setup.game, filtered if table.scenario else seeing(filtered, setup)
-            )
+            scored = None if table.scored is None else table.scored[found == key]
+            part = replace(table, cells=table.cells[found == key], notes=notes, scored=scored)
+            setup = scenario.setup(point)
+            data = choices_in(part, setup.game, layout if table.scenario else seeing(layout, setup))
             histories.append(History(data, labels[point]))
     return histories

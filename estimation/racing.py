@@ -71,7 +71,7 @@ def race(
         progress(done / len(entrants))
     if not fits:
         raise FitError(f"No rule could be fitted. {next(iter(left_out.values()))}")
-    choices = sum(history.players.sum() for history in histories)
+    choices = sum(history.scored.sum() for history in histories)
     table = pd.DataFrame(
         {"model": name, "free": len(fit.model.free), **fit.measures} for name, fit in fits.items()
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from imitari.abm.setup import Setup
-from imitari.estimation.fitted_scenario import design_at
+from imitari.estimation.fitted_scenario import designs_at
 from imitari.estimation.fitting import estimate
 from imitari.estimation.result import Fit
 from imitari.estimation.simulating import experiments
@@ -25,11 +25,13 @@ def under_the_null(fit: Fit, seed: int) -> Iterator[float]:
     """The statistic on ever more experiments of this design, simulated from the nested fit."""
     null = fit.smaller
     assert null
-    seeds = np.random.SeedSequence(seed).generate_state(len(fit.histories)).tolist()
     designs = [
-        design_at(null.model, history, null.parameters) | {"game": history.game, "seed": each}
-        for history, each in zip(fit.histories, seeds, strict=True)
+        design | {"game": history.game}
+        for history in fit.sources
+        for design in designs_at(null.model, history, null.parameters)
     ]
+    seeds = np.random.SeedSequence(seed).generate_state(len(designs)).tolist()
+    designs = [design | {"seed": each} for design, each in zip(designs, seeds, strict=True)]
     for histories in zip(*(experiments(Setup.model_validate(d)) for d in designs), strict=False):
         yield statistic(estimate(fit.model, histories, "mle", fit.starts, fit.seed))
 

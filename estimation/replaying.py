@@ -36,6 +36,7 @@ class Seats(Struct):
     agents: Ints  # empty where the data are counts
     positions: Ints
     payoffs: Floats
+    scored: Ints  # empty if all are
 
 
 class Targets(Struct):
@@ -48,7 +49,7 @@ class Targets(Struct):
     positions: Ints
     shares: Floats
     squares: Floats  # by step: the sum of the squared shares
-    players: Floats
+    players: Floats  # likewise: how many are scored
     shapes: FloatRows  # the initial shape, by session or for all
     last_excess: Floats  # likewise: what the last position's squared chance counts for, less 1
 
@@ -140,7 +141,10 @@ def _score(replay: Replay, slot: int, session: int, step: int) -> None:
     mean = _strategy(replay, 0) if replay.alike else replay.mean
     if not replay.alike:
         fill(mean, 0.0)
+    scored, offset = replay.seats.scored, replay.seats.first_seats[replay.first_rounds[step]]
     for seat in range(player_count(feedback) if personal or not replay.alike else 0):
+        if len(scored) and not scored[offset + seat]:
+            continue
         agent = feedback.players[seat]
         strategy = mean if replay.alike else _strategy(replay, agent)
         chance = strategy[feedback.actions[seat]]
@@ -199,7 +203,8 @@ def replay_slots(replay: Replay) -> int:
                 played = replay.periods[step] == replay.period
                 _seat(replay, step if played else -1)
                 if played:
-                    _score(replay, slot, session, step)
+                    if replay.targets.players[step]:
+                        _score(replay, slot, session, step)
                     step += 1
                 _learn(replay, session)
     return 0

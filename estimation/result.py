@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from imitari.estimation.benchmarks import benchmarks
-from imitari.estimation.fitted_scenario import scenario_at
+from imitari.estimation.fitted_scenario import group_at, scenario_at
 from imitari.estimation.history import FitError, History
 from imitari.estimation.model import Model
 from imitari.estimation.replaying import CHI_SQUARE, FIRST, IMPOSSIBLE, LOG_LIKELIHOOD, SSD
@@ -22,7 +22,7 @@ def measures_of(scorer: Scorer, sums: np.ndarray) -> dict[str, float]:
     """From one point's sums by session. The last four are the columns of Stahl's Table II."""
     total, skipped = sums.sum(axis=0), scorer.model.first_choices
     cells = sum(
-        (each.later.sum() if skipped else len(each.later)) * each.setting.actions
+        (each.later.sum() if skipped else np.count_nonzero(each.scored)) * each.setting.actions
         for each in scorer.histories
     )
     learns = any(each.later.any() for each in scorer.histories)
@@ -83,7 +83,13 @@ class Fit:
 
     @property
     def histories(self) -> list[History]:
-        return list(self.scorer.histories)
+        """As replayed: the sources, with the sessions of each size of round apart."""
+        return self.scorer.histories
+
+    @property
+    def sources(self) -> list[History]:
+        """As read: one for each file, or each case of a sweep."""
+        return self.scorer.sources
 
     @cached_property
     def parameters(self) -> dict[str, float]:
@@ -165,7 +171,7 @@ class Fit:
 
     def scenario(self, **values: Any) -> dict[str, Any]:
         """The experiment's design with the fitted rule, for `imitari.runs.run`."""
-        return scenario_at(self.model, self.histories, self.parameters | values, self.seed)
+        return scenario_at(self.model, self.sources, self.parameters | values, self.seed)
 
     def to_dict(self) -> dict[str, Any]:
         """Fit for JSON."""
@@ -177,11 +183,13 @@ class Fit:
             "parameters": self.parameters,
             "free": self.model.names,
             "initial": self.model.start,
+            "groups": [group_at(self.model, each, self.parameters) for each in self.sources],
+            "games": [each.game.model_dump(mode="json", exclude_none=True) for each in self.sources],
             "standard_errors": errors,
             "errors_from": self.spread.method if self.spread else None,
             "estimates": self.estimates,
             **{name: self.measures[name] for name in shown},
             "comparison": self.comparison,
-            "data": [history.data.totals for history in self.histories],
-            "notes": [*(n for each in self.histories for n in each.data.notes), *self.notes],
+            "data": [history.data.totals for history in self.sources],
+            "notes": [*(n for each in self.sources for n in each.data.notes), *self.notes],
         })  # fmt: skip

@@ -23,7 +23,8 @@ from imitari.agents.plugins.function_rule import FunctionRule
 from imitari.agents.setting import Setting
 from imitari.agents.similarity import Bartlett
 from imitari.agents.traits import Draws, Trait, largest
-from imitari.estimation.history import GROUP, FitError, History
+from imitari.estimation.design import GROUP
+from imitari.estimation.history import FitError, History
 from imitari.estimation.model import Method, Model
 from imitari.estimation.replaying import (
     FIRST,
@@ -69,8 +70,8 @@ class Replayer:
     """Of one model on the sessions of one game."""
 
     def __init__(self, model: Model, history: History) -> None:
-        self.model, self.history, setting = model, history, history.setting
-        group = model.base
+        self.model, self.history, group = model, history, model.base
+        self.setting = setting = history.setting_for(group)
         for each in model.free:
             group = _with(group, each.name, Uniform(uniform=(each.low, each.high)))
         self.shapes = np.full((1, setting.actions), 1 / setting.actions)
@@ -113,7 +114,7 @@ class Replayer:
                 f"Sessions × actions is over the limit of {MOST_SHAPE_CELLS:,} for a start from "
                 "the first period's choices. Start from uniform attractions."
             )
-        return history.shares[history.first_steps[:-1]].toarray()
+        return history.first_shares.toarray()
 
     @cached_property
     def copies(self) -> int:
@@ -176,7 +177,7 @@ class Replayer:
         personal: bool = False,
         steps: int = 0,
     ) -> Replay:
-        history, replay, setting = self.history, self._replay, self.history.setting
+        history, replay, setting = self.history, self._replay, self.setting
         if reach:
             setting = replace(
                 setting, order=np.arange(reach + 1), numbers=setting.numbers[: reach + 1]
@@ -248,11 +249,21 @@ class Replayer:
         return 0
 
 
+def feels_payoffs(model: Model, history: History) -> bool:
+    """Whether a user's rule learns from the size of payoffs, and not only from who won."""
+    rows, point = history.data.played, model.point({})[np.newaxis]
+    halved = History(replace(history.data, played=rows.assign(payoff=rows["payoff"] / 2)))
+    sessions = np.arange(len(history.sessions))
+    sums = [Replayer(model, each).sums(point, sessions, False) for each in (history, halved)]
+    return not np.array_equal(sums[0], sums[1], equal_nan=True)
+
+
 class Scorer:
     """Of one model on all sessions, which are numbered through the games in order."""
 
     def __init__(self, model: Model, histories: Sequence[History], method: Method) -> None:
-        self.model, self.histories, self.method = model, histories, method
+        self.model, self.sources, self.method = model, list(histories), method
+        self.histories = histories = [part for source in histories for part in source.parts]
         self.replayers = [Replayer(model, history) for history in histories]
         self._starts = np.cumsum([0, *(len(history.sessions) for history in histories)])
         self.sessions = int(self._starts[-1])

@@ -27,7 +27,7 @@ def targets_of(history: History, shapes: np.ndarray, reach: int | None = None) -
         positions=shares.indices,
         shares=shares.data,
         squares=history.squares,
-        players=history.players,
+        players=history.scored,
         shapes=shapes,
         last_excess=excess,
     )

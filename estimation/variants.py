@@ -9,8 +9,9 @@ import pandas as pd
 from imitari.agents.cumulative import Cumulative
 from imitari.estimation.fitting import assessed, estimate
 from imitari.estimation.history import FitError
-from imitari.estimation.model import WEIGHT, Model
+from imitari.estimation.model import Model, at_stakes
 from imitari.estimation.result import Fit
+from imitari.estimation.units import WEIGHT
 
 WEIGHTS = (0.5, 1, 2, 4)  # times that of the fit
 QUICK_CELLS = 10**7  # choices × actions × actions / 100, up to which they are made unasked
@@ -27,9 +28,9 @@ def is_quick(fit: Fit) -> bool:
 
 def _row(fit: Fit, model: Model) -> dict[str, Any]:
     if model != fit.model:
-        for history in fit.histories:
+        for history in fit.sources:
             model.check(history)
-        fit = assessed(estimate(model, fit.histories, fit.scorer.method, fit.starts, fit.seed))
+        fit = assessed(estimate(model, fit.sources, fit.scorer.method, fit.starts, fit.seed))
     errors = fit.estimates.set_index("parameter")["standard_error"]
     window = {"window": fit.parameters["window"], "standard_error": errors.get("window")}
     return window | {"ssd": fit.ssd, "cv_ssd": fit.cv_ssd}
@@ -52,7 +53,7 @@ def by_start(fit: Fit) -> pd.DataFrame:
     for first in (True, False) if one_game else (False,):
         for factor in WEIGHTS:
             weight = factor * fit.parameters[WEIGHT]
-            other = Model(model.rule, settings | {WEIGHT: weight}, free, first)
+            other = Model(model.rule, settings | {WEIGHT: weight}, free, first, model.stakes)
             models.append(({"initial": other.start, "weight": weight}, other))
     return pd.DataFrame(_rows(fit, models))
 
@@ -63,7 +64,9 @@ def by_rule(fit: Fit) -> pd.DataFrame:
     shared = {k: v for k, v in model.settings.items() if k.split(".")[0] in Cumulative.model_fields}
     kept = tuple(each for each in model.free if each.name.split(".")[0] in Cumulative.model_fields)
     for rule in dict.fromkeys([model.rule, "gci", "reinforcement"]):
-        other = model if rule == model.rule else Model(rule, shared, kept, model.first_choices)
+        other = model
+        if rule != model.rule:
+            other = at_stakes(Model(rule, shared, kept, model.first_choices), fit.sources)
         free = tuple(each for each in other.free if each.name != "window")
         narrow = replace(other, settings=other.settings | {"window": 1}, free=free)
         models += [({"model": rule}, other), ({"model": f"{rule}, window 1"}, narrow)]

@@ -71,13 +71,14 @@ def plot_session(fit: Fit, game: int = 0, session: int = 0) -> Sheet:
         raise NothingToDraw("This session has too many periods and actions to draw.")
     order = np.argsort(history.setting.order)
     model = fit.scorer.replayers[game].predictions(fit.point, session + 1)[first:, order]
+    scored = history.scored[first:end] > 0
     data = history.shares[first:end].toarray()[:, order]
     draw = _over_time if len(order) <= FEW_ACTIONS else _by_period
-    sheet = draw(fit, game, np.arange(first, end), data, model)
-    name = (
-        history.label if len(history.sessions) == 1 and history.label else history.sessions[session]
+    sheet = draw(fit, game, np.arange(first, end)[scored], data[scored], model[scored])
+    source = f" of {history.label}" * bool(history.label)
+    sheet.suptitle(
+        plain(f"Session {history.sessions[session]}{source}"), fontsize=SMALL + 1, x=0.01, ha="left"
     )
-    sheet.suptitle(f"Session {plain(name)}", fontsize=SMALL + 1, x=0.01, ha="left")
     return sheet
 
 

@@ -8,14 +8,11 @@ import pandas as pd
 from imitari.abm.games import Game
 from imitari.agents.spec import Invalid
 from imitari.estimation.data import PERIOD, ROUND, ChoiceData, counted, starts_of
-from imitari.estimation.reading import rounds
-from imitari.estimation.reading.columns import (
-    Headings,
-    actions_as_written,
-    game_actions,
-    headings_of,
-)
+from imitari.estimation.reading import otree, rounds
+from imitari.estimation.reading.actions import actions_as_written, game_actions
+from imitari.estimation.reading.columns import Headings, headings_of
 from imitari.estimation.reading.files import read_table
+from imitari.estimation.reading.filtering import apply_filters
 from imitari.estimation.reading.layout import PAIRINGS, Layout
 from imitari.estimation.reading.outcomes import outcomes_of
 from imitari.estimation.reading.rounds import joint
@@ -28,15 +25,15 @@ def read_choices(source: Any, game: Any, layout: Layout | None = None) -> Choice
     """`source` is a file, a results folder or a DataFrame; `game` is as for `load_game`."""
     game, layout = load_game(game, sized=False)[0], layout or Layout()
     try:
-        return choices_in(read_table(source, layout), game, layout)
+        table = read_table(source, layout)
+        apply_filters(table, layout)
+        return choices_in(table, game, layout)
     except Invalid as error:
         name = "The table" if isinstance(source, pd.DataFrame) else source
         raise Invalid(f"{name}: {error}") from None
 
 
 def choices_in(table: Table, game: Game, layout: Layout) -> ChoiceData:
-    for test in layout.where:
-        table.filter(test, layout)
     headings = headings_of(table, layout)
     written = actions_as_written(table, headings["action"], game, layout)
     table.keep(~np.isnan(written), "with no action")
@@ -52,16 +49,34 @@ def choices_in(table: Table, game: Game, layout: Layout) -> ChoiceData:
     rows, order = _sorted_rows(table, headings, written, game, layout)
     if len(game.stages) > 1 and table.unfiltered is not None and "period" in headings:
         _refuse_late_start(rows, table.unfiltered[headings["period"]])
+    if table.usual == otree.OTREE:
+        otree.refuse_shared_field(rows, headings["action"])
+        if "subject" in headings:
+            otree.note_zeros(rows, written[order] == 0, table.notes)
     payoff, won = outcomes_of(rows, game, table, headings, layout, order, written[order])
     rows.insert(5, "payoff", payoff)
     rows.insert(6, "won", won)
     individual = "subject" in headings
+    if table.scored is not None:
+        rows = _with_scored(rows, table.scored[order])
     if not individual and "count" not in headings:
-        keys = [*ROUND, "action", "payoff", "won"]
+        keys = [*ROUND, "action", "payoff", "won", *["scored"] * ("scored" in rows)]
         counts = rows.groupby(keys, observed=True, as_index=False)["count"].sum()
         rows = counts.assign(subject=np.nan)[rows.columns]
     _note_gaps(rows, individual, table.notes)
-    return ChoiceData(rows, game, sees_of(rows, table, headings, layout), individual, table.notes)
+    sees = sees_of(rows, table, headings, layout)
+    return ChoiceData(rows, game, sees, individual, table.notes, layout.payoffs == "file")
+
+
+def _with_scored(rows: pd.DataFrame, scored: np.ndarray) -> pd.DataFrame:
+    """Without sessions in which nothing is left to score."""
+    if not scored.any():
+        raise Invalid("has no choice in the rows that pass --where")
+    if scored.all():
+        return rows
+    rows = rows.assign(scored=scored)
+    kept = rows.groupby("session", observed=True)["scored"].transform("any")
+    return rows[kept].reset_index(drop=True)
 
 
 def _spread(codes: np.ndarray, labels: pd.Index) -> Any:
@@ -74,7 +89,7 @@ def _sorted_rows(
     table: Table, headings: Headings, written: np.ndarray, game: Game, layout: Layout
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The rows, and the place of each in the table."""
-    actions = game_actions(table, headings["action"], written, game, layout.rounding)
+    actions = game_actions(table, headings, written, game, layout)
     ones = np.ones(len(actions), np.int64)
 
     def labels(role: str, otherwise: float) -> tuple[np.ndarray, pd.Index]:
@@ -87,13 +102,16 @@ def _sorted_rows(
     periods = table.whole_numbers(headings["period"]) if "period" in headings else ones
     moments = joint(sessions, periods - periods.min())
     if "subject" in headings:
-        _refuse_repeats(table, joint(moments, subjects), "session, period and subject")
+        mend = _if_no_subjects(headings)
+        _refuse_repeats(table, joint(moments, subjects), "session, period and subject", mend)
     elif role := next(iter(headings.keys() & PAIRINGS[1:]), None):
         raise Invalid(f"needs a column of subjects beside {headings[role]!r}")
     if "round" in headings:
         played = rounds.by_label(table, headings["round"], moments)
     elif "partner" in headings:
-        played = rounds.by_partner(table, headings["partner"], moments, subjects, subject_labels)
+        played = rounds.by_partner(
+            table, headings["partner"], headings["subject"], moments, subjects
+        )
     elif heading := headings.get("partner_action"):
         others = actions_as_written(table, heading, game, layout)
         table.refuse(np.isnan(others), heading, "is missing.")
@@ -116,13 +134,22 @@ def _sorted_rows(
     return pd.DataFrame(columns, copy=False), order
 
 
-def _refuse_repeats(table: Table, key: np.ndarray, what: str) -> None:
+def _if_no_subjects(headings: Headings) -> str:
+    heading = headings["subject"]
+    session = "" if "session" in headings else f"--column session={heading} "
+    return (
+        f" If {heading!r} is a class or the like, and subjects have no ids, add {session}"
+        "--column subject=none to read the choices as counts."
+    )
+
+
+def _refuse_repeats(table: Table, key: np.ndarray, what: str, mend: str = "") -> None:
     if not np.diff(np.sort(key)).all():
         again = pd.Series(key).duplicated().argmax()
         raise Invalid(
             f"{table.at(again)} is a duplicate: it has the {what} of "
             f"{table.at((key == key[again]).argmax())}. If they belong to different sessions or "
-            "games, add --column session=HEADING or --where."
+            f"games, add --column session=HEADING or --only.{mend}"
         )
 
 

@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from imitari.agents.files import MOST_BYTES, at_home
 from imitari.agents.spec import Invalid
-from imitari.agents.tables import HEADER_ROWS, plain, read_long_cells, rows_under
-from imitari.estimation.reading import labs
+from imitari.agents.tables import HEADER_ROWS, plain, rows_under
+from imitari.estimation.reading import formats, otree, ztree
 from imitari.estimation.reading.layout import ROLES, Layout
-from imitari.estimation.reading.table import Table, listed
+from imitari.estimation.reading.table import Table, as_number, listed
 from imitari.scenarios import load_scenario
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they start; z-Tree's .xls is text
@@ -18,11 +19,16 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they start; z-Tree's .x
 
 def read_table(source: Any, layout: Layout) -> Table:
     table = _of_frame(source) if isinstance(source, pd.DataFrame) else _of_file(source, layout)
-    if layout.treatment is not None and table.usual != labs.ZTREE:
-        raise Invalid(
-            "is not a z-Tree file, so --treatment does not apply. Pick rows with --where."
-        )
-    return labs.from_otree(table, layout)
+    for option, given, applies, kind in (
+        ("treatment", layout.treatment is not None, table.usual == ztree.ZTREE, "a z-Tree file"),
+        ("table", layout.table != "subjects", table.usual == ztree.ZTREE, "a z-Tree file"),
+        ("sheet", layout.sheet, not table.separator, "a workbook"),
+        ("encoding", layout.encoding, table.place == "line", "a text file"),
+    ):
+        if given and not applies:
+            mend = " Pick rows with --where." * (option == "treatment")
+            raise Invalid(f"is not {kind}, so --{option} does not apply.{mend}")
+    return otree.from_otree(table, layout)
 
 
 def _of_frame(frame: pd.DataFrame, first_row: int | None = None) -> Table:
@@ -32,12 +38,32 @@ def _of_frame(frame: pd.DataFrame, first_row: int | None = None) -> Table:
         frame = frame.reset_index(named)
     if first_row is not None:
         frame = frame.set_axis(pd.RangeIndex(first_row, first_row + len(frame)))
-    return Table(frame.rename(columns=lambda name: str(name).strip()))
+    frame = frame.rename(columns=lambda name: str(name).strip())
+    # Stata's floats are single, and their 0.1 would fail a test of <= 0.1.
+    for place in np.flatnonzero(frame.dtypes == "float32"):
+        values, codes = np.unique(frame.iloc[:, place], return_inverse=True)
+        frame.isetitem(place, values.astype(str).astype(float)[codes])
+    return Table(frame)
 
 
-def _parsed(what: str, read: Any, path: Path, **options: Any) -> Any:
+def _of_stata(path: Path) -> Table:
+    cells, value_labels = _parsed("Stata", formats.stata_cells, path)
+    table = _of_frame(cells, 1)
+    for heading, labels in value_labels.items():
+        used = {code: labels.get(code) for code in cells[heading].dropna().unique()}
+        numbers = {code: as_number(label or "") for code, label in used.items()}
+        if None not in numbers.values():  # numbers that Stata took for text, and encoded
+            table.cells[heading] = table.cells[heading].map(numbers)
+            continue
+        table.value_labels[heading] = labels
+        if len(set(used.values()) - {None}) == len(used):
+            table.labelled.add(heading)
+    return table
+
+
+def _parsed(what: str, read: Any, path: Path) -> Any:
     try:
-        return read(path, **options)
+        return read(path)
     except (MemoryError, PermissionError):
         raise
     except Exception as error:  # each library has its own, for a damaged file
@@ -55,21 +81,13 @@ def _of_file(source: str | Path, layout: Layout) -> Table:
     if path.stat().st_size > MOST_BYTES:
         raise Invalid(f"is larger than the limit of {MOST_BYTES // 2**30} GB. Save it as Parquet.")
     if path.suffix.lower() == ".dta":
-        return _of_frame(_parsed("Stata", pd.read_stata, path), 1)
+        return _of_stata(path)
     content = path.read_bytes()
     if content.startswith(_WORKBOOKS):
         return _of_cells(_sheet(path, layout), "row", layout)
-    if layout.encoding:
-        try:
-            content = content.decode(layout.encoding).encode()
-        except (LookupError, UnicodeError) as error:
-            raise Invalid(f"cannot be read as {layout.encoding}: {error}") from None
-    try:
-        cells = read_long_cells(content, _headings(layout))
-    except Invalid as error:
-        mend = " Or name its encoding, such as --encoding cp1252 or utf-16."
-        raise Invalid(f"{error}{mend * ('UTF-8' in str(error))}") from None
-    return _of_cells(cells, "line", layout)
+    return _of_cells(
+        formats.text_cells(content, layout.encoding, _headings(layout)), "line", layout
+    )
 
 
 def _of_results(folder: Path) -> Table:
@@ -86,12 +104,7 @@ def _headings(layout: Layout) -> set[str]:
 
 
 def _sheet(path: Path, layout: Layout) -> pd.DataFrame:
-    options = {"header": None, "dtype": str, "na_filter": False, "engine": "calamine"}
-    sheets = {}
-    for name, cells in _parsed("Excel", pd.read_excel, path, sheet_name=None, **options).items():
-        cells = cells.fillna("").map(str.strip).astype("string[pyarrow]").set_axis(cells.index + 1)
-        if (filled := cells != "").any(axis=None):
-            sheets[name] = cells.loc[filled.any(axis=1), filled.any(axis=0)]
+    sheets = _parsed("Excel", formats.sheets_of, path)
     if not sheets:
         raise Invalid("is empty")
     if layout.sheet is None:
@@ -100,7 +113,6 @@ def _sheet(path: Path, layout: Layout) -> pd.DataFrame:
         found = [name for name in sheets if name.casefold() == layout.sheet.casefold()]
     if len(found) != 1:
         raise Invalid(f"has the sheets {listed(sheets)}. Choose one with --sheet.")
-    sheets[found[0]].attrs["separator"] = ""
     return sheets[found[0]]
 
 
@@ -111,8 +123,8 @@ def _known(cells: pd.DataFrame, layout: Layout) -> pd.Series:
 
 
 def _of_cells(cells: pd.DataFrame, place: str, layout: Layout) -> Table:
-    if labs.is_ztree(cells):
-        return labs.from_ztree(cells, place, layout)
+    if ztree.is_ztree(cells):
+        return ztree.from_ztree(cells, place, layout)
     known, widths = _known(cells, layout), (cells.head(HEADER_ROWS) != "").sum(axis=1)
     # A title may repeat a heading, but it is narrower than the table.
     header = known.where(2 * widths > widths.max(), -1).idxmax()

@@ -5,7 +5,9 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from imitari.agents.spec import Invalid, Spec, suggestion
+from imitari.agents.tables import plain
 from imitari.estimation.data import Sees
+from imitari.estimation.reading.table import listed
 
 # What a column can hold, with the headings that are taken for it, the likeliest first.
 ROLES = {
@@ -25,7 +27,8 @@ ABSENT = "none"  # as a heading: the file has no such column
 
 class Layout(Spec):
     columns: dict[str, str] = Field({}, description="Headings by role, such as {action: x}.")
-    where: list[str] = Field([], description="Keep only rows such as contest=lottery or period<=7.")
+    where: list[str] = Field([], description="Score only rows such as sex=f or period<=7.")
+    only: list[str] = Field([], description="Read only such rows, as if there were no others.")
     labels: list[str] | dict[str, int] | None = Field(
         None, description="What the file calls the actions: in order, or each with its number."
     )
@@ -47,3 +50,19 @@ class Layout(Spec):
         for role in columns.keys() - ROLES.keys():
             raise Invalid(f"no column holds a {role!r}. {suggestion(role, ROLES)}")
         return columns
+
+    def part(self, what: str, headings: dict[str, set[str]]) -> str:
+        """The treatment or app that is asked for, or else the only one with a column of actions."""
+        wanted = getattr(self, what)
+        names = [self.columns["action"]] if "action" in self.columns else ROLES["action"]
+        actions = {plain(prefix + name) for name in names for prefix in ("", "player.")}
+        if wanted is None:
+            found = [key for key in headings if actions & set(map(plain, headings[key]))]
+        else:
+            found = [key for key in headings if key.casefold() == str(wanted).casefold()]
+        if len(found) != 1 and (wanted is not None or len(headings) > 1):
+            raise Invalid(
+                f"has the {what}s {listed(found or headings)}. "
+                f"Choose one with --{what}, and name the actions with --column action=HEADING."
+            )
+        return next(iter(found or headings))

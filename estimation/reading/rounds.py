@@ -1,5 +1,7 @@
 """Who played with whom."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -31,17 +33,38 @@ def by_label(table: Table, heading: str, periods: np.ndarray) -> np.ndarray:
     return labels.to_numpy()[codes] if labels.dtype.kind == "i" else _numbered(periods, codes)
 
 
+def _named(cell: str, subjects: set[str]) -> list[str]:
+    """The subjects in a cell such as 3, or a list such as [3, 5] or ID3; ID5."""
+    cell = cell.strip("[](){} ")
+    if cell in subjects:
+        return [cell]
+    numbers = [str(int(each)) for each in re.findall(r"\d{1,18}", cell)]
+    readings = [re.split(r"[,;|]", cell), [cell], cell.split()]
+    readings += [numbers] if re.fullmatch(r"([^\W\d]+ ?\d+[,;| ]*)+", cell) else []
+    named = ([as_label(each.strip("'\" ")) for each in reading] for reading in readings)
+    return next((each for each in named if each and subjects.issuperset(each)), [])
+
+
+def members(table: Table, partners: str, subjects: str) -> tuple[np.ndarray, np.ndarray]:
+    """By row: a code for the set of a subject and those it names, and its size, 1 for nobody."""
+    (lists, cells), (own, names) = table.distinct(partners), table.distinct(subjects)
+    labels = list(map(as_label, names))
+    known = set(labels)
+    named = [_named(cell, known) for cell in cells]
+    pair_of, pairs = pd.factorize(lists * len(labels) + own)
+    sets = [frozenset([labels[pair % len(labels)], *named[pair // len(labels)]]) for pair in pairs]
+    return pd.factorize(pd.Series(sets))[0][pair_of], np.array(list(map(len, sets)))[pair_of]
+
+
 def by_partner(
-    table: Table, heading: str, periods: np.ndarray, subjects: np.ndarray, labels: pd.Index
+    table: Table, heading: str, subject: str, periods: np.ndarray, subjects: np.ndarray
 ) -> np.ndarray:
-    places = {as_label(str(label)): place for place, label in enumerate(labels)}
-    partners = table.each(heading, lambda text: places.get(text, len(labels)))
-    own, named = np.split(joint(np.tile(periods, 2), np.append(subjects, partners)), 2)
-    rows = pd.Index(own).get_indexer(named)
-    table.refuse(rows < 0, heading, "is not a subject with a choice in this period.")
-    wrong = (partners[rows] != subjects) | (partners == subjects)
-    table.refuse(wrong, heading, "is not another subject who names this one as partner.")
-    return _numbered(periods, np.minimum(subjects, partners))
+    sets, sizes = members(table, heading, subject)
+    table.refuse(sizes < 2, heading, "does not name other subjects with a choice.")
+    together = pd.Series(subjects).groupby(joint(periods, sets))
+    why = "names subjects who have no choice in this period, or do not name the same round."
+    table.refuse(together.transform("size").to_numpy() != sizes, heading, why)
+    return _numbered(periods, together.transform("min").to_numpy())
 
 
 def by_partner_action(

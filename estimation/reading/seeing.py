@@ -33,13 +33,24 @@ def seeing(layout: Layout, setup: Setup) -> Layout:
         raise FitError(f"{error} To read the data as if it were, add --sees.") from None
 
 
-def sees_of(rows: pd.DataFrame, table: Table, headings: Headings, layout: Layout) -> Sees:
+def _known_sight(table: Table, layout: Layout) -> Sees | None:
     if table.scenario:
         layout = seeing(layout, table.scenario.setup(int(table.cells["point"].iloc[0])))
-    if layout.sees or len(starts_of(rows, ROUND)) == len(starts_of(rows, PERIOD)):
-        return layout.sees or "everyone"
+    return layout.sees
+
+
+def sees_with(table: Table, headings: Headings, layout: Layout) -> Sees:
+    """Where a period has several rounds."""
     # A column named round is imitari's own, where all see all. In a lab's groups they do not.
-    sees: Sees = "everyone" if plain(headings.get("round")) == "round" else "own_round"
+    usual: Sees = "everyone" if plain(headings.get("round")) == "round" else "own_round"
+    return _known_sight(table, layout) or usual
+
+
+def sees_of(rows: pd.DataFrame, table: Table, headings: Headings, layout: Layout) -> Sees:
+    known = _known_sight(table, layout)
+    if known or len(starts_of(rows, ROUND)) == len(starts_of(rows, PERIOD)):
+        return known or "everyone"
+    sees = sees_with(table, headings, layout)
     seen = "everyone in the session" if sees == "everyone" else "their own round only"
     table.notes.append(f"Subjects are taken to have seen {seen}; --sees changes that.")
     return sees

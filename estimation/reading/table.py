@@ -1,6 +1,5 @@
 """A file's rows under their headings, and what their cells mean."""
 
-import operator
 import re
 import unicodedata
 from collections.abc import Callable
@@ -13,27 +12,22 @@ import pandas as pd
 from imitari.agents.spec import Invalid, suggestion
 from imitari.agents.tables import numbers_of, plain
 from imitari.estimation.data import counted
-from imitari.estimation.reading.layout import ROLES, Layout
 from imitari.scenarios import Scenario
 
 MISSING = ("", "-", ".", "na", "n/a", "#n/a", "nan", "null")
-SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
+SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
 MOST_LISTED = 30
-_TESTS = {
-    "!=": operator.ne,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "=": operator.eq,
-    "<": operator.lt,
-    ">": operator.gt,
-}
+NAME_ENCODING = "Name its encoding, such as --encoding cp1252 or utf-16."
 
 
 def as_label(text: str) -> str:
     """A column with gaps is often saved with 7.0 for 7."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text)
+
+
+def as_number(text: str) -> float | None:
+    return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?[0-9]*[.,]?[0-9]+", text) else None
 
 
 def listed(names: Any) -> str:
@@ -56,6 +50,9 @@ class Table:
     scenario: Scenario | None = None  # of a results folder
     notes: list[str] = field(default_factory=list)
     unfiltered: pd.DataFrame | None = None  # the cells before any filter, if there was one
+    scored: np.ndarray | None = None  # by row, if a filter chose whose choices are
+    value_labels: dict[str, dict[float, str]] = field(default_factory=dict)  # Stata's, by heading
+    labelled: set[str] = field(default_factory=set)  # where every value has a label of its own
 
     def find(self, name: str) -> str | None:
         headings = list(self.cells.columns)
@@ -92,17 +89,38 @@ class Table:
             left_out = counted(int((~kept).sum()), "row")
             self.notes.append(f"Left out {left_out} {why} (first at {self.at(kept.argmin())}).")
             self.cells = self.cells[kept]
+            self.scored = None if self.scored is None else self.scored[kept]
 
     def distinct(self, heading: str) -> tuple[np.ndarray, pd.Series]:
         """Each row's place among the column's distinct texts, which are indexed as their first rows."""
         codes, values = pd.factorize(self.cells[heading], use_na_sentinel=False)
         first = np.empty(len(values), np.int64)
         first[codes[::-1]] = np.arange(len(codes))[::-1]
-        texts = pd.Series(values, self.cells.index[first]).astype("string[pyarrow]")
-        return codes, texts.fillna("").str.strip()
+        texts = pd.Series(values, self.cells.index[first])
+        if heading in self.labelled:
+            texts = texts.map(self.value_labels[heading])
+        return codes, texts.astype("string[pyarrow]").fillna("").str.strip()
+
+    def shown(self, heading: str) -> list[str]:
+        """The distinct texts that are not empty, for a message."""
+        return list(dict.fromkeys(filter(None, map(as_label, self.distinct(heading)[1]))))
+
+    def _checked(self, heading: str) -> tuple[np.ndarray, pd.Series]:
+        """As `distinct`, for a column that is used."""
+        codes, texts = self.distinct(heading)
+        garbled = texts.str.contains("\ufffd", regex=False).to_numpy(bool)
+        self.refuse(garbled[codes], heading, f"is in another encoding. {NAME_ENCODING}")
+        broken = texts.isin(SPREADSHEET_ERRORS).to_numpy()
+        self.refuse(broken[codes], heading, "is a spreadsheet's error.")
+        return codes, texts
+
+    def codes(self, heading: str) -> np.ndarray:
+        """Equal for rows whose cells mean the same. Nothing is refused."""
+        codes, texts = self.distinct(heading)
+        return pd.factorize(texts.map(as_label))[0][codes]
 
     def each(self, heading: str, meaning: Callable[[str], Any]) -> np.ndarray:
-        codes, texts = self.distinct(heading)
+        codes, texts = self._checked(heading)
         return np.array([meaning(as_label(text)) for text in texts])[codes]
 
     def numbers(self, heading: str) -> np.ndarray:
@@ -112,7 +130,7 @@ class Table:
             numbers = column.to_numpy(float, na_value=np.nan)
             self.refuse(np.isinf(numbers), heading, "is not a number.")
             return numbers
-        codes, texts = self.distinct(heading)
+        codes, texts = self._checked(heading)
         there, numbers = ~texts.str.lower().isin(MISSING).to_numpy(), np.full(len(texts), np.nan)
         numbers[there] = numbers_of(texts[there], heading, self.separator, self.place)
         return numbers[codes]
@@ -127,10 +145,8 @@ class Table:
 
     def labels(self, heading: str) -> tuple[np.ndarray, pd.Index]:
         """Each row's place among the sorted labels, which are integers if they all can be."""
-        codes, texts = self.distinct(heading)
+        codes, texts = self._checked(heading)
         self.refuse(texts.str.lower().isin(MISSING).to_numpy()[codes], heading, "is missing.")
-        broken = texts.isin(SPREADSHEET_ERRORS).to_numpy()[codes]
-        self.refuse(broken, heading, "is a spreadsheet's error.")
         names: list[Any] = list(map(as_label, texts))
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
             names = list(map(int, names))
@@ -138,41 +154,3 @@ class Table:
         else:
             labels = pd.Index(sorted(sorted(set(names)), key=_natural))
         return labels.get_indexer(names)[codes], labels
-
-    def _tested(self, name: str, layout: Layout) -> str:
-        """The column with that heading, or else with that role."""
-        role, names = plain(name), [name]
-        if role in layout.columns:
-            names.append(layout.columns[role])
-        elif role in ROLES:
-            taken = set(map(plain, layout.columns.values()))
-            usual = [self.usual.get(role, role), *ROLES[role]]
-            names += [each for each in usual if plain(each) not in taken]
-        return next(filter(None, map(self.find, names)), None) or self.heading(name)
-
-    def filter(self, test: str, layout: Layout) -> None:
-        parts = re.fullmatch(f"(.+?)({'|'.join(_TESTS)})(.*)", test)
-        if not parts:
-            raise Invalid(f"--where {test}: write a test such as contest=lottery or 'period<=14'")
-        name, sign, wanted = map(str.strip, parts.groups())
-        heading, compare = self._tested(name, layout), _TESTS[sign]
-        if compare in (operator.eq, operator.ne):
-            values = {_comparable(value) for value in wanted.split(",")}
-            kept = compare(self.each(heading, lambda text: _comparable(text) in values), True)
-        elif isinstance(limit := _comparable(wanted), float):
-            kept = compare(self.numbers(heading), limit)
-        else:
-            raise Invalid(f"--where {test}: {wanted!r} is not a number")
-        if not kept.any():
-            held = listed(self.distinct(heading)[1])
-            raise Invalid(f"has no row where {test}. Column {heading!r} holds {held}.")
-        if self.unfiltered is None:
-            self.unfiltered = self.cells
-        self.keep(kept, f"that fail {test}")
-
-
-def _comparable(text: str) -> float | str:
-    text = as_label(text).casefold()
-    if re.fullmatch(r"[+-]?[0-9]*[.,]?[0-9]+", text):
-        return float(text.replace(",", "."))
-    return "" if text in MISSING else text

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -51,3 +52,13 @@ def test_json(describe):
 def test_bad_options(describe, options, message):
     with pytest.raises(UserError, match=message):
         describe(*options)
+
+
+def test_several_files_are_pooled_and_their_sessions_kept_apart(imitari, tmp_path):
+    files = [str(tmp_path / name) for name in ("a.csv", "b.csv")]
+    for file, (first, second) in zip(files, ((1, 2), (3, 3)), strict=True):
+        Path(file).write_text(f"period,subject,action\n1,1,{first}\n1,2,{second}\n")
+    found = json.loads(imitari("describe", *files, "--game", RPS, "--json")[1])
+    assert (found["data"]["sessions"], found["data"]["subjects"]) == (2, 4)
+    assert found["table"]["all"]["mean"] == 2.25
+    assert "given twice" in imitari("describe", files[0], files[0], "--game", RPS)[2]

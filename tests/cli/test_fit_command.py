@@ -76,3 +76,15 @@ def test_race_and_recover_print_their_tables(imitari):
     assert code == 0 and "Ranked by LL, cross-validated" in out and "Left out ewa" in out
     code, out, _ = imitari("recover", "lab", "--repeats", "2")
     assert code == 0 and "better than reinforcement in 100.0%" in out
+
+
+def test_files_are_saved_before_the_tables_are_shown(imitari, monkeypatch):
+    def closed(tables):
+        raise OSError("The terminal has gone")
+
+    for module in ("fit", "describe"):
+        monkeypatch.setattr(f"imitari.cli.{module}.show_text", closed)
+    assert imitari("fit", "lab.csv", *GAME, "--no-variants", "--out", "here")[0] == 1
+    assert imitari("describe", "lab.csv", *GAME, "--figures", "here")[0] == 1
+    saved = {path.name for path in Path("here").iterdir()}
+    assert saved >= {"fit.json", "scenario.yaml", "report.html", "play_by_period.png"}

@@ -1,6 +1,7 @@
 """A replay must predict what the simulation's agents were about to do."""
 
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import plain_fits
 import pytest
 
 from imitari.agents.group import RULES
+from imitari.agents.rules.rule_learning import Grid
 from imitari.estimation import fit
 from imitari.estimation.model import model_for
 from imitari.estimation.pooling import histories_of
@@ -69,7 +71,9 @@ def test_a_replay_gives_the_agents_own_probabilities(rule, game, values, network
     table, likelihood, ssd = played(rule, game, values, network)
     layout = Layout(sees="everyone" if network == "complete" else "own_round")
     histories = histories_of(table, game, layout)
-    model = model_for(histories, rule, "mle", list(values))
+    # The run had the rule's own defaults, whereas a fit's follow the size of the payoffs.
+    stakes = 100 if rule in ("worldly_lbriae", "rule_learning") else 1
+    model = replace(model_for(histories, rule, "mle", list(values)), stakes=stakes)
     scorer = Scorer(model, histories, "mle")
     points = np.array([model.point({}), model.point(values)])
     other = np.where(model.whole, points, points * 0.9)
@@ -120,6 +124,7 @@ def test_the_pooled_likelihood_of_rule_learning_is_that_of_plain_numpy():
     histories = [next(experiments(setup)) for setup in setups[3:5]]
     values = [0.4, 0.1, 0.6, 0.2, 0.05, 0.7, 0.5, 0.9, 0.02, 0.5]
     fixed = dict(zip(plain_fits.NAMES, values, strict=True))
+    fixed["grid"] = Grid().model_dump()
     expected = plain_fits.rule_learning_likelihood(values, plain_fits.as_sessions(histories))
     found = fit(histories, rule="rule_learning", method="mle", fixed=fixed)
     assert found.log_likelihood == pytest.approx(expected, rel=1e-10)
