@@ -37,10 +37,7 @@ def read_cells(content: bytes, spaces: bool = False, headings: Iterable[str] = (
     With `spaces`, white space may be the separator. A comment that holds one of the `headings` is
     kept, as NumPy writes its header so.
     """
-    text = unicodedata.normalize("NFC", io.StringIO(text_of(content), newline=None).read())
-    if "\0" in text:
-        raise Invalid("is not UTF-8 text. Save it as CSV in UTF-8.")
-    wanted = set(map(plain, headings))
+    text, wanted = _text(content), set(map(plain, headings))
 
     def unless_header(comment: re.Match[str]) -> str:
         names = map(plain, re.split(f"[{_SEPARATORS}]", comment[0]))
@@ -55,8 +52,14 @@ def read_cells(content: bytes, spaces: bool = False, headings: Iterable[str] = (
 
 def read_unquoted_cells(content: bytes, separator: str) -> pd.DataFrame:
     """As `read_cells`, where a line is always a row, and quotes around a cell hide nothing."""
-    text = io.StringIO(text_of(content), newline=None).read()
-    return _trimmed(_parsed(text, separator, csv.QUOTE_NONE), separator, '" ')
+    return _trimmed(_parsed(_text(content), separator, csv.QUOTE_NONE), separator, '" ')
+
+
+def _text(content: bytes) -> str:
+    text = unicodedata.normalize("NFC", io.StringIO(text_of(content), newline=None).read())
+    if "\0" in text:
+        raise Invalid("is not UTF-8 text. Save it as CSV in UTF-8.")
+    return text
 
 
 def _trimmed(cells: pd.DataFrame, separator: str, padding: str | None = None) -> pd.DataFrame:

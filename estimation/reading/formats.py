@@ -1,10 +1,11 @@
 """The cells of text files, workbooks and Stata files."""
 
+import unicodedata
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineWorkbook, CellError
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum
 
 from imitari.agents.spec import Invalid
 from imitari.agents.tables import read_long_cells, read_unquoted_cells
@@ -30,16 +31,18 @@ def text_cells(content: bytes, encoding: str | None, headings: set[str]) -> pd.D
 def _text_of(cell: Any) -> str:
     if isinstance(cell, CellError):
         return cell.value
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    whole = isinstance(cell, float) and cell.is_integer()
+    return unicodedata.normalize("NFC", str(int(cell) if whole else cell)).strip()
 
 
 def sheets_of(path: Path) -> dict[str, pd.DataFrame]:
     """Those that are not empty. pandas would turn an error such as #REF! into an empty cell."""
     sheets = {}
     with path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-        for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(
+        book = CalamineWorkbook.from_filelike(file)
+        names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        for name in names:
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
                 skip_empty_area=False, preserve_errors=True
             )
             texts = [list(map(_text_of, row)) for row in rows]

@@ -51,7 +51,7 @@ def outcomes_of(
         return given, shares_of_best(rows, given, given.min())
     worked, doubtful = settle(rows, game, written), "earnings" in headings
     if missing.all() or (doubtful and missing.any()):
-        return passed_over("is not filled in")
+        return passed_over("has empty cells")
     refuse(missing, f"is missing. {_WITHOUT}")
     if not np.ptp(given) and (np.ptp(worked.payoff) or worked.by_chance.any()):
         return passed_over(f"is {given[0]:g} in every row")

@@ -148,6 +148,11 @@ class Table:
         codes, texts = self._checked(heading)
         self.refuse(texts.str.lower().isin(MISSING).to_numpy()[codes], heading, "is missing.")
         names: list[Any] = list(map(as_label, texts))
+        spellings: dict[str, str] = {}
+        for place, name in enumerate(names):
+            if (other := spellings.setdefault(name.casefold().rstrip(".,;"), name)) != name:
+                why = f"is nearly {other!r}. Spell them alike, or make them clearly different."
+                self.refuse(codes == place, heading, why)
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
             names = list(map(int, names))
             labels = pd.Index(np.unique(names))
