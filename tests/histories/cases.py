@@ -235,6 +235,10 @@ RULES = {
         "stamped rows, asking",
         scenario(PAIRWISE, players=2, per_period=5, see=RING),
     ),
+    "pairwise, half see a gain": (
+        "stamped rows, news",
+        scenario(PAIRWISE, players=6, per_period=2, see=RING | {"own_round": False}),
+    ),
     "pairwise, few play": ("stamped rows, news", scenario(PAIRWISE, see=RING | {"broadcast": 0.2})),
     "fictitious_play": ("ratings", scenario(FICTITIOUS, game=MATRIX)),
     "fictitious_play, lupi": ("ratings", scenario(FICTITIOUS | {"forgetting": 0.1}, see=RING)),
