@@ -3,7 +3,6 @@
 import inspect
 import operator
 import traceback
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
@@ -11,7 +10,7 @@ import mesa
 import networkx as nx
 import numpy as np
 
-from imitari.abm.kernels import prepare
+from imitari.abm.live import Live, followed
 from imitari.abm.setup import EVERYONE, Seed, Setup
 from imitari.abm.simulation import Simulation
 from imitari.abm.theory.prediction import Prediction, predict
@@ -31,31 +30,6 @@ class Play(NamedTuple):
     actions: np.ndarray
     payoffs: np.ndarray
     won: np.ndarray
-
-
-def _simulation(setup: Setup, replicate: int) -> Simulation:
-    prepare()
-    return Simulation(setup, range(replicate, replicate + 1), accounts=True, follows=True)
-
-
-def _replayed(setup: Setup, replicate: int, period: int) -> "_Live":
-    simulation = _simulation(setup, replicate)
-    simulation.begin(0)
-    simulation.advance(period)
-    return _Live(simulation)
-
-
-@dataclass
-class _Live:
-    """A simulation that is copied or pickled by playing it again."""
-
-    simulation: Simulation
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        setup = self.simulation.setup
-        if setup.scripted:
-            raise TypeError("A model with agent subclasses cannot be copied.")
-        return _replayed, (setup, self.simulation.replicates.start, self.simulation.world.period)
 
 
 def _batch_iteration() -> int:
@@ -108,7 +82,7 @@ class LearningModel(mesa.Model):
         self.running: bool = True
         self.actions = setup.game.numbers()
         self._positions = np.argsort(setup.setting.order)
-        self._live = _Live(simulation or _simulation(setup, int(replicate)))
+        self._live = Live(simulation or followed(setup, int(replicate)), watched=not simulation)
         self.slot = replicate - self.simulation.replicates.start
         self.simulation.begin(self.slot)
         self.learners = [
@@ -164,6 +138,7 @@ class LearningModel(mesa.Model):
     def _play(self, periods: int) -> None:
         if len(self.agents) < self._agents_made - self._agents_gone:  # taken out of the set itself
             raise NotImplementedError(FIXED_POPULATION)
+        self._live.refuse_stale_plugins()
         simulation, setting = self.simulation, self.setup.setting
         until, stride = self.period + periods, 1 + int(CHOICES_PER_CALL / (setting.players + 10))
         while self.period < until and not simulation.control.stop:

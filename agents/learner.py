@@ -8,6 +8,9 @@ import numpy as np
 from imitari.agents.sight import Seen
 
 FIXED_POPULATION = "The scenario fixes the population; learners cannot be added or removed."
+_SET_AT_FIRST = {"model", "unique_id", "pos", "index", "group"}
+_READ_BY_THE_ENGINE = {"payoff_shift", "variant", "placement"}  # beside the traits
+_CALLED = {"choose", "learn", "reinforce", "similarity"}
 
 
 def _trait(name: str, doc: str) -> property:
@@ -17,14 +20,31 @@ def _trait(name: str, doc: str) -> property:
 class Learner(mesa.Agent):
     """Arrays run over `model.actions`. Its state is read-only: the scenario sets it.
 
-    A subclass registered with `@rule` may override `choose` and `learn`.
+    A subclass registered with `@rule` may override `choose`, `learn`, `reinforce` and `similarity`.
     """
 
     def __init__(self, model: Any, index: int, group: str) -> None:
         super().__init__(model)
         self.index, self.group = index, group
-        for name in getattr(model.setup.population[group], "own_parameters", ()):
-            setattr(self, name, self.trait(name))
+        # A subclass's attributes are only defaults, so they must not hide the agent's own values.
+        for name in getattr(self._rule, "attributes", ()):
+            self.__dict__[name] = self.trait(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in _SET_AT_FIRST and hasattr(self, "group"):
+            fixed = name in self._members.traits or name in _READ_BY_THE_ENGINE
+            if fixed and name not in getattr(self._rule, "own_parameters", ()):
+                raise AttributeError(
+                    f"An agent's {name} is fixed for a whole run. Set it in the scenario."
+                )
+            if name in _CALLED and getattr(type(self), name) is getattr(Learner, name):
+                raise AttributeError(f"An agent's {name} must be overridden in a subclass.")
+        super().__setattr__(name, value)
+
+    def step(self) -> None:
+        raise NotImplementedError("All agents play at once, in model.step().")
+
+    advance = step
 
     def choose(self) -> Any:
         """The number to play, or a probability for each action.
@@ -44,7 +64,7 @@ class Learner(mesa.Agent):
         if not 0 <= amount < np.inf:
             raise ValueError(f"the amount must be zero or more, not {amount}")
         if amount:
-            self._members.reinforce(self._place, self.model.position_of(action), amount)
+            self._members.reinforce(self, self.model.position_of(action), amount)
 
     def similarity(self, action: int) -> np.ndarray | None:
         """Its window around an action, summing to one; None if its rule has no window."""

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from imitari.runs import run
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 LUPI = {"type": "lupi", "actions": 9}
 
@@ -18,6 +20,10 @@ def scenario(game=LUPI, **group):
         "seed": 1,
         "record": {"choices": True},
     }
+
+
+def actions_played(data, **overrides):
+    return run(data, overrides=overrides, workers=1).choices["action"].tolist()
 
 
 def command(*arguments, cwd=None):

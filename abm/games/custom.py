@@ -83,8 +83,12 @@ class CustomGame(Game):
     def highest_payoff(self) -> float:
         return self._range[1]
 
+    @cached_property
+    def _slowness(self) -> str:
+        return self.function.compiled().slowness
+
     def slowness(self) -> str:
-        return self.function.slowness
+        return self._slowness
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         if self.definition.options["equilibrium"] is None:
@@ -110,7 +114,7 @@ class CustomGame(Game):
         values = {name: getattr(self, name) for name in function.kinds}
         slack = ROUNDING * max(abs(low), abs(high))
         actions = np.zeros(len(feedback.players), np.int64)
-        payoffs = feedback.payoffs
+        payoffs, method = feedback.payoffs, function.compiled().method
 
         def in_python(start: int, count: int) -> int:
             result = function.call((actions[:count].copy(),), values, dice)
@@ -136,11 +140,11 @@ class CustomGame(Game):
         table = Table(
             numbers=self.numbers(), actions=actions, dice=dice, low=low, high=high, slack=slack
         )
-        table.update(python=control.python_call(in_python, 2), compiles=bool(function.method))
-        if function.method:
+        table.update(python=control.python_call(in_python, 2), compiles=bool(method))
+        if method:
             table.update(
                 parameters=np.array(list(values.values()), float),
-                compiled=bind(function.method, table),
+                compiled=bind(method, table),
             )
         return bind(settle, table)
 

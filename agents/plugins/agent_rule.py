@@ -1,24 +1,53 @@
 """A user's rule as a subclass of the Mesa agent. What it does not override, it does as GCI does."""
 
-import random
+import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import model_validator
 
 from imitari.agents.census import publish_by_inspection
+from imitari.agents.clock import clock_at
 from imitari.agents.group import Members
 from imitari.agents.native.calls import Call, Control, bind
 from imitari.agents.plugins.definition import Definition
+from imitari.agents.plugins.overrides import (
+    class_settings,
+    is_code,
+    own_members,
+    refuse_idle_overrides,
+)
+from imitari.agents.plugins.trial import Trial
 from imitari.agents.rules.gci import Gci
 from imitari.agents.setting import Setting
 from imitari.agents.sight import Sight, describe
+from imitari.agents.similarity import Similarity
 from imitari.agents.spec import Invalid
 from imitari.agents.stores.store import Cost
 from imitari.agents.traits import Draws
 
 LOOKS = 16  # calls of `choose` that estimate the strategy of an agent who returns actions
 CALL_SECONDS = 2e-5
+_turn = threading.RLock()  # so that no thread sees, or loses, what another is about to undo
+
+
+class _Point(Similarity):
+    """For the store of agents who spread their own reinforcements."""
+
+    type: str = "point"
+
+    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
+        return 1.0 * (distances == 0)
+
+
+def _shares(model: Any, weights: np.ndarray) -> np.ndarray | None:
+    """By position and summing to one, if there is a weight for each action."""
+    if weights.shape == model.actions.shape and weights.min() >= 0 and 0 < weights.sum() < np.inf:
+        return weights[model.setup.setting.order] / weights.sum()
+    return None
 
 
 @dataclass
@@ -30,6 +59,7 @@ class ScriptedMembers(Members):
     plain_inspect: Call | None = None
     choosing: bool = False
     learns_itself: bool = False
+    spreads_itself: bool = False
 
     def state_of(self, agent: int) -> tuple[np.ndarray, np.ndarray]:
         if not self.choosing:
@@ -39,15 +69,27 @@ class ScriptedMembers(Members):
         self.plain_inspect(self.cohort, agent)
         return self.cohort.attractions, self.cohort.strategy
 
-    def reinforce(self, agent: int, position: int, amount: float) -> None:
+    def reinforce(self, agent: Any, position: int, amount: float) -> None:
         lessons = self.lessons
         assert lessons
         if not self.learns_itself:  # its store was picked for the lessons of GCI
             raise ValueError("reinforce can be called only by an agent that overrides learn")
-        lessons.agents[0], lessons.actions[0] = agent, position
-        lessons.amounts[0], lessons.count = amount, 1
-        lessons.absorb(self.cohort, lessons)
+        shares = self._spread(agent, position) if self.spreads_itself else [(position, 1.0)]
+        for place, share in shares:
+            lessons.agents[0], lessons.actions[0] = agent.index - self.cohort.first, place
+            lessons.amounts[0], lessons.count = amount * share, 1
+            lessons.absorb(self.cohort, lessons)
         lessons.count = 0
+
+    def _spread(self, agent: Any, position: int) -> list[tuple[int, float]]:
+        """Positions and their shares, by the agent's own `similarity`."""
+        model = agent.model
+        shares = _shares(model, np.asarray(agent.similarity(model.action_at(position)), float))
+        if shares is None:
+            raise self.rule.definition.error(
+                "must give from similarity a weight of zero or more for each action, not all zero"
+            )
+        return [(place, shares[place]) for place in np.flatnonzero(shares).tolist()]
 
     def _answer(self, agent: Any) -> Any:
         """A position, or probabilities by position."""
@@ -59,41 +101,40 @@ class ScriptedMembers(Members):
             self.choosing = False
         if answer.ndim == 0 and answer in model.actions:
             return model.position_of(answer)
-        if answer.shape == model.actions.shape and answer.min() >= 0 and 0 < answer.sum() < np.inf:
-            return answer[model.setup.setting.order] / answer.sum()
+        if (shares := _shares(model, answer)) is not None:
+            return shares
         raise definition.error(
             f"must choose one of the game's numbers, or give a probability for each; it gave {answer}"
         )
 
     def choose(self, cohort: int, feedback: int) -> int:
-        played = self.agents[0].model.simulation.feedback
-        for seat in self.cohort.seats[: self.cohort.playing]:
-            agent = self.agents[played.players[seat] - self.cohort.first]
-            answer = self._answer(agent)
-            played.actions[seat] = (
-                agent.rng.choice(len(answer), p=answer) if np.ndim(answer) else answer
-            )
+        model = self.agents[0].model
+        played = model.simulation.feedback
+        with _turn, clock_at(model, model.period + 1):
+            for seat in self.cohort.seats[: self.cohort.playing]:
+                agent = self.agents[played.players[seat] - self.cohort.first]
+                answer = self._answer(agent)
+                played.actions[seat] = (
+                    agent.rng.choice(len(answer), p=answer) if np.ndim(answer) else answer
+                )
         return 0
 
+    @cached_property
+    def _trial(self) -> Trial:
+        return Trial(self.rule.definition.target)
+
     def inspect(self, cohort: int, index: int) -> int:
-        """Asks `choose` with other random numbers, and undoes what it assigns, so the run is unchanged."""
+        """Asks `choose` with other random numbers, and undoes what it changes, so the run is unchanged."""
         agent, strategy = self.agents[index], np.zeros(self.cohort.actions)
-        model = agent.model
-        before = dict(vars(agent))
-        seed = agent.model.period * 2**32 + agent.index
-        generators = model.random, model.rng
-        model.random, model.rng = random.Random(seed), np.random.default_rng(seed)
-        try:
+        coming = clock_at(agent.model, agent.model.period + 1)
+        with _turn, self.rule.definition.blamed(), coming, self._trial.of(agent) as undo:
             for _ in range(LOOKS):
                 answer = self._answer(agent)
-                vars(agent).clear()
-                vars(agent).update(before)
                 if np.ndim(answer):
                     strategy = np.asarray(answer)
                     break
                 strategy[answer] += 1 / LOOKS
-        finally:
-            model.random, model.rng = generators
+                undo()
         assert self.plain_inspect
         self.plain_inspect(self.cohort, index)
         self.cohort.strategy[:] = strategy
@@ -107,8 +148,35 @@ class AgentRule(Gci):
     predictable: ClassVar[bool] = False
 
     def overrides(self, method: str) -> bool:
-        owner = next(each for each in self.definition.target.__mro__ if method in vars(each))
-        return owner.__module__ != "imitari.agents.learner"
+        return is_code(own_members(self.definition.target).get(method))
+
+    @cached_property
+    def learns_itself(self) -> bool:
+        return any(map(self.overrides, ("learn", "reinforce", "similarity")))
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        """Those that each agent is given its own value of."""
+        settings = class_settings(self.definition.target, self.traits())
+        return [*self.own_parameters, *settings]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_class_settings(cls, data: Any) -> Any:
+        """The class's attributes, as they are now, are the defaults."""
+        if not isinstance(data, Mapping):
+            return data
+        refuse_idle_overrides(cls.definition)
+        fields = cls.model_fields
+        settings = {
+            name: value
+            for name, value in class_settings(cls.definition.target, fields).items()
+            if name not in fields or value is not fields[name].default
+        }
+        weight, data = settings.pop("weight", None), settings | dict(data)
+        if weight is not None and isinstance(initial := data.get("initial", {}), Mapping):
+            data["initial"] = {"weight": weight, **initial}
+        return data
 
     @property
     def scripted(self) -> bool:
@@ -116,7 +184,7 @@ class AgentRule(Gci):
 
     def make_agents(self, members: Members, model: Any, name: str) -> list[Any]:
         assert isinstance(members, ScriptedMembers)
-        with self.definition.blamed():
+        with _turn, self.definition.blamed():
             members.agents = [
                 self.definition.target(model, index, name) for index in members.indices
             ]
@@ -124,14 +192,14 @@ class AgentRule(Gci):
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
-        if self.variant != "pfd" and self.overrides("learn"):
-            raise Invalid("has no effect on an agent that overrides learn", "variant")
+        if self.variant != "pfd" and self.learns_itself:
+            raise Invalid("has no effect on an agent that overrides how it learns", "variant")
 
     def slowness(self) -> str:
         return f"The rule {self.rule} runs in Python, which is slow, because it is a subclass of the agent."
 
     def common(self, setting: Setting) -> bool:
-        return super().common(setting) and not self.overrides("learn")
+        return super().common(setting) and not self.learns_itself
 
     def alike_if_equal(self, setting: Setting) -> bool:
         return False
@@ -140,31 +208,37 @@ class AgentRule(Gci):
         return False
 
     def unit_lessons(self, setting: Setting) -> bool:
-        return super().unit_lessons(setting) and not self.overrides("learn")
+        return super().unit_lessons(setting) and not self.learns_itself
 
     def cost(self, setting: Setting) -> Cost:
         cost, players = super().cost(setting), setting.players_among(self.size)
-        calls = self.size * self.overrides("learn") + players * self.overrides("choose")
+        calls = self.size * self.learns_itself + players * self.overrides("choose")
         looks = self.size * self.overrides("choose") * 4
         return Cost(calls * CALL_SECONDS, looks * CALL_SECONDS, cost.bytes + 500 * self.size)
 
     def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
-        super().equip(members, setting, draws, control)
         assert isinstance(members, ScriptedMembers)
+        self.definition.refresh()
+        members.spreads_itself = self.overrides("similarity")
+        stored = (
+            self.model_copy(update={"similarity": _Point()}) if members.spreads_itself else self
+        )
+        Gci.equip(stored, members, setting, draws, control)
         cohort, members.rule, members.plain_inspect = members.cohort, self, members.cohort.inspect
         cohort.starts_alike = False  # a subclass may set its agents apart as it makes them
         if self.overrides("choose"):
             cohort.choose = control.python_call(members.choose, 2)
             cohort.inspect = control.python_call(members.inspect, 2)
             publish_by_inspection(cohort)
-        if self.overrides("learn"):
+        if self.learns_itself:
             sight, members.learns_itself = Sight(cohort.first, setting), True
             look = bind(describe, sight)
 
             def learn(cohort: int, feedback: int) -> int:
-                for index, agent in enumerate(members.agents):
-                    seen = sight.seen(look(feedback, index), agent.model.period)
-                    with self.definition.blamed():
+                model = members.agents[0].model
+                with _turn, self.definition.blamed(), clock_at(model, model.period):
+                    for index, agent in enumerate(members.agents):
+                        seen = sight.seen(look(feedback, index), model.period)
                         agent.learn(seen._replace(places=setting.order[seen.places]))
                 return 0
 

@@ -14,11 +14,28 @@ from numba import types
 from numba.extending import intrinsic
 
 from imitari.agents.native.calls import Method, signature_of
-from imitari.agents.plugins.definition import Definition, is_users, named_values
+from imitari.agents.plugins.code import is_users, references
+from imitari.agents.plugins.definition import Definition
 from imitari.agents.plugins.dice import Dice, unseeded_randomness
+from imitari.agents.plugins.inputs import Inputs
 
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _compiling = threading.Lock()
+
+
+class Compiled:
+    """A user's function with the values that it read when it was compiled, which Numba freezes."""
+
+    def __init__(self, inputs: Inputs, method: Method | None, slowness: str) -> None:
+        self.method, self.slowness = method, slowness
+        self._digest = inputs.digest
+        self._codes = [each.__code__ for each in inputs.functions]
+
+    def serves(self, inputs: Inputs) -> bool:
+        if self.method:
+            return inputs.digest == self._digest
+        # Python reads the present values, so only other code is worth another attempt.
+        return self._codes == [each.__code__ for each in inputs.functions]
 
 
 class UserFunction:
@@ -37,8 +54,8 @@ class UserFunction:
             for name, kind in kinds.items()
         }
         self.names = list(inspect.signature(definition.target).parameters)[given:]
-        self._outcome: tuple[Method | None, str] | None = None
-        if unseeded_randomness(definition.target):
+        self._compiled: Compiled | None = None
+        if unseeded_randomness(definition):
             raise definition.error(
                 "draws random numbers that the seed does not control. Give it a parameter called "
                 "rng, and use rng.random(), rng.integers(), rng.choice() or rng.normal()."
@@ -51,21 +68,15 @@ class UserFunction:
                 *given, **values, **({"rng": dice} if "rng" in self.names else {})
             )
 
-    def _compile(self) -> tuple[Method | None, str]:
+    def compiled(self) -> Compiled:
+        """For the values that it reads now."""
+        inputs = self.definition.refresh()
         with _compiling:
-            if self._outcome is None:
-                self._outcome = self._attempt()
-                if self._outcome[1]:
-                    logging.getLogger("imitari").warning(self._outcome[1])
-            return self._outcome
-
-    @property
-    def method(self) -> Method | None:
-        return self._compile()[0]
-
-    @property
-    def slowness(self) -> str:
-        return self._compile()[1]
+            if not (self._compiled and self._compiled.serves(inputs)):
+                self._compiled = Compiled(inputs, *self._attempt())
+                if self._compiled.slowness:
+                    logging.getLogger("imitari").warning(self._compiled.slowness)
+            return self._compiled
 
     def _attempt(self) -> tuple[Method | None, str]:
         slow = f"The {self.definition.what} {self.definition.name} runs in Python, which is slow, because"
@@ -76,9 +87,12 @@ class UserFunction:
             Dice._numba_type_ if name == "rng" else _SCALARS[self.kinds[name]]
             for name in self.names
         ]
+        target = self.definition.target
         try:
             with warnings.catch_warnings(action="ignore"):
-                kernel = self._kernel(_jitted(self.definition.target, {}), _unpacker(kinds))
+                kernel = self._kernel(
+                    _jitted(getattr(target, "py_func", target), {}), _unpacker(kinds)
+                )
                 return Method.of(numba.cfunc(signature_of(kernel), error_model="numpy")(kernel)), ""
         except Exception as error:
             return None, f"{slow} Numba cannot compile it: {self._cause(error)}"
@@ -108,8 +122,8 @@ def _jitted(function: FunctionType, done: dict[Any, Any]) -> Any:
         done[function] = numba.njit(
             copy, boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
         )
-        for name, value in named_values(function).items():
-            if inspect.isfunction(value) and is_users(value.__module__):
+        for name, value in references(function):
+            if name in scope and inspect.isfunction(value) and is_users(value.__module__):
                 scope[name] = _jitted(value, done)
     return done[function]
 

@@ -1,30 +1,42 @@
 """A user's function or class: its parameters, its errors, and how it reaches other processes."""
 
-import hashlib
 import inspect
+import logging
+import secrets
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path, PurePath
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, Literal, get_type_hints
+from functools import cached_property, partial
+from pathlib import PurePath
+from types import FunctionType
+from typing import Any, ClassVar, Literal, NamedTuple, get_origin, get_type_hints
 
-import numpy as np
-from pydantic import create_model
+from pydantic import create_model, model_validator
 
+from imitari.agents.plugins.code import is_users, package_of
+from imitari.agents.plugins.inputs import Inputs
 from imitari.agents.spec import Real, Registry, UserError, Whole
 
 _NUMBERS = {int: Whole, float: Real}
+_refreshing = threading.RLock()
 
 
 class PluginError(UserError, RuntimeError):
     """Something is wrong in a user's own code."""
 
 
-@dataclass
+class Sent(NamedTuple):
+    """What a worker is told of a definition."""
+
+    identity: str
+    digest: str
+    expected: str  # of its inputs, if the worker must find some of them for itself
+
+
+@dataclass(eq=False)
 class Definition:
     """`register(target, **options)` made it, and makes it again in another process."""
 
@@ -33,31 +45,42 @@ class Definition:
     target: Any
     register: Callable[..., Any]
     options: dict[str, Any] = field(default_factory=dict)
+    identity: str = field(default_factory=partial(secrets.token_hex, 8))
+    sent: Sent | None = None  # if it came from another process
+    _refreshed: str = ""  # the digest at the last `refresh`
+    _helpers: dict[Any, str] = field(default_factory=dict)  # likewise, of each helper
+    _warned: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _registered, (
-            self.what,
-            self.name,
-            self.digest,
-            self.register,
-            self.target,
-            self.options,
-        )
+        inputs = self.inputs()
+        local = inputs.imports or not all(map(is_users, inputs.modules))
+        sent = Sent(self.identity, self.digest, inputs.digest if local else "")
+        return _registered, ((self.what, self.name), sent, self.register, self.target, self.options)
 
     @cached_property
     def functions(self) -> list[FunctionType]:
-        """Its own code."""
-        members = vars(self.target).values() if inspect.isclass(self.target) else [self.target]
-        return [each for each in members if inspect.isfunction(each)]
+        """Its own code; of a class, also what it inherits from the user's other classes."""
+        if not inspect.isclass(self.target):
+            return [self.target] * inspect.isfunction(self.target)
+        ours = ("imitari", "mesa")
+        classes = [each for each in self.target.__mro__ if package_of(each.__module__) not in ours]
+        members = (member for each in classes for member in vars(each).values())
+        return list(filter(inspect.isfunction, members))
+
+    @property
+    def _filename(self) -> str:
+        if self.functions:
+            return self.functions[0].__code__.co_filename
+        return getattr(sys.modules.get(self.target.__module__), "__file__", None) or "<input>"
 
     @property
     def file(self) -> PurePath:
-        return PurePath(self.functions[0].__code__.co_filename)
+        return PurePath(self._filename)
 
     @property
     def place(self) -> str:
-        code = self.functions[0].__code__
-        return f"{code.co_filename}, line {code.co_firstlineno}"
+        lines = [f", line {each.__code__.co_firstlineno}" for each in self.functions[:1]]
+        return "".join([self._filename, *lines])
 
     def error(self, complaint: str, place: str = "") -> PluginError:
         return PluginError(f"{place or self.place}: the {self.what} {self.name} {complaint}")
@@ -70,15 +93,54 @@ class Definition:
         except PluginError:
             raise
         except Exception as error:
-            raise self.error(
-                f"raised {summary(error)}", line_in(error, self.functions[0].__code__.co_filename)
-            ) from error
+            raise self.error(f"raised {summary(error)}", line_in(error, self._filename)) from error
 
-    @cached_property
+    def inputs(self) -> Inputs:
+        """As they are now."""
+        annotations = repr(inspect.get_annotations(self.target)).replace(self.target.__module__, "")
+        return Inputs([self.target, self.options, annotations], self.target.__module__)
+
+    @property
     def digest(self) -> str:
-        """Changes when its code does, or a constant or helper function that it names."""
-        described = _described([self.target, *self.options.values()], {})
-        return hashlib.sha256(repr(described).encode()).hexdigest()[:16]
+        """The same only while it can be shown that its code and all that it reads are."""
+        inputs = self.inputs()
+        if not inputs.doubt:
+            return inputs.digest
+        if not self._warned:
+            self._warned = True
+            logging.getLogger("imitari").warning(
+                f"The {self.what} {self.name} {inputs.doubt}, so it counts as changed at every "
+                "run, and its results cannot be resumed."
+            )
+        return secrets.token_hex(8)
+
+    def refresh(self) -> Inputs:
+        """Before it is used: sees to it that its helpers have the present values."""
+        with _refreshing:
+            inputs = self.inputs()
+            if self.sent and self.sent.expected not in ("", inputs.digest) and not self._refreshed:
+                raise self.error("uses a module that is not the same on a worker as it is here")
+            if inputs.digest != self._refreshed or inputs.doubt:
+                for helper in inputs.remembering:
+                    self._renew(helper)
+                self._refreshed = inputs.digest
+            return inputs
+
+    def _renew(self, helper: Any) -> None:
+        inputs, before = Inputs(helper, self.target.__module__), self._helpers.get(helper)
+        if inputs.digest == before and not inputs.doubt:
+            return
+        if hasattr(helper, "cache_clear"):
+            helper.cache_clear()
+        elif hasattr(helper, "recompile"):
+            with self.blamed():
+                helper.recompile()
+        elif before not in (None, inputs.digest):
+            raise self.error(
+                f"calls {helper.__name__}, which Numba compiled with values that have since "
+                "changed. Define that function again."
+            )
+        self._helpers[helper] = inputs.digest
 
     def parameters(self, given: int, reserved: Iterable[str]) -> dict[str, tuple[Any, Any]]:
         """The type and default of each parameter after the first `given` of a function, or of a class."""
@@ -89,7 +151,11 @@ class Definition:
         )
         if inspect.isclass(self.target):
             hints = inspect.get_annotations(self.target, eval_str=True)
-            defaults = {name: vars(self.target).get(name, ...) for name in hints}
+            defaults = {
+                name: getattr(self.target, name, ...)
+                for name, hint in hints.items()
+                if ClassVar not in (hint, get_origin(hint))
+            }
         else:
             listed = list(inspect.signature(self.target).parameters.values())
             if len(listed) < given or any(
@@ -124,7 +190,15 @@ class Definition:
             n: (_NUMBERS.get(kind, kind), default) for n, (kind, default) in fields.items()
         }
         typed[registry.key] = (tag[self.name], self.name)
-        spec: Any = create_model(self.name, __base__=base, __doc__=self.target.__doc__, **typed)
+
+        def refreshed(cls: type, data: Any) -> Any:
+            self.refresh()
+            return data
+
+        checks: Any = {"refreshed": model_validator(mode="before")(refreshed)}
+        spec: Any = create_model(
+            self.name, __base__=base, __doc__=self.target.__doc__, __validators__=checks, **typed
+        )
         for name, value in {"definition": self, **class_values}.items():
             setattr(spec, name, value)
         registry.add(spec)
@@ -135,12 +209,13 @@ DEFINITIONS: dict[tuple[str, str], Definition] = {}
 
 
 def _registered(
-    what: str, name: str, digest: str, register: Any, target: Any, options: dict[str, Any]
+    key: tuple[str, str], sent: Sent, register: Any, target: Any, options: dict[str, Any]
 ) -> Definition:
-    if (what, name) not in DEFINITIONS or DEFINITIONS[what, name].digest != digest:
+    known = DEFINITIONS.get(key)
+    if not known or not (known.identity == sent.identity or known.sent == sent):
         register(target, **options)
-        DEFINITIONS[what, name].digest = digest
-    return DEFINITIONS[what, name]
+        DEFINITIONS[key].sent = sent
+    return DEFINITIONS[key]
 
 
 def summary(error: BaseException) -> str:
@@ -157,72 +232,3 @@ def line_in(error: BaseException, filename: str) -> str:
     return f"{filename}, line {frames[-1].lineno}" + (
         f" ({frames[-1].line})" if frames[-1].line else ""
     )
-
-
-def codes_of(function: FunctionType) -> list[CodeType]:
-    """Its own, and that of the functions and comprehensions within it."""
-    codes = [function.__code__]
-    for code in codes:
-        codes += filter(inspect.iscode, code.co_consts)
-    return codes
-
-
-def named_values(function: FunctionType) -> dict[str, Any]:
-    """The globals and closure variables that a function's code names."""
-    names = {
-        name: function.__globals__[name]
-        for code in codes_of(function)
-        for name in code.co_names
-        if name in function.__globals__
-    }
-    return names | dict(inspect.getclosurevars(function).nonlocals)
-
-
-def is_users(module: str | None) -> bool:
-    """Whether a module is the user's own, and not an installed one."""
-    if module == "__main__":  # in a worker, its file is the launcher's
-        return True
-    file = Path(getattr(sys.modules.get(module or ""), "__file__", None) or "")
-    top = (module or "").partition(".")[0]
-    installed = {"site-packages", "dist-packages"} & set(file.parts)
-    return not installed and top != "imitari" and top not in sys.stdlib_module_names
-
-
-def _public(namespace: Any) -> dict[str, Any]:
-    return {
-        k: v for k, v in vars(namespace).items() if not k.startswith("__") or inspect.isfunction(v)
-    }
-
-
-def _described(value: Any, seen: dict[int, Any]) -> Any:
-    """Plain data that changes when the value's behaviour may have. `seen` keeps what it has met alive."""
-    value = (
-        getattr(value, "py_func", None)
-        or getattr(value, "fget", None)
-        or getattr(value, "__func__", value)
-    )
-    if isinstance(value, int | float | str | bytes | range | None):
-        return value
-    if id(value) in seen:
-        return "again"
-    seen[id(value)] = value
-    if isinstance(value, list | tuple):
-        return [_described(each, seen) for each in value]
-    if isinstance(value, set | frozenset):
-        return sorted(map(repr, value))
-    if isinstance(value, dict):
-        return {str(key): _described(each, seen) for key, each in value.items()}
-    if inspect.iscode(value):
-        return value.co_code, value.co_names, _described(value.co_consts, seen)
-    if isinstance(value, ModuleType):
-        return _described(_public(value), seen) if is_users(value.__name__) else value.__name__
-    if inspect.isfunction(value) and is_users(value.__module__):
-        return _described([value.__code__, value.__defaults__, named_values(value)], seen)
-    if inspect.isclass(value):
-        own = [_public(each) for each in value.__mro__ if is_users(each.__module__)]
-        return value.__name__, _described(own, seen)
-    if hasattr(value, "__array__"):
-        return hashlib.sha256(repr(np.asarray(value).tolist()).encode()).hexdigest()
-    if is_users(type(value).__module__):
-        return _described([type(value), getattr(value, "__dict__", None)], seen)
-    return getattr(value, "__name__", type(value).__name__)

@@ -1,11 +1,9 @@
 """The `rng` that a user's function may ask for. It is keyed, and the same compiled or not."""
 
-import dis
-import itertools
+import inspect
 import math
 import random
 from functools import wraps
-from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,9 @@ from numba.extending import overload_method
 
 from imitari.agents.native.random import bits, subkey
 from imitari.agents.native.struct import Struct, StructType
-from imitari.agents.plugins.definition import codes_of, is_users, named_values
+from imitari.agents.plugins.code import called_without_arguments, imported, is_users, references
+from imitari.agents.plugins.definition import Definition
+from imitari.agents.plugins.inputs import Inputs
 
 
 class Dice(Struct):
@@ -57,31 +57,26 @@ for _name in ("random", "integers", "choice", "normal"):
     _offer(_name, getattr(Dice, _name))
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
+_SEEDED_BY_CHANCE = {"default_rng", "RandomState", "Random", "SystemRandom"}
 
 
-def unseeded_randomness(function: FunctionType) -> bool:
-    """Whether it, or a helper of the user's, names random numbers that the seed does not control."""
-    reached = [function]
-    for each in reached:
-        values, codes = named_values(each), codes_of(each)
-        named = list(values.values())
-        for first, second in itertools.pairwise(
-            step.argval for code in codes for step in dis.get_instructions(code)
-        ):
-            module = values.get(first) if isinstance(first, str) else None
-            if isinstance(module, ModuleType) and isinstance(second, str):
-                named.append(getattr(module, second, None))
-        for value in (getattr(value, "py_func", value) for value in named):
-            if (
-                value is random
-                or value is np.random
-                or isinstance(getattr(value, "__self__", value), _GENERATORS)
-            ):
+def unseeded_randomness(definition: Definition) -> bool:
+    """Whether it, or a helper of the user's, names random numbers that the seed does not control.
+
+    An agent may make a generator of its own from a seed, as it lasts for one replicate.
+    """
+    target = definition.target
+    is_agent = inspect.isclass(target)
+    named = [(name, getattr(target, name, None)) for name in dir(target) if is_agent]
+    for function in Inputs(target, target.__module__).functions:
+        if is_users(function.__module__) or function in definition.functions:
+            named += [*references(function), *imported(function)]
+            if called_without_arguments(function) & _SEEDED_BY_CHANCE:
                 return True
-            if (
-                isinstance(value, FunctionType)
-                and is_users(value.__module__)
-                and value not in reached
-            ):
-                reached.append(value)
+    for name, value in named:
+        if isinstance(getattr(value, "__self__", value), _GENERATORS):
+            return True
+        drawing = value is random or value is np.random or "random" in name.split(".")[:-1]
+        if drawing and not is_agent:
+            return True
     return False

@@ -1,5 +1,6 @@
 """A user's rule as a function that updates one agent's attractions from what it saw."""
 
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numba
@@ -40,8 +41,12 @@ class FunctionRule(Chooser):
     definition: ClassVar[Definition]
     function: ClassVar[UserFunction]
 
+    @cached_property
+    def _slowness(self) -> str:
+        return self.function.compiled().slowness
+
     def slowness(self) -> str:
-        return self.function.slowness
+        return self._slowness
 
     def cost(self, setting: Setting) -> Cost:
         learning = (
@@ -61,13 +66,13 @@ class FunctionRule(Chooser):
         cohort, function = members.cohort, self.function
         ratings = Ratings(self.stored_traits(members, setting, draws), self.size, setting.actions)
         ratings.serve(cohort)
-        sight, dice = Sight(cohort.first, setting), Dice()
-        updater = Updater(ratings=ratings, sight=sight, dice=dice, compiles=bool(function.method))
-        if function.method:
+        sight, dice, method = Sight(cohort.first, setting), Dice(), function.compiled().method
+        updater = Updater(ratings=ratings, sight=sight, dice=dice, compiles=bool(method))
+        if method:
             columns = [members.traits.get(name, getattr(self, name)) for name in function.kinds]
             table = np.stack(np.broadcast_arrays(np.zeros((1, 1)), *columns), axis=-1)
             updater.parameters = table[..., 1:]  # the zeros only give it two axes
-            updater.compiled = bind(function.method, updater)
+            updater.compiled = bind(method, updater)
         power = self.choice == "power"
 
         def in_python(agent: int, slot: int, count: int, period: int) -> int:

@@ -8,7 +8,9 @@ from imitari.agents.group import RULES, Need
 from imitari.agents.plugins.agent_rule import AgentRule
 from imitari.agents.plugins.compiling import UserFunction
 from imitari.agents.plugins.definition import Definition, PluginError
+from imitari.agents.plugins.dice import unseeded_randomness
 from imitari.agents.plugins.function_rule import FunctionRule, rule_kernel
+from imitari.agents.plugins.overrides import class_settings
 from imitari.agents.stores.store import Traits
 from imitari.agents.traits import Trait, TraitField
 
@@ -25,9 +27,9 @@ def rule(target: Any = None, *, name: str | None = None, needs: Need = "own payo
     definition = Definition(
         "rule", name or target.__name__, target, rule, {"name": name, "needs": needs}
     )
-    if not definition.functions:
+    if not (definition.functions or inspect.isclass(target)):
         raise PluginError(
-            f"The rule {definition.name} must be a function, or override choose or learn."
+            f"The rule {definition.name} must be a function, or a subclass of Learner."
         )
     if needs not in get_args(Need):
         raise definition.error(f"can need one of: {', '.join(get_args(Need))}")
@@ -44,7 +46,13 @@ def rule(target: Any = None, *, name: str | None = None, needs: Need = "own payo
 
     if not issubclass(target, Learner):
         raise definition.error("must be a subclass of imitari.scenarios.plugins.Learner")
-    fields = definition.parameters(0, _taken(AgentRule) | set(dir(Learner)))
+    if unseeded_randomness(definition):
+        raise definition.error(
+            "draws random numbers that the seed does not control. Use self.random or self.rng."
+        )
+    settings = class_settings(target, AgentRule.model_fields)
+    fields = definition.parameters(0, (_taken(AgentRule) | set(dir(Learner))) - settings.keys())
+    fields = {name: field for name, field in fields.items() if name not in settings}
     definition.enter(
         RULES, AgentRule, _as_traits(fields), needs=needs, own_parameters=tuple(fields)
     )

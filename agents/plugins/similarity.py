@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from imitari.agents.plugins.definition import Definition
+from imitari.agents.plugins.dice import unseeded_randomness
 from imitari.agents.similarity import SIMILARITIES, Similarity
 
 
@@ -30,6 +31,8 @@ def similarity(function: Any = None, *, name: str | None = None) -> Any:
     definition = Definition(
         "similarity", name or function.__name__, function, similarity, {"name": name}
     )
+    if unseeded_randomness(definition):
+        raise definition.error("draws random numbers, but a shape must be the same at every call")
     definition.enter(
         SIMILARITIES, CustomSimilarity, definition.parameters(2, [*dir(CustomSimilarity), "type"])
     )

@@ -1,0 +1,74 @@
+"""What a subclass of the agent overrides. Each override takes effect, or is refused here."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from imitari.agents.files import Files
+from imitari.agents.plugins.code import package_of
+from imitari.agents.plugins.definition import Definition
+from imitari.agents.rules.gci import Gci
+from imitari.agents.spec import checked
+
+METHODS = ("choose", "learn", "reinforce", "similarity")
+
+
+def own_members(kind: type) -> dict[str, Any]:
+    """What it defines or inherits, where that hides `Learner`'s or adds to it."""
+    members: dict[str, Any] = {}
+    for each in reversed(kind.__mro__):
+        ours = each is object or package_of(each.__module__) in ("imitari", "mesa")
+        for name, value in vars(each).items():
+            if ours or name.startswith("__"):
+                members.pop(name, None)
+            else:
+                members[name] = value
+    return members
+
+
+def is_code(value: Any) -> bool:
+    return callable(value) or hasattr(value, "__get__")
+
+
+def class_settings(kind: type, keys: Collection[str]) -> dict[str, Any]:
+    """The values that its attributes give to keys of its group, and to `weight`."""
+    named = {name: getattr(kind, name) for name in (*keys, "weight") if hasattr(kind, name)}
+    return {name: value for name, value in named.items() if not is_code(value)}
+
+
+def refuse_idle_overrides(definition: Definition) -> None:
+    from imitari.agents.learner import Learner  # Mesa is slow to import
+
+    settings = {*Gci.model_fields, "weight"} - {"rule", "similarity"}
+    for name, value in own_members(definition.target).items():
+        if name in ("step", "advance"):
+            raise definition.error(
+                f"overrides {name}, which is never called, as all agents play at once. Put what "
+                "it does before play in choose, and what it does after play in learn."
+            )
+        if name in METHODS:
+            if not is_code(value):
+                raise definition.error(f"needs its {name} to be a method")
+        elif name not in settings:
+            if is_code(vars(Learner).get(name)):
+                raise definition.error(
+                    f"overrides {name}, which would not change how it plays. Choose another name, "
+                    f"or override one of: {', '.join(METHODS)}."
+                )
+        elif not is_code(value):
+            _check_setting(definition, name, value)
+        elif hasattr(Learner, name) or isinstance(value, property):
+            raise definition.error(
+                f"computes its {name}, which is fixed for a whole run. Give it a plain value."
+            )
+
+
+def _check_setting(definition: Definition, name: str, value: Any) -> None:
+    group = {"initial": {name: value}} if name == "weight" else {name: value}
+    try:
+        checked(Gci, {"size": 1} | group, Files(Path.cwd()))
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise definition.error(f"sets {name}, a key of its group, to {value!r}: {reason}") from None
