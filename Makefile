@@ -1,11 +1,13 @@
-PYTHON ?= python3
+# The first of these that is new enough, unless one is named: make PYTHON=python3.12
+PYTHONS := $(if $(PYTHON),"$(PYTHON)",python3 python3.13 python3.12 python3.11)
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 VENV ?= .venv
 BIN := $(VENV)/bin
 FOLDERS := agents abm scenarios estimation runs visualization cli
 # The checkers need the folders under one package, as they are installed.
 LINKED := build/linked
 
-.PHONY: run install test lint benchmark
+.PHONY: run install test lint benchmark always
 
 run: install
 	$(BIN)/imitari run three_rules
@@ -26,13 +28,34 @@ lint: $(VENV)/.installed-dev
 benchmark: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/all.py
 
-$(BIN)/pip:
-	$(PYTHON) -m venv $(VENV)
+# Its Python runs, is new enough and is the one named, and it was not moved or copied here.
+USABLE = $(BIN)/python $(NEW_ENOUGH) \
+	$(if $(PYTHON),&& [ "$$($(BIN)/python -V)" = "$$("$(PYTHON)" -V)" ]) \
+	&& [ -f $@ ] && { [ -f $(BIN)/pip ] || $(BIN)/python -m ensurepip --default-pip; } \
+	&& grep -qF "$(abspath $(BIN))/python" $(BIN)/pip && $(BIN)/pip --version
 
-$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+# Checked every time, and changed only if the environment needs installing again. It is made by the
+# base interpreter, since python3 may be that of the environment being cleared.
+$(VENV)/pyvenv.cfg: always
+	@if { $(USABLE); } >/dev/null 2>&1; then \
+		[ -x $(BIN)/imitari ] && $(BIN)/pip check >/dev/null 2>&1 || touch $@; exit 0; \
+	fi; \
+	if [ $(VENV) != .venv ] && [ ! -f $@ ] && [ -n "$$(ls -A $(VENV) 2>/dev/null)" ]; then \
+		echo "$(VENV) is not a virtual environment. Choose another VENV." >&2; exit 1; \
+	fi; \
+	for python in $(PYTHONS); do \
+		if "$$python" $(NEW_ENOUGH) 2>/dev/null; then \
+			echo "Making $(VENV) afresh, with $$("$$python" -V)."; \
+			base=$$("$$python" -c 'import sys; print(sys._base_executable)'); \
+			exec "$$base" -m venv --clear $(VENV); \
+		fi; \
+	done; \
+	echo "imitari needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12" >&2; exit 1
+
+$(VENV)/.installed: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
 	$(BIN)/pip install --quiet -c constraints.txt -e .
 	touch $@
 
-$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+$(VENV)/.installed-dev: pyproject.toml constraints.txt $(VENV)/pyvenv.cfg
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@ $(VENV)/.installed
