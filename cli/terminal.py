@@ -7,7 +7,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rich import box
@@ -90,9 +90,9 @@ def progress_bar() -> Iterator[Callable[[float], None]]:
     """Gives a function of the share done. Outside a terminal it prints a line now and then."""
     console = Console(stderr=True)
     columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), "left")
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    # Older versions of rich end even a hidden bar with an empty line.
+    with bar if console.is_terminal else nullcontext():
         task, due = bar.add_task("", total=1, start=False), FIRST_LINE_SECONDS
 
         def show(share: float) -> None:
