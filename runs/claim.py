@@ -112,7 +112,8 @@ def _locked(folder: Path) -> AbstractContextManager[Any]:
 
     try:
         try:
-            return FileLock(folder / _LOCK).acquire(timeout=0)
+            # Its own fallback, in some versions, deletes the marker of another run.
+            return FileLock(folder / _LOCK, fallback_to_soft=False).acquire(timeout=0)
         except OSError as error:
             if error.errno not in _NO_LOCKS:
                 raise

@@ -235,7 +235,6 @@ def test_a_run_goes_on_while_the_manifest_is_held_for_long(tmp_path, monkeypatch
     assert_same(run(LIGHT, tmp_path / "held"), expected)
 
 
-@pytest.mark.filterwarnings("ignore:flock not supported")
 @pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
 def test_without_file_locks_a_killed_runs_lock_is_named(tmp_path, monkeypatch, code):
     def flock(*_):
