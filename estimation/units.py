@@ -47,4 +47,5 @@ def scaled_grid(group: Group, stakes: float) -> dict[str, Any]:
         return {}
     scale, grid = STAHLS_STAKES / stakes, type(group.grid)()
     lines = {name: line for name in _EVIDENCE if (line := getattr(grid, name))}
-    return {f"grid.{name}": [scale * each for each in line] for name, line in lines.items()}
+    scaled = {f"grid.{name}": [scale * each for each in line] for name, line in lines.items()}
+    return scaled | {"grid.nu_scale": scale}

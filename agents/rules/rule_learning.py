@@ -51,6 +51,9 @@ class Grid(Spec):
         max_length=50,
         description="Weights of the last period.",
     )
+    nu_scale: Real = Field(
+        1.0, ge=1e-100, le=1e100, description="The nus have this many times the spread of theta."
+    )
 
     def nus(self) -> np.ndarray:
         """One row for each kind of evidence; NaN stands for the mean."""
@@ -125,6 +128,7 @@ class LogitBestReply(Watcher):
             ratings=Ratings.of_strategies(kinds, setting.actions),
             sight=Sight(cohort.first, setting),
             counts_self=self.counts_self(setting),
+            nu_scale=self._grid.nu_scale,
             nash_payoffs=np.einsum("gij,gj->gi", matrices, setting.theory.nash_beliefs()),
         )
         evidence.serve(cohort, len(self.reported()["kind"]))

@@ -50,6 +50,7 @@ class Evidence(Struct):
     nash_payoffs: FloatRows  # by game
     grid_nus: FloatRows
     grid_thetas: Floats
+    nu_scale: float
     ratings: Ratings
     sight: Sight
     counts_self: bool
@@ -131,7 +132,7 @@ def _set_initial(logs: Floats, e: Evidence, cohort: Cohort, agent: int) -> None:
         for i in range(e.nu_count):
             evidence[t * e.nu_count + i] = herd[t]
             for level in range(3):
-                evidence[t * e.nu_count + i] += (e.nus[level, i] - means[level]) ** 2
+                evidence[t * e.nu_count + i] += ((e.nus[level, i] - means[level]) / e.nu_scale) ** 2
     logs[0] = np.log(epsilon)
     _share_out(herd, trait(e.sigma, cohort, agent), delta)
     rest = 1 - delta - epsilon  # what only rounding leaves would grow into real weight

@@ -12,7 +12,7 @@ from imitari.scenarios.plugins import rule
 PAYOFFS = np.array([[3.0, -1, 5], [4, 2, 0], [1, 6, 2]])
 QUICK = {"method": "mle", "starts": 1, "bootstrap": 0, "cross_validate": False}
 CHOOSERS = ["gci", "reinforcement", "pairwise", "ewa", "fictitious_play", "mental_replicator"]
-STAHLS = ["logit_best_reply", "worldly_lbriae"]
+STAHLS = ["logit_best_reply", "worldly_lbriae", "diverse_worldly_lbriae"]
 
 
 def game(unit=1.0):
@@ -44,6 +44,16 @@ def test_rules_with_attractions(choices, name, choice, free):
 @pytest.mark.parametrize("name", STAHLS)
 def test_stahls_models(choices, name):
     assert_same_in_any_unit(choices, name)
+
+
+def test_rule_learning_on_its_grid(choices):
+    """Its likelihood has many peaks, so only the masses are searched for."""
+    table, found = choices.drop(columns="payoff"), []
+    for unit in (1, 0.01, 700):
+        fixed = dict.fromkeys(("nu1", "nu2", "nu3", "beta1"), 0.5 / unit)
+        fixed |= {"sigma": 0.4, "theta": 0.5, "beta0": 0.9}
+        found.append(fit(table, game(unit), "rule_learning", fixed=fixed, **QUICK).log_likelihood)
+    assert found == pytest.approx([found[0]] * 3, abs=1e-3)
 
 
 def test_noise_and_a_start_given_in_part(choices):
