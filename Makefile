@@ -6,8 +6,11 @@ BIN := $(VENV)/bin
 FOLDERS := agents abm scenarios estimation runs visualization cli
 # The checkers need the folders under one package, as they are installed.
 LINKED := build/linked
+CHECKED := abm/test_against_reference abm/test_games abm/test_histories abm/test_prediction \
+	abm/test_prediction_equation abm/test_equilibrium_distance abm/test_exploitability \
+	agents/test_rules agents/test_rule_learning estimation/test_replay
 
-.PHONY: run install test lint benchmark always
+.PHONY: run install test test-checked lint benchmark always
 
 run: install
 	$(BIN)/imitari run three_rules
@@ -16,6 +19,9 @@ install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist loadgroup
+
+test-checked: $(VENV)/.installed-dev
+	IMITARI_CHECKED=1 $(BIN)/pytest -n auto $(CHECKED:%=tests/%.py)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

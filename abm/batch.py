@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.abm.recorder import METRICS, Recorder, run_slots
+from imitari.abm import exploitability
+from imitari.abm.probabilities import as_shares, as_strategies
+from imitari.abm.recorder import METRICS, SHARES, Recorder, run_slots
 from imitari.abm.setup import Setup
 from imitari.abm.simulation import Simulation
+from imitari.abm.theory.distance import EquilibriumSet
 from imitari.agents.native.arrays import padded_rows
 from imitari.agents.native.calls import Call, Control, bind
 
@@ -54,7 +57,7 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
     shape = (len(setup.recorded_periods), len(setup.group_names), actions)
     largest = max(group.size for group in setup.population.values())
     sample = (len(setup.population), min(record.sample(actions), largest))
-    equilibria = [each.strategies for each in setup.stage_equilibria]
+    measured = shape[0] if record.exploitability else exploitability.is_measured(setup)
     rules = sum(
         len(cohort.reported) for cohort in simulation.world.cohorts if cohort.has("reported")
     )
@@ -66,8 +69,10 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         advance=advance,
         periods=setup.recorded_periods,
         numbers=setup.setting.numbers,
-        equilibria=np.vstack(equilibria),
-        equilibrium_starts=np.cumsum([0, *map(len, equilibria)]),
+        equilibria=[EquilibriumSet(each) for each in setup.stage_equilibria],
+        exploitability=bind(exploitability.measure, simulation.gains),
+        gains=simulation.gains.gains,
+        gains_from=shape[0] - measured,
         reported_mean=np.zeros((shape[0], rules)),
         reported_squares=np.zeros((shape[0], rules)),
         predicted=predicted,
@@ -93,6 +98,11 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
         if control.stop:
             break
     control.check()
+    if not control.stop:
+        for metric in SHARES:
+            as_shares(recorder.metrics[metric], METRICS[metric])
+        as_strategies(recorder.mean, "mean strategy")
+        as_shares(recorder.distances, "agents' distance from equilibrium")
     return Batch(
         Moments(len(replicates), recorder.mean, recorder.squares),
         Moments(len(replicates), recorder.reported_mean, recorder.reported_squares),

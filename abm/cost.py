@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from imitari.abm.exploitability import seconds_to_measure
 from imitari.abm.recorder import METRICS
 from imitari.abm.setup import Setup
+from imitari.abm.theory.effort import PYTHON_ROUND_SECONDS, prediction_seconds
 from imitari.agents.traits import varies
-
-PYTHON_ROUND_SECONDS = 1e-5
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,9 @@ class Needs:
     """Times are for one core, from timings of a recent one."""
 
     replicate_seconds: float  # with the usual recording
-    extra_seconds: float  # for each replicate, of recording more than usual
+    extra_seconds: float  # for each replicate, of recording more than usual, and exploitability
     python_seconds: float  # for each replicate, beside those, holding the interpreter lock
+    prediction_seconds: float  # once for all the replicates
     state_bytes: float  # while any number of replicates is played
     drawn_bytes: float  # for each replicate played in one batch
     output_bytes: float  # for each replicate
@@ -49,6 +50,7 @@ def needs_of(setup: Setup) -> Needs:
     choices = setting.players * setup.periods
     extra = (records - usual) * snapshot + record.choices * choices * 1e-7
     extra += (record.agents or record.choices) * setting.walks * drawing * setup.periods
+    extra += (records if record.exploitability else 1) * seconds_to_measure(setup)
     extra += record.agents * (size * 2e-7 + sum(g.kinds(setting) for g in groups) * actions * 1e-9)
     return Needs(
         replicate_seconds=period * setup.periods
@@ -56,6 +58,7 @@ def needs_of(setup: Setup) -> Needs:
         + 8e-9 * (traits + cells / 4 + 4 * links),
         extra_seconds=extra,
         python_seconds=1e-4 * bool(setup.network) + slow * setup.periods,
+        prediction_seconds=prediction_seconds(setup),
         state_bytes=sum(cost.bytes for cost in costs) + 60 * size + 24 * links + 1000 * actions,
         drawn_bytes=24 * traits + 8 * cells,
         output_bytes=records * names * 8 * (len(METRICS) + 5)

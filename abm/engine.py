@@ -4,7 +4,13 @@ from imitari.abm.ledger import Ledger, enter_period, open_ledger
 from imitari.abm.rounds import Seating, clear_seats, seat_players, size_rounds, vacate
 from imitari.abm.settling import forget_news, settle_rounds
 from imitari.abm.shortcut import Walk, draw_choices, find_winners
-from imitari.agents.cohort import Cohort, begin_cohort, choose_actions, end_period
+from imitari.agents.cohort import (
+    Cohort,
+    begin_cohort,
+    choose_actions,
+    learn_from,
+    start_game_if_due,
+)
 from imitari.agents.feedback import Feedback, player_count
 from imitari.agents.native.arrays import Longs, unsigned
 from imitari.agents.native.calls import Call, Control, Method, invoke
@@ -49,6 +55,18 @@ def begin(world: World, slot: int) -> int:
 
 
 @inline
+def _start_game_if_due(world: World) -> None:
+    for cohort in world.cohorts:
+        start_game_if_due(cohort, world.period, world.stage_starts)
+
+
+@Method
+def start_next_game(world: World) -> int:
+    _start_game_if_due(world)
+    return 0
+
+
+@inline
 def _find_seats(world: World) -> None:
     count, players = player_count(world.feedback), world.feedback.players
     for cohort in world.cohorts:
@@ -68,6 +86,8 @@ def _play(world: World, choices_wanted: bool) -> None:
     feedback.choice_key, feedback.game_key = bits(key, CHOICES), bits(key, GAME)
     feedback.learning_key, feedback.broadcast_key = bits(key, LEARNING), bits(key, BROADCAST)
     accounts = world.ledger.counts or world.ledger.logs
+    if len(world.stage_starts) > 1:
+        _start_game_if_due(world)
     forget_news(feedback)
     reseats = world.period == 0 or not seating.partners
     if reseats:
@@ -94,7 +114,7 @@ def _play(world: World, choices_wanted: bool) -> None:
         enter_period(world.ledger, feedback, world.slot)
     world.period += 1
     for cohort in world.cohorts:
-        end_period(cohort, feedback, world.stage_starts)
+        learn_from(cohort, feedback)
 
 
 @Method

@@ -20,7 +20,7 @@ from imitari.agents.native.calls import Method
 # Two halves that take about as long and share few helpers, by package.
 _HALVES = [
     {
-        "abm": "engine sprint",
+        "abm": "engine sprint exploitability theory.distance",
         "agents.stores": "row_calls short_rows urns",
     },
     {

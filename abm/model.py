@@ -146,6 +146,11 @@ class LearningModel(mesa.Model):
         simulation.control.check()
         self.running = self.running and until < self.setup.periods
 
+    def start_next_game(self) -> None:
+        """If a game of a sequence has just ended, starts the next now and not at the next step."""
+        self.simulation.start_next_game()
+        self.simulation.control.check()
+
     def register_agent(self, agent: mesa.Agent) -> None:
         if isinstance(agent, Learner) and hasattr(self, "learners"):
             raise NotImplementedError(FIXED_POPULATION)
@@ -193,6 +198,11 @@ class LearningModel(mesa.Model):
         ]
         return self.by_action(np.sum(shares, axis=0))
 
+    def exploitability(self, group: str = EVERYONE) -> float:
+        """What a best reply to the players' mean strategy would gain over that of a group."""
+        names = [*self.setup.population, EVERYONE]
+        return float(dict(zip(names, self.simulation.exploitability(), strict=True))[group])
+
     def rule_weights(self, group: str) -> dict[str, Any]:
         """Columns with a row for each of a group's inner rules, and `weight`. Empty if it has none."""
         columns = self.setup.population[group].reported()
@@ -205,7 +215,7 @@ class LearningModel(mesa.Model):
     @property
     def equilibria(self) -> np.ndarray:
         """One a row; there may be none."""
-        stage = self.setup.game.stage_at(self.period)
+        stage = self.simulation.world.cohorts[0].stage
         return self.by_action(self.setup.stage_equilibria[stage].strategies)
 
     def prediction(self, periods: Any) -> Prediction:

@@ -43,6 +43,9 @@ class Record(Spec):
     every: Whole | None = Field(None, ge=1, description="Or record at this fixed interval.")
     agents: bool = Field(False, description="Write the agents table.")
     choices: bool = Field(False, description="Write the choices table.")
+    exploitability: bool = Field(
+        False, description="Measure it at every recorded period, and not only at the last."
+    )
     dispersion_sample: Whole | None = Field(
         None, ge=1, description="How many agents of a group dispersion is measured on."
     )
@@ -60,6 +63,11 @@ class Record(Spec):
         if isinstance(self.periods, list):
             return np.unique([0, *self.periods, last])
         return np.array(_thinning(last, self.periods or self.usual_count(actions)))
+
+    def derived(self, actions: int) -> dict[str, Any]:
+        counted = self.periods is None and not self.every
+        periods = {"periods": self.usual_count(actions)} if counted else {}
+        return periods | {"dispersion_sample": self.sample(actions)}
 
     @staticmethod
     def usual_count(actions: int) -> int:

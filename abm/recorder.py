@@ -3,6 +3,7 @@
 import numpy as np
 
 from imitari.abm.engine import World
+from imitari.abm.theory.distance import EquilibriumSet, find_nearest
 from imitari.agents.census import all_alike, distances, mean_strategy
 from imitari.agents.cohort import kinds_present, strategy_of
 from imitari.agents.feedback import Feedback
@@ -17,6 +18,7 @@ from imitari.agents.native.arrays import (
     dot,
     fill,
     pick,
+    scale_into,
     span,
     total_variation,
     unsigned,
@@ -34,8 +36,10 @@ METRICS = (
     "distance_equilibrium",
     "distance_prediction",
     "dispersion",
+    "exploitability",
 )
-ACTION, WINNING, PAYOFF, HIT, EQUILIBRIUM, PREDICTION, DISPERSION = range(len(METRICS))
+ACTION, WINNING, PAYOFF, HIT, EQUILIBRIUM, PREDICTION, DISPERSION, GAIN = range(len(METRICS))
+SHARES = (HIT, EQUILIBRIUM, PREDICTION, DISPERSION)  # these run from 0 to 1
 _SAMPLE = -1  # the key of the agents sampled, among those of the periods
 
 
@@ -46,8 +50,10 @@ class Recorder(Struct):
     advance: Call
     periods: Longs
     numbers: Floats  # by position
-    equilibria: FloatRows
-    equilibrium_starts: Longs  # by stage, with the end
+    equilibria: list[EquilibriumSet]  # by stage
+    exploitability: Call  # (world): sets `gains`
+    gains: Floats
+    gains_from: int  # the first record that has them
     predicted: FloatCube  # it may stop short of the last period
     sampled: IntRows  # (group, place): the kinds that dispersion is measured on
     sample_shares: FloatRows
@@ -62,16 +68,6 @@ class Recorder(Struct):
     everyone: Floats  # padded with zeros; empty with one group
     counts: Ints  # zero between uses
     by_kind: Floats
-
-
-@inline
-def _nearest(recorder: Recorder, stage: int, strategy: Floats) -> tuple[int, float]:
-    nearest, least = -1, np.nan
-    for i in range(recorder.equilibrium_starts[stage], recorder.equilibrium_starts[stage + 1]):
-        distance = total_variation(strategy, recorder.equilibria[i])
-        if not distance >= least:
-            nearest, least = i, distance
-    return nearest, least
 
 
 @inline
@@ -92,7 +88,8 @@ def _note(
         recorder.mean[record, group], recorder.squares[record, group], strategy, world.slot
     )
     row = _row(recorder, world, record) + group
-    nearest, metrics[EQUILIBRIUM, row] = _nearest(recorder, clock.stage, strategy)
+    equilibria = recorder.equilibria[clock.stage]
+    nearest, metrics[EQUILIBRIUM, row] = find_nearest(equilibria, strategy)
     metrics[ACTION, row] = dot(strategy, recorder.numbers)
     metrics[PREDICTION, row] = metrics[HIT, row] = metrics[PAYOFF, row] = np.nan
     if record < len(recorder.predicted):
@@ -102,8 +99,8 @@ def _note(
         for seat in seats:
             earned += feedback.payoffs[unsigned(seat)]
         metrics[PAYOFF, row] = earned / len(seats)
-        if nearest >= 0 and clock.period:  # else the choices were made in the game before
-            metrics[HIT, row] = _hit_rate(recorder, feedback, seats, recorder.equilibria[nearest])
+        if nearest >= 0:
+            metrics[HIT, row] = _hit_rate(recorder, feedback, seats, equilibria.points[nearest])
 
 
 @inline
@@ -173,6 +170,12 @@ def _snapshot(recorder: Recorder, world: World, record: int) -> None:
     if len(cohorts) > 1:
         metrics[DISPERSION, row + len(cohorts)] = overall
 
+    gains = span(metrics[GAIN], row, recorder.mean.shape[1])
+    fill(gains, np.nan)
+    if record >= recorder.gains_from:
+        invoke(recorder.exploitability, world)
+        scale_into(gains, recorder.gains, 1.0)
+
     winning, winners = 0.0, 0
     for seat in span(feedback.winners, 0, feedback.rounds * played):
         if seat >= 0:
@@ -199,7 +202,7 @@ def _measure_agents(recorder: Recorder, world: World) -> None:
     for cohort in world.cohorts:
         for kind in kinds_present(cohort):
             strategy = strategy_of(cohort, cohort.examples[kind])
-            recorder.by_kind[kind] = _nearest(recorder, cohort.stage, strategy)[1]
+            recorder.by_kind[kind] = find_nearest(recorder.equilibria[cohort.stage], strategy)[1]
         kinds, final = pick(cohort.kind, world.slot), recorder.distances[world.slot]
         for agent in range(cohort.size):
             final[cohort.first + agent] = recorder.by_kind[pick(kinds, agent)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -78,6 +78,22 @@ class Setup(Spec):
         if isinstance(periods, list) and max(periods, default=0) > self.periods:
             raise Invalid(f"{max(periods)} is after the last period, {self.periods}", "periods")
 
+    def written_out(self, derived: bool = True) -> dict[str, Any]:
+        """As a scenario with no key left out, but for those that are empty or, if so asked, `derived`."""
+        whole = self
+        if derived:
+            setting, record = self.setting, self.record
+            parts = {
+                "game": self.game.model_copy(update=self.game.derived()),
+                "population": {
+                    name: group.model_copy(update=group.derived(setting))
+                    for name, group in self.population.items()
+                },
+                "record": record.model_copy(update=record.derived(setting.actions)),
+            }
+            whole = self.model_copy(update=parts)
+        return whole.model_dump(mode="json", exclude_none=True, include=set(Setup.model_fields))
+
     @cached_property
     def size(self) -> int:
         return sum(group.size for group in self.population.values())
@@ -120,7 +136,9 @@ class Setup(Spec):
 
     @cached_property
     def recorded_periods(self) -> np.ndarray:
-        return self.record.schedule(self.periods, self.setting.actions)
+        scheduled = self.record.schedule(self.periods, self.setting.actions)
+        ends = self.game.stage_starts[1:]  # of the games of a sequence
+        return np.union1d(scheduled, ends.clip(max=self.periods)) if len(ends) else scheduled
 
     @cached_property
     def stage_equilibria(self) -> list[Equilibria]:
@@ -129,7 +147,7 @@ class Setup(Spec):
     @property
     def equilibria(self) -> Equilibria:
         """Of the game that the run ends in."""
-        return self.stage_equilibria[self.game.stage_at(self.periods)]
+        return self.stage_equilibria[self.game.stage_after(self.periods)]
 
     @cached_property
     def setting(self) -> Setting:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from imitari.abm import engine
+from imitari.abm.exploitability import Exploitability, measure
 from imitari.abm.ledger import Ledger
 from imitari.abm.networks import Graph
 from imitari.abm.networks.wiring import Wiring, unlinked, wire
@@ -106,6 +107,7 @@ class Simulation:
             self.world.update(sprints=True, sprint=fast)
         self.begin = bind(engine.begin, self.world)
         self.advance = bind(engine.advance, self.world)
+        self.start_next_game = bind(engine.start_next_game, self.world)
         self._wirings, self._connected = Wirings(setup), -1
         if not setting.complete:
             self.connect(0)
@@ -132,6 +134,18 @@ class Simulation:
         """By agent: its node, and how many others it sees through the network."""
         wiring, complete = self.connect(slot), self.setup.information.network == "complete"
         return wiring.node_of, wiring.degrees + complete * (self.setup.size - 1)
+
+    @cached_property
+    def gains(self) -> Exploitability:
+        return Exploitability(self.setup, self.control)
+
+    def exploitability(self) -> np.ndarray:
+        """Now, by group and then for everyone."""
+        for each in self.members.values():
+            each.mean_strategy()
+        bind(measure, self.gains)(self.world)
+        self.control.check()
+        return self.gains.gains
 
     def trait(self, name: str) -> np.ndarray:
         """Axes (slot, agent); NaN for agents whose rule has no such trait."""

@@ -12,7 +12,7 @@ from imitari.agents.traits import Trait, TraitField
 class Start(Initial):
     """The shape is the strategy played until something is observed."""
 
-    weight: Annotated[Trait, TraitField(0, 1e100, "zero or more")] = Field(
+    weight: Annotated[Trait, TraitField(0, 1e100, "from 0 to 1e100")] = Field(
         0.0, description="How many periods of observation the shape counts for, as a belief."
     )
 

@@ -13,7 +13,7 @@ from imitari.agents.stores.store import Traits
 from imitari.agents.traits import Draws, Trait, TraitField, largest, mean_of, varies
 
 Precision = Annotated[Trait, TraitField(0, 10**6, "a precision from 0 to 1,000,000")]
-Forgetting = Annotated[Trait, TraitField(0, 1 - 1e-9, "from 0 to below 1")]
+Forgetting = Annotated[Trait, TraitField(0, 0.999999999, "from 0 to 0.999999999")]
 
 
 class Chooser(Group):
@@ -40,20 +40,29 @@ class Chooser(Group):
         """What must be added to payoffs for the choice rule to take them as attractions."""
         return 0.0 if self.choice == "logit" else setting.least_shift
 
+    def unused(self, setting: Setting) -> list[str]:
+        idle = self.initial.shared and not isinstance(self.initial.shape, Dirichlet)
+        lost = self.initial.as_strategy and self._loses_strategy(setting)
+        unheld = "the precision is too small for attractions to hold the initial strategy"
+        return ["initial.shared has no effect, as the shape is not drawn"] * idle + [unheld] * lost
+
     def alike_if_equal(self, setting: Setting) -> bool:
         return self.common(setting) and not self.initial.individual
 
     def check(self, setting: Setting) -> None:
         super().check(setting)
         self.initial.check(setting)
-        if self.initial.shape == "nash" and self.choice == "power":
-            shape = self.initial.mean_shape(setting)
-            lost = shape < shape.max() * SMALLEST_NORMAL ** (mean_of(self.precision) or 1)
-            if shape[lost].sum() > 1e-4:
-                raise Invalid(
-                    "is too small for attractions to hold the equilibrium. Use choice: logit.",
-                    "precision",
-                )
+        if self.initial.shape == "nash" and self._loses_strategy(setting):
+            raise Invalid(
+                "is too small for attractions to hold the equilibrium. Use choice: logit.",
+                "precision",
+            )
+
+    def _loses_strategy(self, setting: Setting) -> bool:
+        """Whether attractions that give the initial shape would be too small for a float."""
+        shape = self.initial.mean_shape(setting)
+        lost = shape < shape.max() * SMALLEST_NORMAL ** (mean_of(self.precision) or 1)
+        return self.choice == "power" and bool(shape[lost].sum() > 1e-4)
 
     def at_means(self) -> dict[str, Any]:
         twin = super().at_means()

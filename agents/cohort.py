@@ -125,16 +125,23 @@ def begin_cohort(cohort: Cohort, slot: int) -> None:
 
 
 @inline
-def end_period(cohort: Cohort, feedback: Feedback, stage_starts: Longs) -> None:
-    """Learns from the feedback, and moves on to the next game if one starts now."""
-    invoke(cohort.learn, cohort, feedback)
-    cohort.period += 1
-    if (
-        cohort.stage + 1 < len(stage_starts)
-        and stage_starts[cohort.stage + 1] == feedback.period + 1
-    ):
+def start_game_if_due(cohort: Cohort, period: int, stage_starts: Longs) -> None:
+    """Not until its first period is played, so that the end of the game before can be looked at."""
+    if cohort.stage + 1 < len(stage_starts) and stage_starts[cohort.stage + 1] == period:
         _enter_stage(cohort, cohort.stage + 1)
         invoke(cohort.restart, cohort)
+
+
+@inline
+def learn_from(cohort: Cohort, feedback: Feedback) -> None:
+    invoke(cohort.learn, cohort, feedback)
+    cohort.period += 1
+
+
+@inline
+def end_period(cohort: Cohort, feedback: Feedback, stage_starts: Longs) -> None:
+    learn_from(cohort, feedback)
+    start_game_if_due(cohort, feedback.period + 1, stage_starts)
 
 
 @inline

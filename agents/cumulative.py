@@ -1,6 +1,6 @@
 """Learners who add reinforcements to their attractions: A += r + noise."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +13,7 @@ from imitari.agents.native.calls import Call, Control
 from imitari.agents.observation import Exposure, Rates, Reward
 from imitari.agents.setting import Setting
 from imitari.agents.similarity import SIMILARITY, Bartlett, Similarity
-from imitari.agents.spec import Invalid, Real
+from imitari.agents.spec import Invalid, Real, as_typed
 from imitari.agents.stores.selection import Demand
 from imitari.agents.stores.serving import serve
 from imitari.agents.stores.store import Cost
@@ -27,7 +27,7 @@ class Cumulative(Chooser):
     similarity: Annotated[Similarity, SIMILARITY] = Field(
         default_factory=Bartlett, description="The shape of the window."
     )
-    noise: Annotated[Trait, TraitField(0, 1e100, "zero or more")] = Field(
+    noise: Annotated[Trait, TraitField(0, 1e100, "from 0 to 1e100")] = Field(
         0.0, description="Added to every attraction in every period."
     )
     forgetting: Forgetting = Field(
@@ -60,6 +60,14 @@ class Cumulative(Chooser):
     def shift(self, setting: Setting) -> float:
         return setting.least_shift if self.payoff_shift is None else self.payoff_shift
 
+    def derived(self, setting: Setting) -> dict[str, Any]:
+        return {"payoff_shift": float(self.shift(setting))}
+
+    def unused(self, setting: Setting) -> list[str]:
+        shaped = not isinstance(self.similarity, Bartlett)
+        idle = shaped and self.similarity.width(largest(self.window), setting.actions) == 1
+        return super().unused(setting) + ["similarity reaches no other action"] * idle
+
     def only_winners_teach(self, setting: Setting) -> bool:
         return setting.winner_takes_all and self.shift(setting) == 0
 
@@ -78,16 +86,14 @@ class Cumulative(Chooser):
         super().check(setting)
         if self.shift(setting) < -setting.lowest_payoff:
             raise Invalid(
-                f"would leave negative payoffs. Use at least {0 - setting.lowest_payoff:g}.",
+                f"would leave negative payoffs. Use at least {as_typed(0 - setting.lowest_payoff)}.",
                 "payoff_shift",
             )
-        if not isinstance(self.similarity, Bartlett):
-            spread = isinstance(self.window, Distribution)
-            windows = self.window.points()[0] if spread else [self.window]  # type: ignore[union-attr]
-            try:
-                self.similarity.profiles(np.asarray(windows), setting.actions)
-            except Invalid as error:
-                raise Invalid(str(error), "similarity") from None
+        windows = self.window.points()[0] if isinstance(self.window, Distribution) else self.window
+        try:
+            self.similarity.check(np.atleast_1d(windows), self.size, setting.actions)
+        except Invalid as error:
+            raise Invalid(str(error), "similarity") from None
 
     def needs_only_winners(self, setting: Setting) -> bool:
         return self.kinds(setting) == 1 and self.common(setting) and self.shift(setting) == 0

@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 from scipy import special
 
 from imitari.agents.files import files_of
-from imitari.agents.spec import Invalid, Real, Spec, Whole
+from imitari.agents.spec import Invalid, Real, Spec, Whole, as_typed
 
 QUANTILES = 4096  # how many points stand for a continuous distribution
 
@@ -39,7 +39,7 @@ class Distribution(Spec):
         self._domain = domain
         for value in self._stated():
             if not domain.holds(value):
-                raise Invalid(f"{value:g} is not {domain.wording}")
+                raise Invalid(f"{as_typed(value)} is not {domain.wording}")
 
     def _stated(self) -> Any:
         return self.points()[0]
@@ -293,7 +293,7 @@ class Column(Distribution, FromFile):
     def _stated(self) -> Any:
         values = self.rows[:, 0]
         bad = ~self._domain.holds(values)
-        self.refuse(bad, f"{values[bad.argmax()]:g} is not {self._domain.wording}")
+        self.refuse(bad, f"{as_typed(values[bad.argmax()])} is not {self._domain.wording}")
         return ()
 
     def _tabulate(self) -> tuple[np.ndarray, np.ndarray]:
@@ -302,7 +302,7 @@ class Column(Distribution, FromFile):
 
 def _check_order(low: float, high: float) -> None:
     if low > high:
-        raise Invalid(f"the lowest value comes first: write [{high:g}, {low:g}]")
+        raise Invalid(f"the lowest value comes first: write [{as_typed(high)}, {as_typed(low)}]")
 
 
 def _tally(values: np.ndarray, weights: Any = None) -> tuple[np.ndarray, np.ndarray]:

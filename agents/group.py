@@ -66,6 +66,7 @@ class Group(Spec):
     )
 
     needs: ClassVar[Need] = "own payoff"
+    observes_others: ClassVar[bool] = True
     members_class: ClassVar[type[Members]] = Members
 
     def traits(self) -> dict[str, Trait]:
@@ -106,6 +107,18 @@ class Group(Spec):
                     "agents. Give each agent a row, or add resample: true to draw rows at random.",
                     *path,
                 )
+
+    def derived(self, setting: Setting) -> dict[str, Any]:
+        """The values of keys whose defaults depend on the setting."""
+        return {}
+
+    def unused(self, setting: Setting) -> list[str]:
+        """In words, what was given but has no effect here."""
+        return []
+
+    def shift(self, setting: Setting) -> float:
+        """What it adds to payoffs before it learns from them."""
+        return 0.0
 
     def at_means(self) -> dict[str, Any]:
         """The parameters of the homogeneous twin: every trait at its mean, rounded if whole."""

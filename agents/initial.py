@@ -58,7 +58,7 @@ class Initial(Spec):
     shape: Annotated[str | list[float] | Dirichlet | ShapeColumns, _SHAPE] = Field(
         "uniform", description="uniform, nash, {dirichlet: a}, or one number for each action."
     )
-    weight: Annotated[Trait, TraitField(1e-100, 1e100, "a positive weight")] = Field(
+    weight: Annotated[Trait, TraitField(1e-100, 1e100, "a weight from 1e-100 to 1e100")] = Field(
         1.0, description="The sum of the initial attractions."
     )
     shared: bool = Field(False, description="Draw one Dirichlet shape for the whole group.")
@@ -87,14 +87,15 @@ class Initial(Spec):
         if self.shape == "nash" and setting.theory.equilibrium() is None:
             raise Invalid("this game has no equilibrium to start from", "initial", "shape")
 
-    def mean_shape(self, setting: Setting) -> np.ndarray:
-        """By position."""
+    def mean_shape(self, setting: Setting, members: np.ndarray | None = None) -> np.ndarray:
+        """By position. `members` weights the agents that a file gives a row each."""
         if self.shape == "nash":
             return np.asarray(setting.theory.equilibrium())
         if isinstance(self.shape, list):
             return _normalised(np.array(self.shape))[setting.order]
         if isinstance(self.shape, ShapeColumns):
-            return _normalised(self.shape.rows).mean(axis=0)[setting.order]
+            weights = None if self.shape.resample else members
+            return np.average(_normalised(self.shape.rows), 0, weights)[setting.order]
         return np.full(setting.actions, 1 / setting.actions)
 
     def shapes(self, setting: Setting, draws: Draws) -> np.ndarray:

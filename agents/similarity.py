@@ -7,10 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from imitari.agents.spec import Invalid, OneOf, Real, Registry, Spec
-from imitari.agents.window import Profiles
+from imitari.agents.window import LENGTH, Profiles
 
 MOST_CELLS = 10**8
 _NEGLIGIBLE = 1e-17
+_TRIED_CELLS = 10**5
+_TOO_LARGE = (
+    f"needs a table of more than the limit of {MOST_CELLS:,} weights. Use fewer different windows."
+)
 
 
 class Similarity(Spec):
@@ -36,37 +40,67 @@ class Similarity(Spec):
             rows.append(weights[low:high])
             spans.append((low + 1 - actions, high - low))
             if (high - low) * len(distinct) > MOST_CELLS:
-                raise Invalid("needs too large a table. Use fewer different windows.")
+                raise Invalid(_TOO_LARGE)
         return Profiles.of(distinct, spans, rows)
+
+    def width(self, window: float, actions: int) -> int:
+        """How many actions one reinforcement reaches."""
+        weights = self.weights(np.arange(1 - actions, actions), round(window))
+        return min(actions, int(np.count_nonzero(weights > _NEGLIGIBLE * weights.max())))
+
+    def check(self, windows: np.ndarray, drawn: int, actions: int) -> None:
+        """Tries some of the ascending `windows`, of which a run draws at most `drawn` at once.
+
+        The others are checked when they are drawn.
+        """
+        tried = np.linspace(0, len(windows) - 1, _TRIED_CELLS // (actions + 1000) + 2).astype(int)
+        lengths = [self.profiles([w], actions).spans[-1, LENGTH] for w in np.unique(windows[tried])]
+        if max(lengths) * min(len(windows), drawn) > MOST_CELLS:
+            raise Invalid(_TOO_LARGE)
 
 
 SIMILARITIES: Registry[Similarity] = Registry("similarity", key="type")
 
 
+class Triangle(Similarity):
+    @property
+    def sides(self) -> tuple[float, float]:
+        """How far it reaches below and above, in windows."""
+        raise NotImplementedError
+
+    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
+        reach = np.where(distances < 0, *self.sides) * window
+        return np.maximum(0, 1 - abs(distances) / np.maximum(reach, 1))
+
+
 @SIMILARITIES.add
-class Bartlett(Similarity):
+class Bartlett(Triangle):
     """A triangle that reaches zero at a distance of one window (MÖW eq. 5)."""
 
     type: Literal["bartlett"] = "bartlett"
 
-    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
-        return np.maximum(0, 1 - abs(distances) / window)
+    @property
+    def sides(self) -> tuple[float, float]:
+        return 1, 1
 
     def profiles(self, windows: Iterable[float], actions: int) -> Profiles:
         return Profiles()  # the kernels know this one in closed form
 
+    def check(self, windows: np.ndarray, drawn: int, actions: int) -> None:
+        pass
+
 
 @SIMILARITIES.add
-class Lopsided(Similarity):
+class Lopsided(Triangle):
     """A triangle whose two sides have different lengths."""
 
     type: Literal["lopsided"] = "lopsided"
     below: Real = Field(1.0, ge=0, le=1e6, description="The reach below, in windows.")
     above: Real = Field(1.0, ge=0, le=1e6, description="The reach above, in windows.")
 
-    def weights(self, distances: np.ndarray, window: int) -> np.ndarray:
-        reach = np.where(distances < 0, self.below, self.above) * window
-        return np.maximum(0, 1 - abs(distances) / np.maximum(reach, 1))
+    @property
+    def sides(self) -> tuple[float, float]:
+        return self.below, self.above
 
 
 @SIMILARITIES.add

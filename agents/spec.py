@@ -29,6 +29,11 @@ def suggestion(word: object, known: Iterable[str]) -> str:
     return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(options)}."
 
 
+def as_typed(number: float) -> str:
+    """With every digit that it needs, so that a message never shows a value as its own limit."""
+    return repr(float(number)).removesuffix(".0").replace("e+", "e").replace("e-0", "e-")
+
+
 def _as_number(value: Any) -> Any:
     if isinstance(value, bool | np.bool_):
         raise Invalid(f"needs a number, not {str(value).lower()}")

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from imitari.agents.distributions import DISTRIBUTIONS, Column, Distribution, Domain, FromFile
 from imitari.agents.native.random import draw_by_replicate
-from imitari.agents.spec import Invalid, OneOf, Real, Whole, checked, keyed_form
+from imitari.agents.spec import Invalid, OneOf, Real, Whole, as_typed, checked, keyed_form
 
 Trait = float | Distribution
 
@@ -37,7 +37,7 @@ class TraitField(OneOf):
             )
         number = checked(Real, value)
         if not self.domain.holds(number):
-            raise Invalid(f"{number:g} is not {self.domain.wording}")
+            raise Invalid(f"{as_typed(number)} is not {self.domain.wording}")
         return int(number) if self.domain.whole else number
 
 

@@ -4,12 +4,9 @@ import numpy as np
 
 from imitari.agents.native.arrays import (
     BLOCK,
-    FloatRows,
     Floats,
     LongRows,
-    accumulate,
     add_scaled,
-    fill,
     span,
     total,
     unsigned,
@@ -40,7 +37,7 @@ class Profiles(Struct):
 
 
 @inline
-def _add_profile(
+def add_profile(
     row: Floats, profiles: Profiles, action: int, window: int, amount: float, actions: int
 ) -> tuple[int, int]:
     place = profiles.spans[window]
@@ -67,7 +64,7 @@ def add_window(
     The row's memory must run on to a whole number of blocks, as in `padded_rows`.
     """
     if len(profiles.spans):
-        return _add_profile(row, profiles, action, window, amount, len(row))
+        return add_profile(row, profiles, action, window, amount, len(row))
     short = len(row) <= SHORT_ROW
     if window == 1 and not short:
         row[unsigned(action)] += amount
@@ -133,37 +130,3 @@ def unbend(out: Floats, bends: Floats, high: int) -> None:
         out[k] += max(value, 0.0)
     for k in range(min(high + 2, len(bends))):
         bends[k] = 0.0
-
-
-@inline
-def add_windows(
-    out: Floats, profiles: Profiles, amounts: Floats, window: int, actions: int, work: FloatRows
-) -> None:
-    """Reinforces every action by its amount, at a cost that does not depend on the window.
-
-    `out` and `amounts` may each stop short of the last action. A triangle is two sliding sums, and
-    differences of running sums are never negative, and are exactly zero where nothing reaches.
-    """
-    if len(profiles.spans):
-        for action in range(len(amounts)):
-            if amounts[action] > 0:
-                _add_profile(out, profiles, action, window, amounts[action], actions)
-        return
-    if window == 1:
-        add_scaled(span(out, 0, min(len(out), len(amounts))), amounts, 1.0)
-        return
-    width, count = min(window, actions), len(amounts)
-    reached = min(len(out), count + width - 1)
-    once, twice = span(work[0], 0, reached + 2 * width - 1), span(work[1], 0, reached + width)
-    fill(once, 0.0)
-    units = span(once, width, min(count, len(once) - width))
-    for action in range(len(units)):
-        units[action] = max(amounts[action], 0.0) / window_mass(action, window, actions)
-    accumulate(once, once)
-    ahead, running, twice[0] = span(once, width, len(twice) - 1), 0.0, 0.0
-    for j in range(len(ahead)):
-        running += ahead[j] - once[j]
-        twice[j + 1] = running
-    ahead, level = span(twice, width, reached), (window - width) * once[len(once) - 1]
-    for k in range(reached):
-        out[k] += ahead[k] - twice[k] + level

@@ -64,6 +64,7 @@ def describe(
 
 def show_data(data: "ChoiceData", label: str = "") -> None:
     say(f"{label}: " * bool(label) + data.describe(), "bold")
+    say(data.game.in_words())
     for note in data.notes:
         say(note)
 

@@ -92,9 +92,12 @@ def recover(
     from imitari.visualization import fit_tables
 
     choices: dict[str, Any] = {"method": method, "initial": initial, "bootstrap": bootstrap}
+    designs = [scenario_from(name, settings) for name in scenarios]
+    for words in dict.fromkeys(each.in_words[0] for each in designs):
+        notify(words)
     with progress_bar() as bar:
         found = estimation.recover(
-            [scenario_from(name, settings) for name in scenarios],
+            designs,
             repeats=repeats,
             sessions=sessions,
             point=point,

@@ -9,6 +9,14 @@ if TYPE_CHECKING:
     from imitari.runs import Results
 
 MOST_POINTS = 24
+MOST_SENTENCES = 12
+
+
+def show_sentences(sentences: list[str]) -> None:
+    for sentence in sentences[:MOST_SENTENCES]:
+        say(textwrap.fill(sentence, 96))
+    if len(sentences) > MOST_SENTENCES:
+        say(f"And {len(sentences) - MOST_SENTENCES} more, in the report and the summary's notes.")
 
 
 def show_summary(results: "Results") -> None:
@@ -21,6 +29,7 @@ def show_summary(results: "Results") -> None:
     headings = [
         "mean\naction",
         "from\nequilibrium",
+        "exploit-\nability",
         "from\nprediction",
         "mean run\nfrom\nprediction",
         "sampling\nerror",
@@ -33,6 +42,7 @@ def show_summary(results: "Results") -> None:
                 row["group"],
                 number(row["mean_action"], form=".2f"),
                 number(row["distance_equilibrium"], row["distance_equilibrium_ci"]),
+                number(row["exploitability"], form="#.3g"),
                 number(row["distance_prediction"], row["distance_prediction_ci"]),
                 number(row["mean_from_prediction"]),
                 number(row["sampling_error"]),
@@ -47,8 +57,11 @@ def show_summary(results: "Results") -> None:
         _show_twin(results, points)
     explanations = [rows[-1]["explanation"]] if len(points) == 1 else []
     notes = dict.fromkeys(note for row in rows for note in row["notes"].splitlines())
-    for paragraph in filter(None, [*explanations, " ".join(list(notes)[:8])]):
-        say("\n" + textwrap.fill(paragraph, 96))
+    said = results.manifest["in_words"][:MOST_SENTENCES]
+    for sentences in (filter(None, explanations), (note for note in notes if note not in said)):
+        if listed := list(sentences):
+            say()
+            show_sentences(listed)
 
 
 def _show_twin(results: "Results", points: dict[int, dict[str, Any]]) -> None:

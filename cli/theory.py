@@ -47,6 +47,7 @@ def _strategy(text: str) -> Any:
 
 def _show(game: Any, columns: dict[str, Any], shown_by: Sequence[Any]) -> None:
     """A row for each action, up to the last to which some strategy gives any probability."""
+    say(game.in_words())
     names = game.action_names or game.numbers()
     rows = [k for k in range(len(names)) if any(each[k] > 5e-7 for each in shown_by)] or range(
         len(names)
@@ -62,7 +63,12 @@ def _show(game: Any, columns: dict[str, Any], shown_by: Sequence[Any]) -> None:
 
 
 def _print(game: Any, **values: Any) -> None:
-    print(json.dumps({"actions": game.numbers(), **values}, default=lambda array: array.tolist()))
+    print(
+        json.dumps(
+            {"game": game.in_words(), "actions": game.numbers(), **values},
+            default=lambda array: array.tolist(),
+        )
+    )
 
 
 @theory.command()
@@ -74,7 +80,8 @@ def equilibrium(
 
     stage = _stage(game, players)
     found = theory.equilibria(*stage)
-    hits = [theory.expected_hit_rate(*stage, each) for each in found.strategies]
+    rated = found.strategies[: None if as_json else MOST_COLUMNS]
+    hits = [theory.expected_hit_rate(*stage, each) for each in rated]
     if as_json:
         return _print(
             stage[0],
@@ -87,8 +94,10 @@ def equilibrium(
         _show(
             stage[0],
             {f"equilibrium {i + 1}": p for i, p in enumerate(found.strategies)},
-            list(found.strategies),
+            list(rated),
         )
+    else:
+        say(stage[0].in_words())
     for i, p in enumerate(found.strategies[:MOST_COLUMNS]):
         median = found.actions[(p.cumsum() >= 0.5 - 1e-12).argmax()]
         say(
@@ -114,9 +123,11 @@ def payoffs(
     columns = {"payoff": found.values} | ({"error": found.errors} if found.errors.any() else {})
     if stage[0].winner_takes_all:
         columns["wins"] = theory.winning_probabilities(*stage, played)
+    gain = theory.exploitability(*stage, played)
     if as_json:
-        return _print(stage[0], **columns, note=found.note)
+        return _print(stage[0], **columns, exploitability=gain, note=found.note)
     _show(stage[0], columns, [columns["wins"]] if "wins" in columns else [])
+    say(f"Exploitability: a best reply earns {gain:.4g} more than the strategy itself.")
     return say(found.note) if found.note else None
 
 
@@ -142,7 +153,7 @@ def rest_points(
         ]
         return _print(stage[0], rest_points=listed)
     if not found:
-        return say("No rest point was found.")
+        return say(f"{stage[0].in_words()}\nNo rest point was found.")
     columns = {f"{i + 1}: {point.stability}": point.strategy for i, point in enumerate(found)}
     return _show(stage[0], columns, list(columns.values()))
 

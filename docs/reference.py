@@ -150,6 +150,7 @@ def sections() -> dict[str, str]:
         "## record": section(field("record")),
         "## sweep": section(field("sweep")),
         "### A range in sweep.grid": section(grid),
+        "## An entry of defaults": section(field("defaults")["items"]),
     }
 
 

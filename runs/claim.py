@@ -31,6 +31,10 @@ def _same_job(manifest: Manifest | None, scenario: Scenario) -> bool:
     return scenario.seed_drawn or manifest["seed"] == scenario.seed
 
 
+def _other_versions(manifest: Manifest) -> str:
+    return version_difference(manifest | manifest["versions"])
+
+
 def _is_empty(folder: Path) -> bool:
     return not folder.exists() or (
         folder.is_dir() and {p.name for p in folder.iterdir()} <= _HARMLESS
@@ -50,11 +54,7 @@ def default_folder(scenario: Scenario) -> Path:
     for count in itertools.count(1):
         folder = Path("results", name if count == 1 else f"{name}-{count}")
         manifest = read_manifest(folder)
-        if (
-            manifest
-            and _same_job(manifest, scenario)
-            and not version_difference(manifest["versions"])
-        ):
+        if manifest and _same_job(manifest, scenario) and not _other_versions(manifest):
             if not (manifest["complete"] and scenario.seed_drawn and not manifest["failures"]):
                 break
         elif _is_empty(folder):
@@ -69,10 +69,13 @@ def _refuse_if_taken(folder: Path, scenario: Scenario) -> Manifest | None:
         if not _is_empty(folder):
             _refuse_to_replace(folder)
             raise ResultsError(f"{folder} is not empty, and holds no imitari results. {mend}")
-    elif not _same_job(manifest, scenario):
-        raise ResultsError(f"{folder} holds the results of a different scenario or seed. {mend}")
-    elif difference := version_difference(manifest["versions"]):
+    elif difference := _other_versions(manifest):
         raise ResultsError(f"{folder} was written with other versions ({difference}). {mend}")
+    elif not _same_job(manifest, scenario):
+        digests = {each["name"]: each["digest"] for each in manifest["plugins"]}
+        edited = [d.name for d in scenario.definitions if digests.get(d.name, d.digest) != d.digest]
+        other = f"another version of {edited[0]}" if edited else "a different scenario or seed"
+        raise ResultsError(f"{folder} holds the results of {other}. {mend}")
     return manifest
 
 

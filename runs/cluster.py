@@ -9,14 +9,14 @@ import uuid
 from collections import deque
 from concurrent.futures import Future
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from imitari.agents.native.calls import Control
 from imitari.runs.errors import RunError
 from imitari.runs.plan import Plan, Task
-from imitari.runs.versions import version_difference, versions
+from imitari.runs.versions import decisive_versions, version_difference
 from imitari.runs.work import Done, do_task
 
 CONNECT_SECONDS = 10
@@ -45,7 +45,7 @@ class Cluster:
                 'A scheduler needs Dask. In the clone, run: pip install ".[dask]"'
             ) from None
         job = _Job(uuid.uuid4().hex, pickle.dumps(plan))
-        self._wanted = versions(), _python() if plan.scenario.definitions else None
+        self._wanted = decisive_versions(), _python() if plan.scenario.definitions else None
         try:
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -106,7 +106,7 @@ def _python() -> str:
     return f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
-def _refuse_if_unsuited(wanted: dict[str, str], python: str | None) -> None:
+def _refuse_if_unsuited(wanted: dict[str, Any], python: str | None) -> None:
     if python and python != _python():
         raise RunError(
             f"A Dask worker has Python {_python()}, and this machine has {python}. Plug-ins travel "
@@ -126,7 +126,7 @@ def _plugins(plan: Plan) -> list[str]:
     return [each.digest for each in plan.scenario.definitions]
 
 
-def _work_on(job: _Job, task: Task, wanted: dict[str, str], python: str | None) -> Done:
+def _work_on(job: _Job, task: Task, wanted: dict[str, Any], python: str | None) -> Done:
     _refuse_if_unsuited(wanted, python)
     with _loading:
         plan, plugins = _loaded(job)

@@ -96,7 +96,7 @@ class Plan:
         self.tasks: list[Task] = []
         self.python_seconds, self.footprint = 0.0, Footprint()
         self.trait_names: dict[str, None] = {}
-        self.text_nodes = False
+        self.text_nodes = self.exploitability = False
         self._open_bytes = math.inf  # held by the last task, if more points can join it
         columns: dict[str, list[Any]] = {path: [] for path in scenario.swept}
         for point in range(scenario.point_count):
@@ -104,6 +104,7 @@ class Plan:
             self._add(point, setup, needs_of(setup))
             for path, value in scenario.row(point, setup).items():
                 columns[path].append(value)
+            self.exploitability |= setup.record.exploitability
             if setup.record.agents:
                 self.trait_names |= dict.fromkeys(setup.trait_names)
                 self.text_nodes |= setup.node_labels.dtype.kind != "i"
@@ -143,12 +144,14 @@ class Plan:
         if parts > 1:
             for replicates in _even_parts(count, parts):
                 size = len(replicates)
+                seconds = size * each + needs.prediction_seconds * (replicates.start == 0)
                 self.tasks.append(
-                    Task(range(point, point + 1), replicates, size * each, size * setup.periods)
+                    Task(range(point, point + 1), replicates, seconds, size * setup.periods)
                 )
             self._open_bytes = math.inf
             return
-        first, seconds, periods = point, count * each + POINT_SECONDS, count * setup.periods
+        first, periods = point, count * setup.periods
+        seconds = count * each + needs.prediction_seconds + POINT_SECONDS
         if (
             self._open_bytes + output < OUTPUT_BYTES / 4
             and self.tasks[-1].seconds + seconds < TASK_SECONDS
@@ -166,7 +169,8 @@ class Plan:
 
     def __getstate__(self) -> dict[str, Any]:
         """What a worker needs."""
-        state = {name: getattr(self, name) for name in ("scenario", "trait_names", "text_nodes")}
+        needed = ("scenario", "trait_names", "text_nodes", "exploitability")
+        state = {name: getattr(self, name) for name in needed}
         return state | {"plugins": packed(self.scenario.definitions)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

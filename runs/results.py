@@ -18,7 +18,7 @@ from imitari.runs import studies
 from imitari.runs.claim import lost
 from imitari.runs.errors import IncompleteResults, ResultsError
 from imitari.runs.manifest import Manifest, read_manifest
-from imitari.runs.storage import part_files
+from imitari.runs.storage import gathered_files, part_files
 from imitari.runs.tables import NAMES, Tables
 from imitari.scenarios import Scenario, load_scenario
 
@@ -141,6 +141,8 @@ class Results:
                 if self.manifest["complete"] or name == "points":
                     raise lost(self.folder, name)
                 source = part_files(self.folder, name, self.manifest)
+            elif source.is_dir():
+                source = gathered_files(self.folder, name, self.manifest)
         failed = [failure["point"] for failure in self.manifest["failures"]]
         kept = ~pc.field("point").isin(failed) if failed and name != "points" else pc.scalar(True)
         for column, wanted in where.items():

@@ -10,7 +10,7 @@ CONFIDENCE = 0.95
 
 def total_variation(one: np.ndarray, other: np.ndarray | None) -> np.ndarray:
     apart = one - other
-    return np.abs(apart, out=apart).sum(axis=-1) / 2
+    return np.minimum(np.abs(apart, out=apart).sum(axis=-1) / 2, 1)  # which rounding can pass
 
 
 def half_width(sd: Any, count: Any) -> Any:

@@ -51,14 +51,20 @@ def part_files(folder: Path, name: str, manifest: Manifest) -> list[Path]:
     return files
 
 
+def gathered_files(folder: Path, name: str, manifest: Manifest) -> list[Path]:
+    """Those of a finished table that is a folder."""
+    files = sorted((folder / f"{name}.parquet").glob("[0-9]*.parquet"))
+    if len(files) != manifest["parts"].get(name):
+        raise lost(folder, name)
+    return files
+
+
 def refuse_if_damaged(folder: Path, manifest: Manifest) -> None:
     """Reads every stored table through, so that damage shows before any work is built on it."""
     for name in ["points"] * manifest["complete"] + manifest["tables"]:
         table = folder / f"{name}.parquet"
         if table.is_dir():
-            files = sorted(table.glob("[0-9]*.parquet"))
-            if len(files) != manifest["parts"][name]:
-                raise lost(folder, name)
+            files = gathered_files(folder, name, manifest)
         elif table.exists():
             files = [table]
         elif manifest["complete"]:
@@ -153,7 +159,7 @@ class Folder(Memory):
 
     def _describe(self, plan: Plan) -> None:
         scenario = plan.scenario
-        written = with_stored_files(scenario, {"name": scenario.name} | scenario.data)
+        written = with_stored_files(scenario, scenario.resolved())
         files = {
             stored_name(scenario, path): content
             for path, content in scenario.files.contents.items()

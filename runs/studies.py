@@ -60,7 +60,8 @@ def paired_difference(
             f"To compare listed cases, give each a {LABEL} and compare by that."
         )
 
-    measures, keys = [*METRICS, "share_within"], ["replicate", "group"]
+    measures = [*(name for name in METRICS if name in outcomes), "share_within"]
+    keys = ["replicate", "group"]
     arrived = outcomes["time_to_within"].notna().where(outcomes["distance_equilibrium"].notna())
     runs = outcomes.assign(share_within=arrived.astype(float))
     both = pairs[["point", "point_baseline"]].merge(runs, on="point")

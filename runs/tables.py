@@ -8,8 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from imitari.abm.batch import Batch
+from imitari.abm.probabilities import as_shares, as_strategies
 from imitari.abm.setup import Setup
+from imitari.abm.theory.distance import distances_from, nearest_to
 from imitari.abm.theory.prediction import Prediction
+from imitari.runs.notes import notes_on
 from imitari.runs.plan import Plan
 from imitari.runs.statistics import half_width, total_variation
 from imitari.runs.tally import TRACKED, Tally, arrivals
@@ -63,6 +66,15 @@ def _table(*parts: dict[str, Any]) -> pa.Table:
     return pa.Table.from_arrays(arrays, list(columns))
 
 
+def _over_time(columns: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    """Without those that every point measures at its last period alone."""
+    return {
+        name: values
+        for name, values in columns.items()
+        if plan.exploitability or not name.startswith("exploitability")
+    }
+
+
 def replicate_tables(
     plan: Plan, point: int, setup: Setup, replicates: range, batch: Batch
 ) -> Tables:
@@ -73,7 +85,7 @@ def replicate_tables(
     final = {name: values.reshape(shape)[:, -1] for name, values in batch.metrics.items()}
     final["time_to_within"] = np.append(setup.recorded_periods, np.nan)[arrivals(batch, setup)]
     tables = {
-        "metrics": _table(index, batch.metrics),
+        "metrics": _table(index, _over_time(batch.metrics, plan)),
         "outcomes": _table(_grid(point, replicate=numbers, group=setup.group_names), final),
     }
     if batch.agents:
@@ -96,7 +108,9 @@ def replicate_tables(
     return tables
 
 
-def point_tables(point: int, setup: Setup, prediction: Prediction, tally: Tally) -> Tables:
+def point_tables(
+    plan: Plan, point: int, setup: Setup, prediction: Prediction, tally: Tally
+) -> Tables:
     """The tables that need all of a point's replicates."""
     periods, groups, count = setup.recorded_periods, setup.group_names, tally.count
     mean, sd = tally.strategies.mean, tally.strategies.sd()
@@ -114,14 +128,16 @@ def point_tables(point: int, setup: Setup, prediction: Prediction, tally: Tally)
         "mean_from_prediction": total_variation(mean, predicted),
         # The mean of a normal deviation's size is sqrt(2 / pi) times its standard deviation.
         "sampling_error": sd.sum(axis=-1) / np.sqrt(2 * np.pi * count),
-        "mean_from_equilibrium": total_variation(mean, equilibrium),
-        "prediction_from_equilibrium": total_variation(predicted, equilibrium),
+        "mean_from_equilibrium": _from_equilibrium(setup, mean),
+        "prediction_from_equilibrium": _from_equilibrium(setup, predicted),
     }
     tables = {
         "strategies": _table(
             _grid(point, period=periods, group=groups, action=setup.game.numbers()), shown
         ),
-        "comparison": _table(_grid(point, period=periods, group=groups), compared),
+        "comparison": _table(
+            _grid(point, period=periods, group=groups), _over_time(compared, plan)
+        ),
         "summary": _summary(point, setup, prediction, compared, tally.arrived),
     }
     return tables | (
@@ -131,16 +147,21 @@ def point_tables(point: int, setup: Setup, prediction: Prediction, tally: Tally)
 
 def _shown_equilibria(setup: Setup, mean: np.ndarray) -> np.ndarray:
     """By recorded period. Of several, it is the one that the population ends that game nearest to."""
-    stages, shown = setup.game.stage_at(setup.recorded_periods), []
+    stages, shown = setup.game.stage_after(setup.recorded_periods), []
     for stage, found in enumerate(setup.stage_equilibria):
         last = mean[np.searchsorted(stages, stage, side="right") - 1, -1]
-        known = len(found.strategies)
-        shown.append(
-            found.strategies[total_variation(found.strategies, last).argmin()]
-            if known
-            else last * np.nan
-        )
+        shown.append(nearest_to(found, last))
+        if len(found.strategies):
+            as_strategies(shown[-1], "equilibrium")
     return np.array(shown)[stages if len(shown) > 1 else [0], np.newaxis]
+
+
+def _from_equilibrium(setup: Setup, strategies: np.ndarray) -> np.ndarray:
+    """By recorded period and group."""
+    stages = setup.game.stage_after(setup.recorded_periods)
+    parts = np.split(strategies, np.searchsorted(stages, range(1, len(setup.game.stages))))
+    distances = list(map(distances_from, setup.stage_equilibria, parts))
+    return as_shares(np.concatenate(distances), "distance from equilibrium")
 
 
 def _rule_weights(point: int, setup: Setup, tally: Tally) -> pa.Table:
@@ -167,28 +188,19 @@ def _summary(
     compared: dict[str, np.ndarray],
     arrived: np.ndarray,
 ) -> pa.Table:
-    groups, equilibria = setup.group_names, setup.equilibria
+    groups = setup.group_names
     judged = [
         compared[name].T
         for name in ("distance_prediction", "mean_from_prediction", "sampling_error")
     ]
     verdicts = [verdict(setup, *row) for row in zip(groups, *judged, strict=True)]
-    notes = [equilibria.note, *prediction.notes, *setup.slowness]
-    if len(equilibria.strategies) > 1:
-        notes.append(
-            f"There are {len(equilibria.strategies)} equilibria; distance is to the nearest."
-        )
-    if not len(equilibria.strategies):
-        notes[0] += " So the equilibrium, distances from it and hit rates are empty."
-    if setup.replicates == 1:
-        notes.append("With one replicate, sd and intervals are empty.")
-    share = arrived[-1] / setup.replicates + (0 if len(equilibria.strategies) else np.nan)
+    share = arrived[-1] / setup.replicates + (0 if setup.equilibria.complete else np.nan)
     # Runs that never arrive count too: the median is the time by which half of all runs had.
     median = np.append(setup.recorded_periods, np.nan)[(2 * arrived < setup.replicates).sum(axis=0)]
     texts = {
         "verdict": [word for word, _ in verdicts],
         "explanation": [explanation for _, explanation in verdicts],
-        "notes": ["\n".join(filter(None, notes))] * len(groups),
+        "notes": ["\n".join(notes_on(setup, prediction))] * len(groups),
     }
     return _table(
         _grid(point, group=groups),

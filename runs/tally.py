@@ -8,7 +8,13 @@ import numpy as np
 from imitari.abm.batch import Batch, Moments
 from imitari.abm.setup import Setup
 
-TRACKED = ("distance_equilibrium", "distance_prediction", "dispersion", "mean_action")
+TRACKED = (
+    "distance_equilibrium",
+    "distance_prediction",
+    "dispersion",
+    "mean_action",
+    "exploitability",
+)
 
 
 def arrivals(batch: Batch, setup: Setup) -> np.ndarray:

@@ -3,8 +3,9 @@
 import platform
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HISTORY_VERSION = 1  # raised whenever a seed would give another history
 _RECORDED = ("imitari", "numpy", "numba", "scipy", "mesa", "networkx", "pandas", "pyarrow")
 _DECISIVE = _RECORDED[:4]  # their draws or arithmetic are in the numbers
@@ -15,7 +16,16 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _RECORDED}
 
 
-def version_difference(other: dict[str, str]) -> str:
-    """Empty if work done with those versions can be mixed with work done here."""
-    differing = [name for name in _DECISIVE if other.get(name) != versions()[name]]
-    return ", ".join(f"{name} {other.get(name)} and {versions()[name]}" for name in differing)
+def decisive_versions() -> dict[str, Any]:
+    """Work can be mixed only with work for which these are the same."""
+    ours = {"format_version": FORMAT_VERSION, "history_version": HISTORY_VERSION}
+    return ours | {name: versions()[name] for name in _DECISIVE}
+
+
+def version_difference(other: dict[str, Any]) -> str:
+    """In words; empty if there is none."""
+    return ", ".join(
+        f"{name.replace('_', ' ')} {other.get(name)} and {ours}"
+        for name, ours in decisive_versions().items()
+        if other.get(name) != ours
+    )

@@ -43,7 +43,7 @@ def do_task(plan: Plan, task: Task, control: Control | None = None) -> Done:
                 done.tally = tally
                 done.prediction = prediction if replicates.stop == setup.replicates else None
             else:
-                tables |= point_tables(point, setup, prediction, tally)
+                tables |= point_tables(plan, point, setup, prediction, tally)
         except Exception as error:
             done.failures[point] = _cause(error)
             control.recover()
@@ -87,7 +87,9 @@ class Progress:
             return done.tables
         try:
             setup = plan.scenario.setup(point)
-            return done.tables | point_tables(point, setup, done.prediction, tally or done.tally)
+            return done.tables | point_tables(
+                plan, point, setup, done.prediction, tally or done.tally
+            )
         except Exception as error:
             self.failures[point] = _cause(error)
             return {}

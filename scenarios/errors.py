@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 
-from imitari.agents.spec import Invalid, UserError
+from imitari.agents.spec import Invalid, UserError, as_typed
 
 KeyPath = tuple[str | int, ...]
 
@@ -24,13 +24,13 @@ _WORDING = {
     "string_type": "needs text (put it in quotes)",
     "tuple_type": "needs a list of two numbers, such as [1, 10]",
     "list_type": "needs a list, such as [1, 2]",
-    "less_than_equal": "is above the limit of {le:,}",
+    "less_than_equal": "is above the limit of {le}",
     "too_short": "needs at least {min_length} entries",
     "too_long": "takes at most {max_length:,} entries",
     "finite_number": "needs a finite number",
-    "less_than": "must be below {lt:,}",
-    "greater_than_equal": "must be at least {ge:g}",
-    "greater_than": "must be above {gt:g}",
+    "less_than": "must be below {lt}",
+    "greater_than_equal": "must be at least {ge}",
+    "greater_than": "must be above {gt}",
 }
 
 
@@ -73,6 +73,10 @@ class Origin:
         return ScenarioError(reason, dotted(path), self.source, self.line_of(path))
 
 
+def _limit(value: float) -> str:
+    return f"{int(value):,}" if value == int(value) and abs(value) < 1e15 else as_typed(value)
+
+
 def first_problem(error: ValidationError) -> tuple[str, KeyPath]:
     """The reason and path of the problem to mend first."""
     problem = error.errors()[0]
@@ -85,10 +89,13 @@ def first_problem(error: ValidationError) -> tuple[str, KeyPath]:
         return f"is missing. Add a line for {path[-1]!r}.", path
     reason = problem["msg"].replace("Input should", "must").replace(" after validation", "")
     if problem["type"] in _WORDING:
-        reason = _WORDING[problem["type"]].format(**context).replace(" 1 entries", " one entry")
+        limits = {end: _limit(context[end]) for end in ("le", "lt", "ge", "gt") if end in context}
+        reason = (
+            _WORDING[problem["type"]].format(**context | limits).replace(" 1 entries", " one entry")
+        )
     shown = "nothing" if given is None else reprlib.repr(given)
     if isinstance(given, float) and abs(given) >= 1e6:
-        shown = f"{given:.12g}"
+        shown = as_typed(given)
     if isinstance(given, list) and problem["type"] in ("int_type", "float_type"):
         shown += " (to compare values, put the list under sweep.grid)"
     if isinstance(given, str) and "," in given and problem["type"].endswith("_parsing"):

@@ -14,6 +14,7 @@ from imitari.agents.plugins.sharing import load_installed_plugins
 from imitari.agents.spec import Invalid, checked, suggestion
 from imitari.scenarios.bundle import bundled_scenarios
 from imitari.scenarios.errors import Origin, ScenarioError, dotted, first_problem
+from imitari.scenarios.migration import from_format_1, stored_format
 from imitari.scenarios.paths import plain_data, with_value
 from imitari.scenarios.scenario import Scenario
 from imitari.scenarios.yaml_text import MOST_CHARACTERS, read_yaml
@@ -40,13 +41,22 @@ def load_scenario(source: Source, overrides: Overrides = None) -> Scenario:
             content = stream.read(4 * MOST_CHARACTERS + 1)
     except OSError as error:
         raise ScenarioError(f"cannot be read: {error.strerror}", source=os.fspath(source)) from None
-    return parse_scenario(content, os.fspath(source), file.absolute().parent, overrides)
+    data, origin = _parsed(content, os.fspath(source))
+    files = Files(file.absolute().parent)
+    if stored_format(file) == 1:
+        data = from_format_1(Scenario(data, files, origin))
+    return _scenario(data, files, origin, overrides)
 
 
 def parse_scenario(
     text: str | bytes, source: str = "", folder: Path | None = None, overrides: Overrides = None
 ) -> Scenario:
     """Reads YAML text. Without a `folder` the scenario cannot read any file."""
+    data, origin = _parsed(text, source)
+    return _scenario(data, Files(folder), origin, overrides)
+
+
+def _parsed(text: str | bytes, source: str) -> tuple[dict[str, Any], Origin]:
     try:
         data, lines = read_yaml(text_of(text) if isinstance(text, bytes) else text, source)
     except Invalid as error:
@@ -56,7 +66,7 @@ def parse_scenario(
         raise ScenarioError(
             f"{found}; a scenario needs game, rounds, population and periods", "", source
         )
-    return _scenario(data, Files(folder), Origin(source, lines), overrides)
+    return data, Origin(source, lines)
 
 
 def _find(name: str) -> Path:

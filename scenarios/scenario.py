@@ -1,6 +1,7 @@
 """A scenario: a setup, and the sweep and twin that make several points of it."""
 
 import hashlib
+import itertools
 import json
 import math
 from collections.abc import Callable
@@ -13,11 +14,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import Field, ValidationError
 
+from imitari.abm.description import describe
 from imitari.abm.setup import Setup
 from imitari.agents.files import Files
 from imitari.agents.plugins.definition import DEFINITIONS, Definition
 from imitari.agents.plugins.sharing import load_installed_plugins
 from imitari.agents.spec import Invalid, Spec
+from imitari.scenarios.defaults import Defaults, entries_for, filled, left_out, outline
 from imitari.scenarios.errors import Origin, ScenarioError, dotted, first_problem
 from imitari.scenarios.paths import value_at, with_value
 from imitari.scenarios.sweep import LABEL, Sweep
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
     from imitari.abm.model import LearningModel
 
 TWIN = "twin"
+FEW_POINTS = 200  # up to here, values that are worked out from others are written out too
+DESCRIBED = 8  # points along each factor of a sweep
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 
 
@@ -35,6 +40,9 @@ class Study(Spec):
     description: str = Field("", description="What the scenario is for.")
     sweep: Sweep | None = Field(None, description="Values to vary, by dotted path.")
     twin: bool = Field(False, description="Also run the population with every trait at its mean.")
+    defaults: list[Defaults] = Field(
+        [], description="Values for keys that some points leave out. The first that applies counts."
+    )
 
 
 class Document(Study, Setup):
@@ -126,12 +134,15 @@ class Scenario:
     def point_data(self, point: int) -> dict[str, Any]:
         """The scenario of one point alone, without a sweep."""
         values = self.values(point)
-        data = {key: value for key, value in self.data.items() if key not in ("sweep", TWIN)}
+        data = {k: v for k, v in self.data.items() if k not in ("sweep", TWIN, "defaults")}
         # Outer paths first, so that `network` does not undo `network.degree`.
         for path in sorted(
             values.keys() - {TWIN, LABEL}, key=lambda p: (p.count("."), "*" not in p, p)
         ):
             data = with_value(data, path, values[path])
+        for each in self.study.defaults:
+            if each.applies(dict.fromkeys(self.swept) | values, data):
+                data = filled(data, each.values)
         if data["seed"] is None:
             raise Invalid("needs a whole number; found nothing", "seed")
         if values.get(TWIN):
@@ -173,12 +184,57 @@ class Scenario:
 
         return LearningModel(self.setup(point), replicate)
 
+    @cached_property
+    def in_words(self) -> list[str]:
+        """Its game, what agents see, and what else shapes the results, at some points of a sweep."""
+        setups = map(self.setup, self.telling_points(DESCRIBED) or [0])
+        by_place = itertools.zip_longest(*map(describe, setups))
+        return list(dict.fromkeys(filter(None, itertools.chain(*by_place))))
+
     def resolved(self) -> dict[str, Any]:
-        """With defaults written out, unless a sweep makes them differ between points."""
-        if self.study.sweep or self.study.twin:
-            return {"name": self.name} | self.data
-        written = self.setup().model_dump(mode="json", exclude_none=True)
-        return {"name": self.name, "description": written.pop("description")} | written
+        """With every default written out: in place, or for a sweep under `defaults`."""
+        return self._resolved
+
+    @cached_property
+    def _resolved(self) -> dict[str, Any]:
+        about, sweep = {"name": self.name, "description": self.study.description}, self.study.sweep
+        if not sweep:
+            return about | self.setup().written_out() | {TWIN: self.study.twin}
+        alone = replace(self, data=self.data | {TWIN: False}) if self.study.twin else self
+        few = alone.point_count <= FEW_POINTS and not sweep.sample
+
+        def missing(point: int) -> Any:
+            return left_out(alone.setup(point).written_out(derived=few), alone.point_data(point))
+
+        design = sweep.model_dump(mode="json", exclude_none=True)
+        return about | self.data | about | {
+            "sweep": {key: value for key, value in design.items() if value},
+            TWIN: self.study.twin,
+            "defaults": [*self.data.get("defaults", ()), *alone.defaults_for(missing, few)],
+        }  # fmt: skip
+
+    def defaults_for(
+        self, missing: Callable[[int], Any], every_point: bool
+    ) -> list[dict[str, Any]]:
+        """Entries for `defaults`, from what a point leaves out.
+
+        Unless it is asked of `every_point`, it may depend only on which keys and kinds are given.
+        """
+        named = {path for each in self.study.defaults for path in each.where}
+        paths, points = [], [0]
+        for factor in self._factors:
+            telling = [
+                path
+                for path in dict.fromkeys(path for values in factor for path in values)
+                if every_point
+                or path in named
+                or len({outline(values.get(path), path) for values in factor}) > 1
+            ]
+            distinct = {repr([*map(values.get, telling)]): i for i, values in enumerate(factor)}
+            points = [point * len(factor) + i for point in points for i in distinct.values()]
+            paths += telling
+        swept = ({path: values.get(path) for path in paths} for values in map(self.values, points))
+        return entries_for(list(zip(swept, map(missing, points), strict=True)))
 
     def file_digest(self, path: str) -> str:
         return hashlib.sha256(self.files.contents[path]).hexdigest()[:16]

@@ -16,7 +16,7 @@ from imitari.scenarios.paths import covers
 MOST_POINTS = 10**6
 MOST_SAMPLED = 10**7  # points × paths
 LABEL = "label"  # names a case
-_FIXED = ("name", "description", "sweep", "twin")
+_FIXED = ("name", "description", "sweep", "twin", "defaults")
 
 End = Annotated[Real, Field(ge=-1e100, le=1e100)]
 

@@ -1,6 +1,9 @@
 """YAML 1.2 in and out. Reading builds plain data only, so a scenario never runs code."""
 
 import io
+import json
+import re
+import secrets
 import sys
 from typing import Any
 
@@ -8,26 +11,50 @@ from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.scanner import Scanner
+from ruamel.yaml.tokens import ScalarToken
 
 from imitari.scenarios.errors import KeyPath, ScenarioError, dotted
 
-MOST_CHARACTERS = 4 * 2**20
-MOST_VALUES = 10**6  # with every alias written out
+MOST_CHARACTERS = 32 * 2**20
+MOST_OTHER_CHARACTERS = 4 * 2**20  # outside long lists of numbers
+MOST_VALUES = 2 * 10**6  # with every alias written out
 MOST_DEPTH = 40
 TOO_DEEP = f"is nested deeper than the limit of {MOST_DEPTH}"
+TOO_LONG = (
+    f"is longer than the limit of {MOST_OTHER_CHARACTERS // 2**20} MB, or {MOST_CHARACTERS // 2**20} MB "
+    "with lists of numbers in brackets. A large matrix can come from a file: {file: name.csv}."
+)
 _VALUE_CHARACTERS = 20  # longer text counts as several values
 _TAG = "tag:yaml.org,2002:"
 _PLAIN = {_TAG + name for name in ("map", "seq", "str", "int", "float", "bool", "null", "merge")}
+# ruamel takes 30 s for a million numbers. Long lists that JSON reads alike are left to JSON.
+_LONG = 50
+_NUMBER = r"[ \r\n]*+-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?[ \r\n]*+"
+_NUMBERS = re.compile(rf"\[(?:{_NUMBER},){{{_LONG - 1},}}+{_NUMBER}\]")
+
+
+class _Scanner(Scanner):
+    """Passes a long list of numbers on as one quoted scalar, whose value is the list."""
+
+    def fetch_flow_sequence_start(self) -> None:
+        found = _NUMBERS.match(self.reader.buffer, self.reader.pointer)
+        return self.fetch_flow_scalar(found) if found else super().fetch_flow_sequence_start()
+
+    def scan_flow_scalar(self, style: Any) -> Any:
+        if isinstance(style, str):
+            return super().scan_flow_scalar(style)
+        start = self.reader.get_mark()
+        self.reader.forward(len(style[0]))
+        return ScalarToken(json.loads(style[0]), False, start, self.reader.get_mark(), '"')
 
 
 def read_yaml(text: str, source: str = "") -> tuple[Any, dict[str, int | None]]:
     """The data, and the line of each dotted path."""
-    if len(text) > MOST_CHARACTERS:
-        raise ScenarioError(
-            f"is longer than the limit of {MOST_CHARACTERS // 2**20} MB", "", source
-        )
+    if len(text) > MOST_CHARACTERS or len(_NUMBERS.sub("", text)) > MOST_OTHER_CHARACTERS:
+        raise ScenarioError(TOO_LONG, "", source)
     yaml, survey = YAML(typ="safe", pure=True), _Survey(source)
-    yaml.max_depth = 2 * MOST_DEPTH
+    yaml.Scanner, yaml.max_depth = _Scanner, 2 * MOST_DEPTH
     yaml.composer.warn_double_anchors = False
     try:
         root = yaml.compose(text)
@@ -71,6 +98,7 @@ class _Survey:
         self.source = source
         self.lines: dict[str, int | None] = {}
         self._sizes: dict[int, int] = {}
+        self._aliased = False
 
     def _refuse(self, reason: str, path: KeyPath, node: Any) -> ScenarioError:
         return ScenarioError(reason, dotted(path), self.source, node.start_mark.line + 1)
@@ -78,9 +106,11 @@ class _Survey:
     def visit(self, node: Any, path: KeyPath) -> int:
         """Returns the number of values under the node."""
         if id(node) in self._sizes:
+            self._aliased = True
             return self._sizes[id(node)]
         self._sizes[id(node)] = sys.maxsize  # an alias to itself expands without end
-        size = 1 + len(node.value) // _VALUE_CHARACTERS if isinstance(node, ScalarNode) else 1
+        each = _VALUE_CHARACTERS if isinstance(node.value, str) else 1
+        size = 1 + len(node.value) // each if isinstance(node, ScalarNode) else 1
         if node.tag in (_TAG + "timestamp", _TAG + "value"):
             node.tag = _TAG + "str"
         if node.tag not in _PLAIN:
@@ -92,9 +122,8 @@ class _Survey:
             self.lines.setdefault(dotted((*path, name)), place.start_mark.line + 1)
             size += self.visit(child, (*path, name)) + len(str(name)) // _VALUE_CHARACTERS
             if size > MOST_VALUES:
-                reason = (
-                    f"has more than the limit of {MOST_VALUES:,} values once aliases are expanded"
-                )
+                reason = f"has more than the limit of {MOST_VALUES:,} values"
+                reason += " once aliases are expanded" * self._aliased
                 raise self._refuse(reason, path, node)
         self._sizes[id(node)] = size
         return size
@@ -104,7 +133,7 @@ class _Survey:
             return [(index, child, child) for index, child in enumerate(node.value)]
         first: dict[str, int] = {}
         for key, _ in node.value if isinstance(node, MappingNode) else ():
-            if not isinstance(key, ScalarNode):
+            if not isinstance(key.value, str):
                 raise self._refuse("a key must be a plain name", path, key)
             if key.value in first:
                 reason = f"duplicate key, first given on line {first[key.value]}. Keep one of them."
@@ -120,5 +149,19 @@ def write_yaml(data: Any, inline: bool = False) -> str:
     yaml.default_flow_style, yaml.width = inline or None, 10**9 if inline else 100
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.representer.ignore_aliases = lambda data: True
-    yaml.dump(data, text)
-    return text.getvalue().removesuffix("...\n").strip() if inline else text.getvalue()
+    lists, mark = [], f"list-{secrets.token_hex(8)}-"
+
+    def marked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: marked(each) for key, each in value.items()}
+        if not isinstance(value, list):
+            return value
+        numbers = len(value) >= _LONG and set(map(type, value)) <= {int, float}
+        if not (numbers and _NUMBERS.fullmatch(written := json.dumps(value))):
+            return list(map(marked, value))
+        lists.append(written)
+        return [f"{mark}{len(lists) - 1}"]
+
+    yaml.dump(marked(data), text)
+    whole = re.sub(rf"\[\s*{mark}(\d+)\s*\]", lambda found: lists[int(found[1])], text.getvalue())
+    return whole.removesuffix("...\n").strip() if inline else whole

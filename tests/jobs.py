@@ -38,11 +38,13 @@ def fine_grained(monkeypatch):
     monkeypatch.setattr(storage, "BATCH_SECONDS", 0)
 
 
-def assert_same(results, expected):
+def assert_same(results, expected, notes=True):
     assert results.complete
     assert results.table_names == expected.table_names
     for name in expected.table_names:
-        assert results.arrow(name).equals(expected.arrow(name)), name
+        left_out = ["notes"] * (name == "summary" and not notes)
+        ours, theirs = (each.arrow(name).drop_columns(left_out) for each in (results, expected))
+        assert ours.equals(theirs), name
 
 
 def assert_pandas_reads(folder, expected):

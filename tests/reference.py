@@ -37,6 +37,14 @@ def payoffs_of(game, chosen, rng):
         unique = [number for number in similarity_order(game) if chosen.count(number) == 1]
         winning = unique[1:2] if kind == "slupi" else unique[:1]
         return [float(number in winning) for number in chosen]
+    odds, prize, costs = lottery_of(game, chosen)
+    winner = np.searchsorted(np.cumsum(odds), rng.random() * odds.sum(), side="right")
+    return [prize * (i == winner) - cost for i, cost in enumerate(costs)]
+
+
+def lottery_of(game, chosen):
+    """Where chance picks the winner: each player's odds, the prize, and what each pays."""
+    kind, count = game["type"], len(chosen)
     if kind == "beauty_contest":
         statistic = np.mean if game.get("statistic") == "mean" else np.median
         target = game.get("factor", 0.3) * statistic(chosen) + game.get("constant", 5)
@@ -46,13 +54,14 @@ def payoffs_of(game, chosen, rng):
         odds, prize, costs = np.equal(chosen, max(chosen)), game["prize"], chosen
     else:
         odds, prize, costs = np.add(chosen, not any(chosen)), game["prize"], chosen
-    winner = np.searchsorted(np.cumsum(odds), rng.random() * odds.sum(), side="right")
-    return [prize * (i == winner) - cost for i, cost in enumerate(costs)]
+    return odds, prize, costs
 
 
 def window_around(game, number, window, similarity=None, normalise_at_edges=True):
     order = similarity_order(game)
     distances = np.array([order.index(other) - order.index(number) for other in numbers_of(game)])
+    if similarity == "exponential":
+        return np.exp(-abs(distances) / window) / np.exp(-abs(distances) / window).sum()
     sides = similarity or {}
     reach = window * np.where(distances < 0, sides.get("below", 1), sides.get("above", 1))
     weights = np.maximum(0, 1 - abs(distances) / np.maximum(reach, 1))

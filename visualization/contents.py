@@ -111,7 +111,8 @@ def _single(results: Results, point: int) -> list[Section]:
 
 def _across(results: Results) -> Iterator[Section]:
     main, found = sweeps.main_outcome(results), dimensions(results)
-    outcomes = dict.fromkeys([main, "distance_prediction", "mean_action"])
+    gain = ["exploitability"] * sweeps.has_exploitability(results)
+    outcomes = dict.fromkeys([main, *gain, "distance_prediction", "mean_action"])
     plates = [
         Plate(
             f"sweep-{name}",

@@ -3,6 +3,7 @@
 import base64
 import os
 import shlex
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,7 @@ def _verdicts(results: Results) -> dict[str, Any]:
     listed = words["point"].iloc[:MOST_ROWS].unique().tolist()
     rows = results.arrow("summary", point=listed).to_pylist()
     notes = dict.fromkeys(note for row in rows for note in row["notes"].splitlines())
+    notes = {note: None for note in notes if note not in results.manifest["in_words"]}
     whole = words.drop_duplicates("point", keep="last")["verdict"].fillna("no prediction")
     return {
         "rows": rows,
@@ -81,12 +83,12 @@ def _rerun(results: Results) -> dict[str, Any]:
         name = results.folder.resolve().name
         command = ["imitari", "run", f"./{name}/scenario.yaml", "--out", f"./{name}-again"]
     else:
-        text = write_yaml(with_stored_files(results.scenario, results.scenario.data))
+        text = write_yaml(with_stored_files(results.scenario, results.scenario.resolved()))
         command = ["imitari", "run", "scenario.yaml"]
     for file in dict.fromkeys(each["file"] for each in results.manifest["plugins"]):
         command += ["--plugin", file]
     return {
-        "command": shlex.join(command),
+        "command": subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command),
         "text": text[:MOST_CHARACTERS],
         "cut": len(text) > MOST_CHARACTERS,
     }

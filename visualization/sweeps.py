@@ -34,10 +34,17 @@ def main_outcome(results: Results) -> str:
     return "distance_equilibrium" if distances.null_count < len(distances) else "mean_action"
 
 
+def has_exploitability(results: Results, table: str = "summary") -> bool:
+    """Format 1 has none, and `comparison` has it on request."""
+    return "exploitability" in results.arrow(table, point=[]).column_names
+
+
 def _checked(results: Results, outcome: str | None, known: Sequence[str]) -> str:
+    main = main_outcome(results)
+    if outcome == "exploitability" and not has_exploitability(results):
+        raise NothingToDraw("These results do not hold exploitability.")
     if outcome is not None and outcome not in known:
         raise ResultsError(f"There is no outcome {outcome!r}. {suggestion(outcome, known)}")
-    main = main_outcome(results)
     return outcome or main
 
 

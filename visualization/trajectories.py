@@ -11,6 +11,7 @@ from imitari.visualization import canvas
 from imitari.visualization.canvas import Sheet, key, plain, title_of
 from imitari.visualization.palette import EQUILIBRIUM, EVERYONE, PREDICTION
 from imitari.visualization.selection import Groups, NothingToDraw, Points, Selection, select
+from imitari.visualization.sweeps import has_exploitability
 
 
 def _over_time(selection: Selection, measures: Sequence[str]) -> Sheet:
@@ -28,7 +29,9 @@ def _over_time(selection: Selection, measures: Sequence[str]) -> Sheet:
                 predicted = rows["prediction_from_equilibrium"]
                 axes.plot(rows["period"], predicted, "--", color=series.colour, linewidth=1)
             entries.append(("prediction", key(PREDICTION, linestyle="--", linewidth=1)))
-        if measure != "mean_action":
+        if measure == "exploitability":
+            axes.set_ylim(bottom=0)
+        elif measure != "mean_action":
             canvas.unit_axis(axes)
         canvas.period_axis(axes, every["period"])
         canvas.name_axes(axes, "Period", title_of(measure))
@@ -37,8 +40,10 @@ def _over_time(selection: Selection, measures: Sequence[str]) -> Sheet:
 
 
 def plot_trajectories(results: Results, point: Points = None, group: Groups = None) -> Sheet:
-    """The distance from equilibrium and the mean action, with 95% intervals for their means."""
-    return _over_time(select(results, point, group), ["distance_equilibrium", "mean_action"])
+    """The distance from equilibrium, exploitability if recorded, and the mean action, with 95% intervals."""
+    selection = select(results, point, group)
+    gain = ["exploitability"] * has_exploitability(results, "comparison")
+    return _over_time(selection, ["distance_equilibrium", *gain, "mean_action"])
 
 
 def plot_dispersion(results: Results, point: Points = None, group: Groups = None) -> Sheet:
@@ -78,7 +83,7 @@ def plot_arrivals(results: Results, point: Points = None, group: Groups = None) 
     selection = select(results, point, group)
     summary = pd.concat(rows for _, rows in selection.read("summary", ["within", "share_within"]))
     if summary["share_within"].isna().all():
-        raise NothingToDraw("The game has no known equilibrium here, so no run can come near it.")
+        raise NothingToDraw("The game's equilibria are not all known, so nearness is not measured.")
     sheet, (axes,) = canvas.sheet_of(1)
     entries: list[tuple[str, Artist]] = []
     ends = [rows["period"].max() for _, rows in selection.read("comparison", ["period"])]

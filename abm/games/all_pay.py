@@ -14,8 +14,9 @@ from imitari.agents.native.arrays import fill
 from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.random import below, bits
 from imitari.agents.quote import Quote
+from imitari.agents.spec import as_typed
 
-FAMILY = 41  # how many stand for a continuum of equilibria
+LISTED = 41  # of a continuum of equilibria
 _ROUNDING = 1e-9
 
 
@@ -30,11 +31,20 @@ class AllPay(Contest):
     def top(self) -> int:
         return self.max_bid
 
+    def in_words(self) -> str:
+        return (
+            f"All-pay auction: the highest bid from {self._range_in_words()} wins "
+            f"{as_typed(self.prize)}, and all pay their bids."
+        )
+
     def referee(self, feedback: Feedback, control: Control) -> Call:
         return bind(settle, Stakes(prize=self.prize))
 
     def valuer(self, sizes: Sizes) -> tuple[Call, str]:
         return bind(expected_payoffs, Stakes(prize=self.prize, opponents=Opponents(sizes))), ""
+
+    def formula_seconds(self, sizes: Sizes) -> float:
+        return self.top * 3e-8
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         return _equilibria(self, sizes)
@@ -106,15 +116,15 @@ def _equilibria(game: AllPay, sizes: Sizes) -> Equilibria:
             low, high = (middle, high) if excess(middle) < limit else (low, middle)
         return low
 
-    low, high = edge(0), edge(1)
-    levels, note = [high], ""
-    if high - low > 1e-4:
-        levels = sorted(
-            np.linspace(low, high, FAMILY), key=lambda level: abs(2 * level - low - high)
-        )
-        note = f"The equilibria form a continuum, for which {FAMILY} evenly spaced ones stand."
-    found = []
-    for level in levels:
+    def strategy_at(level: float) -> np.ndarray:
         excess(level)
-        found.append(quote.strategy / quote.strategy.sum())
-    return Equilibria(np.array(found), note)
+        return quote.strategy / quote.strategy.sum()
+
+    low, high = edge(0), edge(1)
+    if high - low <= 1e-4:
+        return Equilibria(strategy_at(high)[np.newaxis], "")
+    levels = sorted(np.linspace(low, high, LISTED), key=lambda level: abs(2 * level - low - high))
+    found = np.array([strategy_at(level) for level in levels])
+    note = f"The equilibria form a continuum, of which {LISTED} evenly spaced ones are listed."
+    straight = abs(found[0] - found[-2:].mean(axis=0)).sum() < 1e-6
+    return Equilibria(found, note, straight, ((LISTED - 2, LISTED - 1),) * int(straight))

@@ -1,10 +1,10 @@
 """The beauty contest (Mohlin, Östling and Wang, section 2.1.2)."""
 
 from fractions import Fraction
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
@@ -14,7 +14,7 @@ from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.jit import inline
 from imitari.agents.native.random import below, bits
 from imitari.agents.native.struct import Struct
-from imitari.agents.spec import Invalid, Real
+from imitari.agents.spec import Invalid, Real, as_typed
 
 # Distances that differ by less than this, relative to the numbers behind them, are an exact tie
 # that rounding has disturbed.
@@ -31,6 +31,11 @@ def _fraction(value: Any) -> Any:
         raise Invalid(f"{value!r} is neither a number nor a fraction such as 2/3") from None
 
 
+def _as_ratio(value: float) -> str:
+    near, typed = Fraction(value).limit_denominator(100), as_typed(value)
+    return str(near) if float(near) == value and len(typed) > 12 else typed
+
+
 Ratio = Annotated[
     Real, Field(ge=-1e9, le=1e9), BeforeValidator(_fraction, json_schema_input_type=float | str)
 ]
@@ -43,10 +48,30 @@ class BeautyContest(Game):
     type: Literal["beauty_contest"] = "beauty_contest"
     actions: ActionCount
     factor: Ratio = Field(0.3, description="A number, or a fraction such as 2/3.")
-    constant: Ratio = Field(5.0, description="Added to factor × statistic.")
+    constant: Ratio = Field(5.0, description="Added to factor × statistic; required with a factor.")
     statistic: Literal["median", "mean"] = Field("median", description="Of the round's numbers.")
 
     winner_takes_all: ClassVar[bool] = True
+
+    @model_validator(mode="after")
+    def _constant_is_meant(self) -> Self:
+        if "factor" in self.model_fields_set and "constant" not in self.model_fields_set:
+            factor = _as_ratio(self.factor)
+            raise Invalid(
+                f"a factor needs a constant too. The usual guessing game is factor: {factor}, "
+                "constant: 0, statistic: mean. That of Mohlin, Östling and Wang is factor: 0.3, "
+                "constant: 5, statistic: median.",
+                "factor",
+            )
+        return self
+
+    def in_words(self) -> str:
+        sign = "−" if self.constant < 0 else "+"
+        added = f" {sign} {_as_ratio(abs(self.constant))}" if self.constant else ""
+        return (
+            f"Beauty contest: the number from {self._range_in_words()} that is closest to "
+            f"{_as_ratio(self.factor)} × the {self.statistic}{added} earns 1."
+        )
 
     def numbers(self) -> np.ndarray:
         return np.arange(1, self.actions + 1)
@@ -61,6 +86,8 @@ class BeautyContest(Game):
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         """The numbers that everyone can play without a deviator gaining."""
+        if not sizes.mean_others:
+            return self.every_strategy()
         numbers, (others, chances) = self.numbers().astype(float), sizes.others
         players, chances = (others + 1.0)[chances > 1e-9], chances[chances > 1e-9]
         # How far one player moves the statistic, for each step away from the others.
@@ -85,7 +112,13 @@ class BeautyContest(Game):
             np.argsort(abs((self.factor - 1) * numbers[found] + self.constant), stable=True)
         ]
         strategies = (np.arange(self.actions) == found[:, np.newaxis]).astype(float)
-        return Equilibria(strategies, "")
+        # If every other number is over half a step from the target that it would set, and on the
+        # far side, those who play furthest out gain by moving in. Otherwise there can be mixed ones.
+        inwards = np.sign(found[0] + 1 - numbers) * ((self.factor - 1) * numbers + self.constant)
+        alone = self.factor >= 0 and (np.delete(inwards, found[0]) > 0.5 + slack).all()
+        listed = f"{len(found)} equilibria" if len(found) > 1 else "one equilibrium"
+        note = f"This contest has {listed} in which all play one number, and may have mixed ones."
+        return Equilibria(strategies, "" if alone else note, complete=bool(alone))
 
 
 class Contest(Struct):

@@ -26,6 +26,9 @@ class Equilibria:
 
     strategies: np.ndarray
     note: str
+    complete: bool = True  # with the next two, these are all that there are
+    convex_sets: tuple[tuple[int, ...], ...] = ()  # rows of which every mixture is an equilibrium
+    everything: bool = False  # every strategy is one
 
 
 class Game(Spec):
@@ -60,6 +63,10 @@ class Game(Spec):
         """Which stage is played next, after so many periods."""
         return np.searchsorted(self.stage_starts, periods, side="right") - 1
 
+    def stage_after(self, periods: Any) -> Any:
+        """Which stage the last of so many periods was in; the first, after none."""
+        return self.stage_at(np.maximum(periods - 1, 0))
+
     def order(self) -> np.ndarray:
         """Indices into `numbers`, along which similarity runs. Kernels see places in this list."""
         return np.arange(len(self.numbers()))
@@ -69,6 +76,20 @@ class Game(Spec):
 
     def highest_payoff(self) -> float:
         return 1.0
+
+    def derived(self) -> dict[str, Any]:
+        """The values of keys whose defaults are worked out from others."""
+        return {}
+
+    def in_words(self) -> str:
+        """The game with its parameters, as a sentence."""
+        values = self.model_dump(exclude={"type"}, exclude_none=True)
+        given = "".join(f", {name} {value}" for name, value in values.items())
+        return f"{self.type}{given}: each player picks a number from {self._range_in_words()}."
+
+    def _range_in_words(self) -> str:
+        numbers = self.numbers()
+        return f"{numbers[0]:,} to {numbers[-1]:,}"
 
     def slowness(self) -> str:
         """Why it runs in Python, if it does."""
@@ -85,13 +106,21 @@ class Game(Spec):
         return self.no_equilibrium("No equilibrium is known for this game.")
 
     def no_equilibrium(self, why: str) -> Equilibria:
-        return Equilibria(np.empty((0, len(self.numbers()))), why)
+        return Equilibria(np.empty((0, len(self.numbers()))), why, complete=False)
+
+    def every_strategy(self) -> Equilibria:
+        count, note = len(self.numbers()), "Every strategy is an equilibrium here."
+        return Equilibria(np.full((1, count), 1 / count), note, everything=True)
 
     def valuer(self, sizes: Sizes) -> tuple[Call, str] | None:
         """A kernel that answers a `Quote`, and a note if it is not exact. None means: simulate.
 
         The kernel returns 1 if payoffs past the span are negligible.
         """
+        return None
+
+    def formula_seconds(self, sizes: Sizes) -> float | None:
+        """About how long `valuer`'s kernel takes. None if there is none."""
         return None
 
 

@@ -1,6 +1,6 @@
 """The games that a unique number wins (Mohlin, Östling and Wang, section 2.1)."""
 
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -31,10 +31,15 @@ class UniqueNumberGame(Game):
         )
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
+        if not sizes.mean_others:
+            return self.every_strategy()
         return lupi_theory.equilibrium(self.actions, sizes)
 
     def valuer(self, sizes: Sizes) -> tuple[Call, str]:
         return lupi_theory.valuer(self.unique_rank, sizes)
+
+    def formula_seconds(self, sizes: Sizes) -> float:
+        return self.actions * (3e-9 if sizes.law == "poisson" else 1e-7)
 
 
 @GAMES.add
@@ -42,6 +47,9 @@ class Lupi(UniqueNumberGame):
     """The lowest unique number earns 1."""
 
     type: Literal["lupi"] = "lupi"
+
+    def in_words(self) -> str:
+        return f"LUPI: the lowest unique number from {self._range_in_words()} earns 1."
 
 
 @GAMES.add
@@ -51,7 +59,12 @@ class Slupi(UniqueNumberGame):
     type: Literal["slupi"] = "slupi"
     unique_rank: ClassVar[int] = 2
 
+    def in_words(self) -> str:
+        return f"SLUPI: the second lowest unique number from {self._range_in_words()} earns 1."
+
     def equilibria(self, sizes: Sizes) -> Equilibria:
+        if not sizes.mean_others:
+            return self.every_strategy()
         return self.no_equilibrium("SLUPI has no symmetric mixed equilibrium.")
 
 
@@ -68,8 +81,21 @@ class Cupi(UniqueNumberGame):
             raise Invalid(f"must be one of the actions, 1 to {self.actions}", "center")
         return self
 
+    @property
+    def _center(self) -> int:
+        return self.center or (self.actions + 1) // 2
+
+    def derived(self) -> dict[str, Any]:
+        return {"center": self._center}
+
+    def in_words(self) -> str:
+        return (
+            f"CUPI: the unique number from {self._range_in_words()} that is closest to "
+            f"{self._center:,} earns 1, the higher on a tie."
+        )
+
     def order(self) -> np.ndarray:
-        offsets = self.numbers() - (self.center or (self.actions + 1) // 2)
+        offsets = self.numbers() - self._center
         return np.argsort(2 * np.abs(offsets) - (offsets > 0))
 
 

@@ -14,14 +14,16 @@ import numpy as np
 from imitari.abm.games.game import Equilibria
 from imitari.abm.sizes import Sizes, poisson_logs
 from imitari.agents.native import elementary
-from imitari.agents.native.arrays import FloatRows, fill, span, total
+from imitari.agents.native.arrays import BLOCK, FloatRows, fill, padded_rows, span, total
 from imitari.agents.native.calls import Call, Method, bind
 from imitari.agents.native.jit import entry, inline
 from imitari.agents.native.struct import Struct
+from imitari.agents.native.vectors import Numbers, block_sum, load, rising, store
 from imitari.agents.quote import Quote
 
 MOST_EXACT_PLAYERS = 200
 NEGLIGIBLE = 1e-15
+_TERMS = 10  # of the exponential series, which is exact to rounding up to 1/8
 
 
 def _as_poisson(sizes: Sizes) -> str | None:
@@ -41,7 +43,7 @@ def _contour(sizes: Sizes) -> tuple[np.ndarray, np.ndarray]:
     # Enough nodes that no count aliases with one that a Poisson of this mean can reach.
     reach = 9 * math.sqrt(radius) + 10
     spread = max(radius + reach - counts[0], counts[-1] - max(0, radius - reach)) + 1
-    nodes = 8 * math.ceil((spread + 1) / 16)
+    nodes = BLOCK * math.ceil((spread + 1) / (2 * BLOCK))
     angles = 2 * np.pi * np.arange(nodes) / (2 * nodes - 1)
     means = radius * np.exp(1j * angles)
     ratios = chances / np.exp(poisson_logs(counts, radius))
@@ -53,7 +55,8 @@ def _contour(sizes: Sizes) -> tuple[np.ndarray, np.ndarray]:
 class Valuation(Struct):
     rank: int
     mean: float
-    contour: FloatRows  # real and imaginary parts of the means, then of the weights
+    series: FloatRows  # real and imaginary parts of mean^m / m! at each node, for m from 0
+    weights: FloatRows
     work: FloatRows
 
 
@@ -63,9 +66,15 @@ def valuer(rank: int, sizes: Sizes) -> tuple[Call, str]:
         note = approximation and f"Expected payoffs are {approximation}."
         return bind(poisson_payoffs, Valuation(rank=rank, mean=sizes.mean)), note
     means, weights = _contour(sizes)
-    contour = np.array([means.real, means.imag, weights.real, weights.imag])
+    terms = np.cumprod([means**0, *(means / m for m in range(1, _TERMS + 1))], axis=0)
+    series = padded_rows(2 * len(terms), len(means))
+    series[0::2], series[1::2] = terms.real, terms.imag
     state = Valuation(
-        rank=rank, mean=means[0].real, contour=contour, work=np.empty((6, len(means)))
+        rank=rank,
+        mean=means[0].real,
+        series=series,
+        weights=[weights.real, weights.imag],
+        work=padded_rows(4, len(means)),
     )
     return bind(contour_payoffs, state), ""
 
@@ -86,52 +95,59 @@ def poisson_payoffs(valuation: Valuation, quote: Quote) -> int:
 
 
 @inline
-def _nobody_chooses(valuation: Valuation, probability: float) -> None:
-    """Sets work rows 0 and 1 to exp(-probability × mean), by a series and repeated squaring."""
-    real, imaginary, contour = valuation.work[0], valuation.work[1], valuation.contour
-    step, squarings = -probability, 0
-    while -step * valuation.mean > 0.125:
-        step, squarings = step / 2, squarings + 1
-    means_real, means_imaginary = contour[0], contour[1]
-    for j in range(len(real)):
-        a, b = step * means_real[j], step * means_imaginary[j]
-        x, y = 1.0, 0.0
-        for term in range(10, 0, -1):
-            x, y = 1 + (x * a - y * b) * (1 / term), (x * b + y * a) * (1 / term)
-        real[j], imaginary[j] = x, y
+def _nobody_chooses(
+    series: FloatRows, node: int, step: float, terms: int, squarings: int
+) -> tuple[Numbers, Numbers]:
+    """exp(step × mean) at a block of nodes, squared so many times: its real and imaginary part."""
+    width = series.shape[1]
+    x, y = load(series, 2 * terms * width + node), load(series, (2 * terms + 1) * width + node)
+    for term in range(terms - 1, -1, -1):
+        x = x * step + load(series, 2 * term * width + node)
+        y = y * step + load(series, (2 * term + 1) * width + node)
     for _ in range(squarings):
-        for j in range(len(real)):
-            real[j], imaginary[j] = real[j] ** 2 - imaginary[j] ** 2, 2 * real[j] * imaginary[j]
+        x, y = x * x - y * y, x * y * 2.0
+    return x, y
+
+
+@inline
+def _times(a: Numbers, b: Numbers, x: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
+    return a * x - b * y, a * y + b * x
 
 
 @Method
 def contour_payoffs(valuation: Valuation, quote: Quote) -> int:
-    work, contour, second = valuation.work, valuation.contour, valuation.rank == 2
-    for j in range(work.shape[1]):
-        work[2, j], work[3, j], work[4, j], work[5, j] = contour[2, j], contour[3, j], 0.0, 0.0
+    """Rows 0 and 1 of `work` are the weighted chance that no lower number is unique, 2 and 3 that one is."""
+    work, series, second = valuation.work, valuation.series, valuation.rank == 2
+    width = work.shape[1]
+    for j in range(width):
+        work[0, j], work[1, j] = valuation.weights[0, j], valuation.weights[1, j]
+        work[2, j] = work[3, j] = 0.0
     for k in range(quote.span):
         probability = quote.strategy[k]
         if probability == 0:  # as most are in what one agent has seen; only the payoff changes
             same = k > 0 and quote.strategy[k - 1] == 0
-            quote.payoffs[k] = (
-                quote.payoffs[k - 1] if same else max(total(work[2 + 2 * second]), 0.0)
-            )
+            quote.payoffs[k] = quote.payoffs[k - 1] if same else max(total(work[2 * second]), 0.0)
             continue
-        _nobody_chooses(valuation, probability)
-        for j in range(work.shape[1]):
-            nobody = complex(work[0, j], work[1, j])
-            none, one = complex(work[2, j], work[3, j]), complex(work[4, j], work[5, j])
-            work[0, j] = (nobody * (one if second else none)).real
-            unique = complex(probability * contour[0, j], probability * contour[1, j]) * nobody
-            none, one = none - none * unique, one + (none - one) * unique
-            work[2, j], work[3, j], work[4, j], work[5, j] = (
-                none.real,
-                none.imag,
-                one.real,
-                one.imag,
-            )
-        quote.payoffs[k] = max(total(work[0]), 0.0)
-    return total(work[2]) + second * total(work[4]) < 100 * NEGLIGIBLE
+        step, squarings, payoff = -probability, 0, rising(0, 0)
+        while -step * valuation.mean > 0.125:
+            step, squarings = step / 2, squarings + 1
+        terms = _TERMS if -step * valuation.mean > 1 / 32 else 7
+        for j in range(0, width, BLOCK):
+            x, y = _nobody_chooses(series, j, step, terms, squarings)
+            u, v = _times(x, y, load(series, 2 * width + j), load(series, 3 * width + j))
+            u, v = u * probability, v * probability  # the chance that this number is unique
+            a, b = load(work, j), load(work, width + j)
+            lost, lost_too = _times(a, b, u, v)
+            store(work, j, a - lost)
+            store(work, width + j, b - lost_too)
+            if second:
+                a, b = load(work, 2 * width + j), load(work, 3 * width + j)
+                passed, passed_too = _times(a, b, u, v)
+                store(work, 2 * width + j, a + lost - passed)
+                store(work, 3 * width + j, b + lost_too - passed_too)
+            payoff = payoff + (x * a - y * b)
+        quote.payoffs[k] = max(block_sum(payoff), 0.0)
+    return total(work[0]) + total(work[2]) < 100 * NEGLIGIBLE
 
 
 @lru_cache(maxsize=16)

@@ -1,23 +1,48 @@
 """Symmetric games given by the row player's payoff matrix."""
 
-from functools import lru_cache
+import math
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
+from imitari.abm.games import matrix_equilibria
 from imitari.abm.games.game import GAMES, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
 from imitari.agents.feedback import Feedback
+from imitari.agents.files import files_of
 from imitari.agents.native.arrays import FloatRows, Floats, dot, fill, unsigned
 from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.struct import Struct
 from imitari.agents.quote import Quote
-from imitari.agents.spec import Invalid, Real
+from imitari.agents.spec import Invalid, OneOf, Real, Spec, as_typed, checked
 
-MOST_ENUMERATED = 10  # actions; past this, listing every equilibrium takes too long
-MOST_SOLVED = 40
-MOST_NODES = 5000  # of the search for one equilibrium
+MOST_ACTIONS = 1000
+MOST_SPELLED = 4  # actions, up to which the words give every payoff
+
+Rows = Annotated[
+    list[list[Annotated[Real, Field(ge=-1e15, le=1e15)]]],
+    Field(min_length=2, max_length=MOST_ACTIONS),
+]
+
+
+class PayoffFile(Spec):
+    file: str = Field(description="A CSV file of the payoffs alone, relative to the scenario.")
+
+
+def _read_payoffs(value: Any, context: Any) -> Any:
+    if isinstance(value, Mapping):
+        from imitari.abm.games.matrix_file import read_payoffs  # pandas is slow to import
+
+        value = files_of(context).parsed(
+            checked(PayoffFile, value).file, read_payoffs, MOST_ACTIONS
+        )
+    match value:
+        case [[[_, _], *_], *_]:
+            raise Invalid("the game is symmetric, so give each cell the row player's payoff alone")
+    return checked(Rows, value)
 
 
 @GAMES.add
@@ -25,26 +50,14 @@ class Matrix(Game):
     """Each player earns the mean of its row's payoffs against the others in the round; 0 alone."""
 
     type: Literal["matrix"] = "matrix"
-    payoffs: list[list[Annotated[Real, Field(ge=-1e15, le=1e15)]]] = Field(
-        min_length=2,
-        max_length=1000,
-        description="Row i, column j: the payoff of action i against action j.",
+    payoffs: Annotated[list[list[float]], OneOf(_read_payoffs, lambda: [Rows, PayoffFile])] = Field(
+        description="Row i, column j: the payoff of action i against action j. Or {file: name.csv}.",
         examples=[[[1, 0, 2], [2, 1, 0], [0, 2, 1]]],
     )
     names: list[str] | None = Field(None, description="What to call the actions.")
 
-    @field_validator("payoffs", mode="before")
-    @classmethod
-    def _one_payoff_a_cell(cls, rows: Any) -> Any:
-        match rows:
-            case [[[_, _], *_], *_]:
-                raise Invalid(
-                    "the game is symmetric, so give each cell the row player's payoff alone"
-                )
-        return rows
-
     @model_validator(mode="after")
-    def _square(self) -> Self:
+    def _is_square(self) -> Self:
         count = len(self.payoffs)
         for index, row in enumerate(self.payoffs):
             if len(row) != count:
@@ -59,18 +72,33 @@ class Matrix(Game):
     def action_names(self) -> list[str] | None:
         return self.names
 
+    @cached_property
+    def _cells(self) -> bytes:
+        """Unlike an array, they can be compared and hashed."""
+        return np.array(self.payoffs).tobytes()
+
     @property
     def table(self) -> np.ndarray:
-        return np.array(self.payoffs)
+        return _square(self._cells)
+
+    def in_words(self) -> str:
+        count = len(self.payoffs)
+        if count > MOST_SPELLED:
+            low, high = as_typed(self.table.min()), as_typed(self.table.max())
+            return f"A symmetric matrix game of {count:,} actions, which pay from {low} to {high}."
+        names = self.names or [str(number) for number in self.numbers()]
+        rows = (", ".join(map(as_typed, row)) for row in self.payoffs)
+        pays = "; ".join(f"action {n} pays {row}" for n, row in zip(names, rows, strict=True))
+        return f"A symmetric matrix game: against {', '.join(names)} in turn, {pays}."
 
     def numbers(self) -> np.ndarray:
         return np.arange(1, len(self.payoffs) + 1)
 
     def lowest_payoff(self, sizes: Sizes) -> float:
-        return min(self.table.min(), 0.0 if sizes.others[0][0] == 0 else np.inf)
+        return min(float(self.table.min()), 0.0 if sizes.others[0][0] == 0 else np.inf)
 
     def highest_payoff(self) -> float:
-        return max(self.table.max(), 0.0)
+        return max(float(self.table.max()), 0.0)
 
     def referee(self, feedback: Feedback, control: Control) -> Call:
         counts, sums = np.zeros((2, len(self.payoffs)))
@@ -80,12 +108,13 @@ class Matrix(Game):
         others, chances = sizes.others
         return bind(expected_payoffs, Table(payoffs=self.table * chances[others > 0].sum())), ""
 
+    def formula_seconds(self, sizes: Sizes) -> float:
+        return len(self.payoffs) ** 2 * 2e-10
+
     def equilibria(self, sizes: Sizes) -> Equilibria:
         if not np.ptp(self.table, axis=0).any() or not sizes.mean_others:
-            return self.no_equilibrium("Every strategy is an equilibrium here.")
-        if len(self.payoffs) > MOST_SOLVED:
-            return self.no_equilibrium(f"Equilibria are solved for up to {MOST_SOLVED} actions.")
-        return _equilibria(tuple(map(tuple, self.payoffs)))
+            return self.every_strategy()
+        return _equilibria(self._cells)
 
 
 class Table(Struct):
@@ -123,59 +152,9 @@ def expected_payoffs(table: Table, quote: Quote) -> int:
 
 
 @lru_cache(maxsize=16)
-def _equilibria(rows: tuple[tuple[float, ...], ...]) -> Equilibria:
-    """Symmetric equilibria are vertices of the best-response polytope, which Nashpy lists."""
-    from nashpy.polytope import build_halfspaces, non_trivial_vertices  # slow to import
-
-    payoffs, note = np.array(rows) - np.min(rows, axis=0), ""
-    payoffs = payoffs / payoffs.max() + 1
-    if len(payoffs) <= MOST_ENUMERATED:
-        candidates = [vertex for vertex, _ in non_trivial_vertices(build_halfspaces(payoffs))]
-    else:
-        note = f"With more than {MOST_ENUMERATED} actions, some equilibria may have been missed."
-        candidates = [*np.eye(len(payoffs)), *_one_equilibrium(payoffs)]
-    strategies = np.array([each / each.sum() for each in candidates])
-    strategies[strategies < 1e-12] = 0
-    strategies = strategies[_gains(payoffs, strategies) < 1e-9]
-    strategies = strategies[np.unique(strategies.round(9), axis=0, return_index=True)[1]][::-1]
-    strategies = strategies[np.argsort(-np.count_nonzero(strategies, axis=1), stable=True)]
-    first, second = np.triu_indices(len(strategies[:100]), 1)
-    if (_gains(payoffs, (strategies[first] + strategies[second]) / 2) < 1e-9).any():
-        mixtures = (
-            "Some mixtures of the equilibria are equilibria too; only the corners are listed."
-        )
-        note = f"{note} {mixtures}".strip()
-    return Equilibria(strategies, note)
+def _equilibria(cells: bytes) -> Equilibria:
+    return matrix_equilibria.solve(_square(cells))
 
 
-def _one_equilibrium(payoffs: np.ndarray) -> list[np.ndarray]:
-    """By mixed-integer programming, for payoffs from 1 to 2. Lemke–Howson can cycle where they tie."""
-    from scipy.optimize import milp
-
-    count = len(payoffs)
-    ones, zeros, identity = np.ones((count, 1)), np.zeros((count, count)), np.eye(count)
-    # The unknowns are the strategy, whether each action is played, and the best payoff.
-    constraints = [
-        (np.hstack([ones.T, 0 * ones.T, [[0]]]), 1, 1),
-        (np.hstack([identity, -identity, 0 * ones]), -np.inf, 0),
-        (np.hstack([-payoffs, zeros, ones]), 0, np.inf),
-        (np.hstack([-payoffs, identity, ones]), -np.inf, 1),
-    ]
-    played = np.repeat([False, True, False], [count, count, 1])
-    bounds, nothing = np.array([0 * played, 2.0 - played]), np.zeros(len(played))
-    found = milp(
-        nothing,
-        integrality=played,
-        bounds=bounds,
-        constraints=constraints,
-        options={"node_limit": MOST_NODES},
-    )
-    if found.x is not None:  # once more with the support fixed, for full precision
-        bounds[:, played] = found.x[played].round()
-        found = milp(nothing, bounds=bounds, constraints=constraints)
-    return [] if found.x is None else [found.x[:count]]
-
-
-def _gains(payoffs: np.ndarray, strategies: np.ndarray) -> np.ndarray:
-    values = strategies @ payoffs.T
-    return values.max(axis=1, initial=0) - (values * strategies).sum(axis=1)
+def _square(cells: bytes) -> np.ndarray:
+    return np.frombuffer(cells).reshape(math.isqrt(len(cells) // 8), -1)

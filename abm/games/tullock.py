@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -15,12 +16,14 @@ from imitari.agents.native.arrays import fill, span, total
 from imitari.agents.native.calls import Call, Control, Method, bind
 from imitari.agents.native.random import below, bits
 from imitari.agents.quote import Quote
+from imitari.agents.spec import as_typed
 
 # Nodes and weights for integrals over 0..1, crowded at the ends. They are good to about 1e-14.
 _STEP = 0.3
 _Z = 1 / (1 + np.exp(-np.arange(-33, 33, _STEP)))
 _DZ = _STEP * _Z * (1 - _Z)
 _NEARBY = 3
+_SHARES = 9  # mixes of two efforts that are tried
 
 
 @GAMES.add
@@ -34,12 +37,21 @@ class Tullock(Contest):
     def top(self) -> int:
         return self.max_effort
 
+    def in_words(self) -> str:
+        return (
+            f"Tullock contest: {as_typed(self.prize)} is won with a chance in proportion to effort, "
+            f"from {self._range_in_words()}, and all pay their efforts."
+        )
+
     def referee(self, feedback: Feedback, control: Control) -> Call:
         return bind(settle, Stakes(prize=self.prize))
 
     def valuer(self, sizes: Sizes) -> tuple[Call, str]:
         stakes = Stakes(prize=self.prize, opponents=Opponents(sizes), work=np.empty(len(_Z)))
         return bind(expected_payoffs, stakes), ""
+
+    def formula_seconds(self, sizes: Sizes) -> float:
+        return (self.top + 50) * 1e-7
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         return _equilibria(self, sizes)
@@ -96,7 +108,7 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
 
     turn, candidates = bisect(range(game.top), 0.0, key=lambda low: -gain(0.0, low)), []
     for low in range(max(0, turn - _NEARBY), min(game.top, turn + _NEARBY)):
-        shares = np.linspace(0, 1, 9)
+        shares = np.linspace(0, 1, _SHARES)
         gains = [gain(share, low) for share in shares]
         candidates += [mixed(low, 0), mixed(low, 1)]
         for i in np.flatnonzero(np.multiply(gains[:-1], gains[1:]) < -(slack**2)):
@@ -106,13 +118,16 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
             for share, each in zip(shares, gains, strict=True)
             if abs(each) <= slack
         ]
-    found = []
+    found: list[np.ndarray] = []
     for quote.strategy in np.unique(candidates, axis=0)[::-1]:
         valuer(quote)
-        if quote.payoffs.max() - quote.payoffs @ quote.strategy <= slack:
+        stable = quote.payoffs.max() - quote.payoffs @ quote.strategy <= slack
+        if stable and all(abs(quote.strategy - other).sum() > 1e-6 for other in found):
             found.append(quote.strategy)
-    return (
-        Equilibria(np.array(found), "")
-        if found
-        else game.no_equilibrium("No equilibrium was found.")
-    )
+    if not found:
+        return game.no_equilibrium("No equilibrium was found.")
+    # Two efforts can tie at every mix, and then the listed mixes lie between two pure equilibria.
+    pure = [index for index, each in enumerate(found) if each.max() == 1]
+    tied = tuple(ends for ends in pairwise(pure) if ends[1] - ends[0] == _SHARES - 1)
+    note = "Every mix of two neighbouring efforts is an equilibrium; some are listed." * bool(tied)
+    return Equilibria(np.array(found), note, convex_sets=tied)

@@ -81,6 +81,9 @@ class ScaleFree(Regular, Drawn):
     type: Literal["scale_free"] = "scale_free"
     degree: Whole = Field(ge=1, description="The mean number of nodes seen; even if undirected.")
 
+    def seen_on_average(self, nodes: int) -> float:
+        return self.degree * (1 - (self.degree if self.directed else self.degree // 2) / nodes)
+
     def graph(self, nodes: int, key: int) -> Graph:
         each = self.degree if self.directed else self.degree // 2
         ends = np.empty((each * (nodes - each), 2), np.int32)
@@ -109,6 +112,10 @@ class Lattice(Network):
 
     def mean_degree(self, nodes: int) -> float:
         return self.degree
+
+    def seen_on_average(self, nodes: int) -> float:
+        large = nodes > 10**6  # where the sides are as nothing, and the graph is slow to build
+        return self.degree if large else 2 * len(self.graph(nodes, 0).sources) / nodes
 
     def graph(self, nodes: int, key: int) -> Graph:
         shape = (self._rows(nodes), nodes // self._rows(nodes))

@@ -43,6 +43,10 @@ class Network(Spec):
     def labels(self, nodes: int) -> np.ndarray:
         return np.arange(nodes)
 
+    def seen_on_average(self, nodes: int) -> float:
+        """`mean_degree`, less what the first nodes or the sides lack."""
+        return self.mean_degree(nodes)
+
     def ignored(self) -> list[str]:
         """Short sentences on what of a file or graph is not used."""
         return []

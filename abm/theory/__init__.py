@@ -10,6 +10,7 @@ from imitari.abm.theory.static import (
     equilibria,
     expected_hit_rate,
     expected_payoffs,
+    exploitability,
     hit_rate,
     winning_probabilities,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "equilibria",
     "expected_hit_rate",
     "expected_payoffs",
+    "exploitability",
     "hit_rate",
     "learning_clock",
     "replicator",

@@ -1,4 +1,7 @@
-"""Sorts a population into classes that observe alike: by group, degree and whether they play."""
+"""Sorts a population into classes that observe alike: by group, degree and whether they play.
+
+Traits that a file ties to nodes divide a group further, as if each part were a group of its own.
+"""
 
 from dataclasses import dataclass
 
@@ -6,9 +9,12 @@ import numpy as np
 
 from imitari.abm.setup import Setup
 from imitari.abm.simulation import Wirings
+from imitari.abm.theory.quadrature import cells_of, rows_by_agent
+from imitari.agents.group import Group
 from imitari.agents.observation import Exposure
 
 DEGREE_BINS = 8
+TRAIT_CELLS = 8
 SAMPLED_NODES = 5000  # small networks are drawn several times, up to this many nodes in all
 MOST_SAMPLES = 10
 
@@ -19,16 +25,19 @@ class Classes:
     sizes: np.ndarray
     chances: np.ndarray  # of playing in a period
     exposures: list[Exposure]
+    # Where traits are tied to nodes: how often each agent of the group is in the class.
+    members: list[np.ndarray | None]
 
 
 def classes_of(setup: Setup) -> Classes:
     setting, (others, other_chances) = setup.setting, setup.sizes.others
-    group, sizes, links = _by_degree(setup)
+    group, sizes, links, members = _by_degree(setup)
     plays = min(1.0, setting.players / setup.size)
     chances, in_round = np.full(len(sizes), plays), setup.sizes.mean_others / max(setup.size - 1, 1)
     if setup.rounds.matching == "partners" and plays < 1:
         split = np.array([plays, 1 - plays])
         group, chances = np.tile(group, 2), np.repeat([1.0, 0.0], len(sizes))
+        members = members * 2
         sizes, links = np.kron(split, sizes), np.kron(np.tile(split, (2, 1)), links)
         in_round = min(1.0, setup.sizes.mean_others / max(setting.players - 1, 1e-9))
 
@@ -53,14 +62,27 @@ def classes_of(setup: Setup) -> Classes:
                 winner_takes_all=setting.winner_takes_all,
             )
         )
-    return Classes(group, sizes, chances, exposures)
+    return Classes(group, sizes, chances, exposures, members)
 
 
-def _by_degree(setup: Setup) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each class's group and size, and how many of each class one of its agents sees."""
+def _trait_cells(group: Group) -> np.ndarray | None:
+    """By agent, a label that those with similar traits share, if a file ties traits to nodes."""
+    rows = rows_by_agent(group) if group.placement == "in_order" else None
+    if rows is None:
+        return None
+    points, index, repeats = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
+    labels = np.empty(len(points), np.int64)
+    for label, cell in enumerate(cells_of(points, repeats / len(rows), TRAIT_CELLS)):
+        labels[cell] = label
+    return labels[index.ravel()]
+
+
+def _by_degree(setup: Setup) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray | None]]:
+    """Each class's group and size, how many of each class one of its agents sees, and its members."""
     sizes = np.array([group.size for group in setup.population.values()])
     if setup.setting.complete or setup.network is None:
-        return np.arange(len(sizes)), sizes.astype(float), np.zeros((len(sizes), len(sizes)))
+        unlinked = np.zeros((len(sizes), len(sizes)))
+        return np.arange(len(sizes)), sizes.astype(float), unlinked, [None] * len(sizes)
     wirings = Wirings(setup)
     drawn = [wirings[i] for i in range(max(1, min(MOST_SAMPLES, SAMPLED_NODES // setup.size)))]
     degrees = np.array([wiring.degrees for wiring in drawn])
@@ -70,7 +92,11 @@ def _by_degree(setup: Setup) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     watchers = np.array([np.diff(wiring.watchers.starts) for wiring in drawn])
     fame = np.digitize(watchers - degrees, degrees.mean() * np.array([1, 4]) + 0.5)
     each = 3 * (DEGREE_BINS + 1)
-    labels = np.repeat(np.arange(len(sizes)), sizes) * each + 3 * (bins + (degrees > 0)) + fame
+    cells, agents = list(map(_trait_cells, setup.population.values())), np.cumsum([0, *sizes])
+    parts = np.repeat(np.arange(len(sizes)) * TRAIT_CELLS, sizes)
+    for index, cell in enumerate(cells):
+        parts[agents[index] : agents[index + 1]] += 0 if cell is None else cell
+    labels = parts * each + 3 * (bins + (degrees > 0)) + fame
     counts = np.bincount(labels.ravel())
     present, member_of = np.flatnonzero(counts), (np.cumsum(counts > 0) - 1)[labels]
     pairs = sum(
@@ -81,4 +107,9 @@ def _by_degree(setup: Setup) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         for member, wiring in zip(member_of, drawn, strict=True)
     )
     links = np.reshape(pairs, (len(present), -1)) / counts[present, np.newaxis]
-    return present // each, counts[present] / len(drawn), links
+    groups = present // (each * TRAIT_CELLS)
+    members = [
+        None if cells[g] is None else (member_of[:, agents[g] : agents[g + 1]] == index).sum(axis=0)
+        for index, g in enumerate(groups)
+    ]
+    return groups, counts[present] / len(drawn), links, members

@@ -6,6 +6,7 @@ it. Kinds of agent that observe the same share one flow, and their attractions f
 
 import numpy as np
 
+from imitari.abm.theory.spreading import Spread, add_windows
 from imitari.agents.choice import from_strategy, to_strategy
 from imitari.agents.native.arrays import (
     FloatRows,
@@ -23,7 +24,9 @@ from imitari.agents.native.jit import inline, routine, spliced
 from imitari.agents.native.random import bits
 from imitari.agents.native.struct import Struct
 from imitari.agents.quote import Quote
-from imitari.agents.window import Profiles, add_windows
+
+FORGOTTEN = 400.0  # initial attractions fade by no more than exp(-this), so that none underflows
+_ROUNDING = 1e-14  # of a payoff, as a share of the shift
 
 
 class Block(Struct):
@@ -33,7 +36,9 @@ class Block(Struct):
     group_share: float
     player_share: float
     shape: Floats
-    profiles: Profiles
+    least: Floats  # by position: no kind starts with a lower attraction
+    spread: Spread
+    spreads: bool  # some window reaches other actions
     logit: bool
     linear: bool
     target: bool
@@ -60,14 +65,20 @@ class Dynamics(Struct):
     quote: Quote  # flows are zero past its span, which grows when payoffs reach further
     strategies: FloatRows  # by block
     scales: Floats  # by flow: the change in it that would change a strategy entirely
+    fading: Floats  # by flow: how fast forgetting moves the initial attractions
     row: Floats
-    work: FloatRows
 
 
 @inline
 def _gain(decay: float) -> float:
     """Makes continuous forgetting agree with forgetting once a period."""
     return -decay / np.expm1(-decay) if decay > 0 else 1.0
+
+
+@inline
+def kept_share(decay: float, time: float) -> float:
+    """Of the initial attractions."""
+    return np.exp(-min(decay * time, FORGOTTEN))
 
 
 @spliced
@@ -77,15 +88,17 @@ def _strategy(
     """The first `length` entries of a kind's strategy, and the sum of its attractions."""
     actions, decay, precision = dynamics.actions, block.decay[kind], block.precision[kind]
     row = span(dynamics.row, 0, length if block.linear else actions)
-    weight = block.weight[kind] * np.exp(-min(decay * time, 400.0))
+    kept = kept_share(decay, time)
+    weight = block.weight[kind] * kept
     noise = block.noise[kind] * (-np.expm1(-decay * time) / decay * _gain(decay) if decay else time)
     if block.target:
-        from_strategy(row, block.shape, precision, block.logit, weight)
+        from_strategy(row, block.shape, precision, block.logit, block.weight[kind])
+        scale(row, kept, 0.0)
     else:
         scale_into(row, block.shape, weight)
     if noise > 0:
         scale(row, 1.0, noise)
-    add_windows(row, block.profiles, flow, block.window[kind], actions, dynamics.work)
+    add_windows(row, block.spread, flow, block.window[kind])
     mass, steadiness = weight + noise * actions + total(flow), 1 - block.tremble[kind]
     if not block.linear:
         to_strategy(row, row, precision, block.logit)
@@ -100,6 +113,7 @@ def set_strategies(
     """Sets each block's mean strategy, and starts `out` at the part of each flow that is its own."""
     reach = dynamics.quote.span
     fill(dynamics.scales, np.inf)
+    fill(dynamics.fading, 0.0)
     for index in range(len(dynamics.blocks)):
         block, mean = dynamics.blocks[index], span(dynamics.strategies[index], 0, length)
         fill(mean, 0.0)
@@ -114,6 +128,9 @@ def set_strategies(
             precision = block.precision[kind]
             size = 1 / max(precision, 1e-12) if block.logit else mass / max(precision, 1.0)
             dynamics.scales[at] = min(dynamics.scales[at], size)
+            decay = block.decay[kind]
+            fading = decay * block.weight[kind] * kept_share(decay, time)
+            dynamics.fading[at] = max(dynamics.fading[at], fading)
 
 
 @spliced
@@ -148,4 +165,6 @@ def derivative(dynamics: Dynamics, time: float, flows: FloatRows, out: FloatRows
             decay, shift = block.decay[kind], block.shift
             gain = _gain(decay)
             for k in range(len(seen)):
-                change[k] = (change[k] + seen[k]) * (payoffs[k] + shift) * gain - decay * flow[k]
+                # Rounding must not make the lowest payoff worth more or less than nothing.
+                worth = payoffs[k] + shift if payoffs[k] + shift > _ROUNDING * shift else 0.0
+                change[k] = (change[k] + seen[k]) * worth * gain - decay * flow[k]

@@ -6,15 +6,18 @@ take longer than the simulation that the prediction stands beside.
 
 import numpy as np
 
-from imitari.abm.theory.flows import Dynamics, derivative, set_strategies
+from imitari.abm.theory.flows import Dynamics, derivative, kept_share, set_strategies
 from imitari.agents.native.arrays import (
     FloatCube,
     FloatRows,
     Floats,
     Longs,
     add_scaled,
+    fill,
+    highest,
     scale_into,
     span,
+    total,
     total_variation,
 )
 from imitari.agents.native.calls import Control, Method
@@ -22,6 +25,10 @@ from imitari.agents.native.jit import inline, routine, spliced
 from imitari.agents.native.struct import Struct
 
 TOLERANCE = 2e-7  # of a step, in total variation
+# And as a share of each attraction, since one that is tiny now may take over later.
+RELATIVE_TOLERANCE = 1e-5
+_ROUNDED_PAYOFFS = 1e-9  # times an action's probability: below this, its flow may be all rounding
+_WINDOW_EDGE = 1e-14  # an attraction that a window has only begun to reach is followed from here
 # With simulated payoffs, how far a step may move the attractions or, if it is longer, a strategy.
 NOISY_STEP = 0.02
 NOISY_MOVE = 0.01
@@ -35,7 +42,7 @@ DORMAND_PRINCE = np.array([
     [9017 / 3168, -355 / 33, 46732 / 5247, 49 / 176, -5103 / 18656, 0],
     [35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84],
 ])  # fmt: skip
-_FOURTH_ORDER = np.array(
+_ERROR = np.append(DORMAND_PRINCE[-1], 0) - np.array(
     [5179 / 57600, 0, 7571 / 16695, 393 / 640, -92097 / 339200, 187 / 2100, 1 / 40]
 )
 # Of the quartic that runs through a step (Hairer, Nørsett and Wanner, Solving ODEs I, II.6).
@@ -50,7 +57,7 @@ class Solver(Struct):
     dynamics: Dynamics
     control: Control
     tableau: FloatRows
-    check: Floats  # weights of a lower order; none where payoffs are simulated
+    check: Floats  # weights of the error; none where payoffs are simulated
     periods: Longs
     most_steps: int
     # Without an error estimate, forgetting would make a long step unstable.
@@ -70,9 +77,9 @@ class Solver(Struct):
         super().__init__(
             dynamics=dynamics,
             tableau=tableau,
-            check=np.zeros(0) if noisy else _FOURTH_ORDER,
+            check=np.zeros(0) if noisy else _ERROR,
             periods=periods,
-            longest=0.1 / decay if noisy and decay else np.inf,
+            longest=0.5 / decay if noisy and decay else np.inf,
             flows=np.zeros(shape),
             trial=np.zeros(shape),
             between=np.zeros(shape),
@@ -85,28 +92,58 @@ class Solver(Struct):
 
 
 @inline
-def _combine(out: Floats, solver: Solver, flow: int, weights: Floats, step: float) -> None:
-    scale_into(out, solver.flows[flow], 1.0)
+def _add_slopes(out: Floats, solver: Solver, flow: int, weights: Floats, step: float) -> None:
     for stage in range(len(weights)):
         if weights[stage]:
             add_scaled(out, solver.slopes[stage, flow], weights[stage] * step)
 
 
+@inline
+def _advance(out: Floats, solver: Solver, flow: int, weights: Floats, step: float) -> None:
+    """A flow after a step. Below zero, the equations mean nothing and run away."""
+    scale_into(out, solver.flows[flow], 1.0)
+    _add_slopes(out, solver, flow, weights, step)
+    for k in range(len(out)):
+        out[k] = 0.0 if out[k] < 0 else out[k]
+
+
+@routine
+def _error(solver: Solver, time: float, step: float) -> float:
+    """Of the step just tried, as a share of the tolerance."""
+    dynamics, worst = solver.dynamics, 0.0
+    errors = span(dynamics.row, 0, dynamics.quote.span)
+    for index in range(len(dynamics.blocks)):
+        block, own = dynamics.blocks[index], dynamics.strategies[index]
+        seen = dynamics.quote.strategy if total(block.others) else own
+        for kind in range(len(block.shares) if block.separate else 1):
+            flow = block.first_flow + kind
+            fill(errors, 0.0)
+            _add_slopes(errors, solver, flow, solver.check, step)
+            size, kept = dynamics.scales[flow], kept_share(block.decay[kind], time + step)
+            floor = size * _WINDOW_EDGE if block.spreads else 1e-290
+            before, after, least = solver.flows[flow], solver.trial[flow], block.least
+            for k in range(len(errors)):
+                errors[k] = abs(errors[k])
+            worst = max(worst, total(errors) / (2 * size * TOLERANCE))
+            for k in range(len(errors)):
+                below = floor + kept * least[k] + size * _ROUNDED_PAYOFFS * max(own[k], seen[k])
+                errors[k] /= max(before[k], after[k]) + below
+            if not total(errors) < np.inf:
+                return np.inf
+            worst = max(worst, highest(errors) / RELATIVE_TOLERANCE)
+    return worst
+
+
 @spliced
 def _try_step(solver: Solver, time: float, step: float) -> float:
     """Leaves the step's end in `trial`, and returns its error as a share of the tolerance."""
-    dynamics, error = solver.dynamics, 0.0
+    dynamics = solver.dynamics
     for stage in range(len(solver.tableau)):
         weights = solver.tableau[stage]
         for flow in range(len(solver.flows)):
-            _combine(span(solver.trial[flow], 0, dynamics.quote.span), solver, flow, weights, step)
+            _advance(span(solver.trial[flow], 0, dynamics.quote.span), solver, flow, weights, step)
         derivative(dynamics, time + step * weights.sum(), solver.trial, solver.slopes[stage + 1])
-    rough = span(dynamics.row, 0, dynamics.quote.span)
-    for flow in range(len(solver.flows) if len(solver.check) else 0):
-        _combine(rough, solver, flow, solver.check, step)
-        apart = total_variation(rough, solver.trial[flow]) / dynamics.scales[flow]
-        error = max(error, apart / TOLERANCE) if apart == apart else np.inf
-    return error
+    return _error(solver, time, step) if len(solver.check) else 0.0
 
 
 @inline
@@ -114,7 +151,7 @@ def _short_step(solver: Solver) -> float:
     """The time in which the fastest flow moves by `NOISY_STEP`."""
     dynamics, step = solver.dynamics, np.inf
     for flow in range(len(solver.flows)):
-        speed = 0.0
+        speed = dynamics.fading[flow]
         for slope in span(solver.slopes[0, flow], 0, dynamics.quote.span):
             speed += abs(slope)
         step = min(step, NOISY_STEP * dynamics.scales[flow] / speed)
@@ -156,9 +193,7 @@ def _interpolate(solver: Solver, step: float, share: float) -> None:
         weights[stage] = share * (whole + rest * (first - whole + share * bend))
     for flow in range(len(solver.flows)):
         between = span(solver.between[flow], 0, solver.dynamics.quote.span)
-        _combine(between, solver, flow, weights, step)
-        for k in range(len(between)):
-            between[k] = max(between[k], 0.0)
+        _advance(between, solver, flow, weights, step)
 
 
 @Method
@@ -177,7 +212,7 @@ def solve(solver: Solver) -> int:
         steps += 1
         if steps > solver.most_steps + record or solver.control.stop:
             break
-        goal = float(periods[record if noisy else -1])
+        goal = float(periods[record if noisy else len(periods) - 1])
         step = min(proposed, goal - time, solver.longest)
         error = _try_step(solver, time, step)
         if noisy and step > short:

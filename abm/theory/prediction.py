@@ -7,23 +7,22 @@ from functools import cache
 import numpy as np
 
 from imitari.abm.games import Game
+from imitari.abm.probabilities import as_strategies
 from imitari.abm.setup import Setup
 from imitari.abm.sizes import Sizes
+from imitari.abm.theory.effort import FIRST_SPAN, most_kinds, most_steps, predictable_groups
 from imitari.abm.theory.exposure import Classes, classes_of
 from imitari.abm.theory.flows import Block, Dynamics
 from imitari.abm.theory.integrator import Solver, solve
 from imitari.abm.theory.quadrature import Kinds, kinds_of
 from imitari.abm.theory.sampling import simulated_valuer
+from imitari.abm.theory.spreading import Spread
 from imitari.agents.cumulative import Cumulative
 from imitari.agents.initial import Dirichlet
 from imitari.agents.native.calls import Call, Control, bind
 from imitari.agents.native.random import root_key
 from imitari.agents.observation import Exposure, Reward
 from imitari.agents.quote import Quote
-
-MOST_KINDS, FEWEST_KINDS, KIND_CELLS = 320, 8, 800_000  # kinds × actions stays near the last
-MOST_CELL_STEPS = 2 * 10**8  # the work after which a prediction is given up
-FIRST_SPAN = 256
 
 
 @dataclass(frozen=True)
@@ -37,17 +36,21 @@ class Prediction:
 def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -> Prediction:
     """Solves dA/dt = E[r | p] + noise, for the groups in the order of `setup.group_names`."""
     control, actions = control or Control(), setup.setting.actions
-    groups = [g for g in setup.population.values() if isinstance(g, Cumulative) and g.predictable]
-    if len(groups) < len(setup.population):
+    groups = predictable_groups(setup)
+    if not groups:
         why = "There is no prediction: it needs every group to learn by a built-in cumulative rule."
         return Prediction(np.empty((0, len(setup.group_names), actions)), [why])
 
     classes = classes_of(setup)
-    most = max(FEWEST_KINDS, min(MOST_KINDS, KIND_CELLS // actions) // len(classes.sizes))
-    kinds = [kinds_of(group.traits(), most) for group in groups]
-    notes = _caveats(setup, groups, kinds)
+    most = most_kinds(setup, len(classes.sizes))
+    by_group = [kinds_of(group.traits(), most) for group in groups]
+    kinds = [
+        by_group[index] if members is None else kinds_of(groups[index].traits(), most, members)
+        for index, members in zip(classes.group, classes.members, strict=True)
+    ]
+    notes = _caveats(setup, groups, kinds, classes)
 
-    parts, stages = [], setup.game.stage_at(periods)
+    parts, stages = [], setup.game.stage_after(periods)
     for stage, game in enumerate(setup.game.stages):
         within = periods[stages == stage] - setup.game.stage_starts[stage]
         if len(within):
@@ -64,7 +67,7 @@ def predict(setup: Setup, periods: np.ndarray, control: Control | None = None) -
             f"The prediction stops before period {periods[len(strategies)]}: there the "
             "equations need too many steps, as they do with a very high precision or long forgetting."
         )
-    return Prediction(strategies, list(dict.fromkeys(notes)))
+    return Prediction(as_strategies(strategies, "prediction"), list(dict.fromkeys(notes)))
 
 
 def _in_game(
@@ -93,8 +96,8 @@ def _in_game(
         solver = Solver(
             _dynamics(setup, blocks, noisy, key), noisy, periods, len(setup.group_names)
         )
-        cells = sum(len(block.shares) for block in blocks) * min(actions, 10**4) + 2000 * noisy
-        solver.update(control=control, most_steps=max(5000, MOST_CELL_STEPS // (6 * cells + 1000)))
+        cells = sum(len(block.shares) for block in blocks) * min(actions, 10**4)
+        solver.update(control=control, most_steps=most_steps(cells, noisy))
         reached = bind(solve, solver)()
         control.check()
         return solver.predicted[:reached]
@@ -108,13 +111,18 @@ def _in_game(
     return Prediction((one + other) / 2, [*notes, note])
 
 
-def _caveats(setup: Setup, groups: list[Cumulative], kinds: list[Kinds]) -> list[str]:
-    named = list(zip(setup.population, groups, kinds, strict=True))
-    notes = [
-        f"The prediction approximates the traits of {name} by {len(each.shares)} kinds of agent."
-        for name, _, each in named
-        if not each.exact
-    ]
+def _caveats(
+    setup: Setup, groups: list[Cumulative], kinds: list[Kinds], classes: Classes
+) -> list[str]:
+    notes = []
+    for index, name in enumerate(setup.population):
+        own = np.flatnonzero(classes.group == index)
+        tied = classes.members[own[0]] is not None
+        if not all(kinds[each].exact for each in own):
+            count = sum(len(kinds[each].shares) for each in (own if tied else own[:1]))
+            notes.append(
+                f"The prediction approximates the traits of {name} by {count} kinds of agent."
+            )
     if any(isinstance(g.initial.shape, Dirichlet) or g.initial.individual for g in groups):
         notes.append("The prediction starts each group at the mean of its initial shapes.")
     return notes
@@ -142,9 +150,9 @@ def _blocks(
     valuer_for: Callable[[Reward | None, Sizes], Call],
 ) -> list[Block]:
     blocks: list[Block] = []
-    flows, players = 0, classes.sizes * classes.chances
+    flows, players, actions = 0, classes.sizes * classes.chances, setup.setting.actions
     for index, exposure in enumerate(classes.exposures):
-        group, each = groups[classes.group[index]], kinds[classes.group[index]]
+        group, each = groups[classes.group[index]], kinds[index]
         own, others, crowding, _ = group.rates(exposure)
         # The others of its class are the whole class less itself. Moving that part to the class's
         # mean leaves nothing of its own to an agent that sees everyone, so its kinds share a flow.
@@ -155,16 +163,19 @@ def _blocks(
         decay = -np.log1p(-traits.pop("forgetting"))
         reward = _reward(group, exposure, setup)
         valuer = valuer_for(reward, setup.sizes.tilted(crowding))
+        shape = group.initial.mean_shape(setup.setting, classes.members[index])
         block = Block(
             **traits,
             group=classes.group[index],
             group_share=classes.sizes[index] / group.size,
             player_share=players[index] / players.sum(),
-            shape=group.initial.mean_shape(setup.setting),
+            shape=shape,
             logit=group.choice == "logit",
             linear=group.linear,
             target=group.targets_shape,
-            profiles=group.similarity.profiles(traits["window"], setup.setting.actions),
+            least=_least_attractions(group, shape, traits),
+            spread=Spread(group.similarity, traits["window"], actions),
+            spreads=group.similarity.width(traits["window"].max(), actions) > 1,
             shares=each.shares,
             decay=decay,
             first_flow=flows,
@@ -180,8 +191,18 @@ def _blocks(
     return blocks
 
 
+def _least_attractions(
+    group: Cumulative, shape: np.ndarray, traits: dict[str, np.ndarray]
+) -> np.ndarray:
+    if group.choice == "logit":  # which knows only differences, so that no attraction is tiny
+        return np.full(len(shape), np.inf)
+    precision = traits["precision"].min() if group.targets_shape else 1
+    return traits["weight"].min() * shape ** (1 / min(precision or 1, 1))
+
+
 def _dynamics(setup: Setup, blocks: list[Block], noisy: bool, key: int) -> Dynamics:
     actions, last = setup.setting.actions, blocks[-1]
+    flows = last.first_flow + (len(last.shares) if last.separate else 1)
     local = setup.game.local and not noisy and not any(block.shift for block in blocks)
     quote = Quote(actions)
     quote.update(key=key, span=min(actions, FIRST_SPAN) if local else actions)
@@ -190,7 +211,7 @@ def _dynamics(setup: Setup, blocks: list[Block], noisy: bool, key: int) -> Dynam
         actions=actions,
         quote=quote,
         strategies=np.zeros((len(blocks), actions)),
-        scales=np.zeros(last.first_flow + (len(last.shares) if last.separate else 1)),
+        scales=np.zeros(flows),
+        fading=np.zeros(flows),
         row=np.zeros(actions),
-        work=np.empty((2, 3 * actions)),
     )

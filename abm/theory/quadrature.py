@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.agents.distributions import Column, Distribution
+from imitari.abm.theory.effort import MOST_VALUES
+from imitari.agents.chooser import Chooser
+from imitari.agents.distributions import Column, Distribution, FromFile
+from imitari.agents.group import Group
 from imitari.agents.traits import Trait
-
-MOST_VALUES = 32  # of one trait
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,19 @@ class Kinds:
     exact: bool
 
 
-def kinds_of(traits: dict[str, Trait], most: int) -> Kinds:
-    """Every combination of the traits' values, or of the means of their quantile ranges."""
-    factors = sorted(_factors(traits), key=lambda factor: len(factor[2]))
+def rows_by_agent(group: Group) -> np.ndarray | None:
+    """What files say of each agent in turn: its traits and its initial shape."""
+    parts = [*group.traits().values(), group.initial.shape if isinstance(group, Chooser) else None]
+    rows = [each.rows for each in parts if isinstance(each, FromFile) and not each.resample]
+    return np.hstack(rows) if rows else None
+
+
+def kinds_of(traits: dict[str, Trait], most: int, members: np.ndarray | None = None) -> Kinds:
+    """Every combination of the traits' values, or of the means of their quantile ranges.
+
+    `members` weights the agents that files give a row each.
+    """
+    factors = sorted(_factors(traits, members), key=lambda factor: len(factor[2]))
     columns = {
         n: np.array([float(t)]) for n, t in traits.items() if not isinstance(t, Distribution)
     }
@@ -29,14 +40,19 @@ def kinds_of(traits: dict[str, Trait], most: int) -> Kinds:
         room = int((most / len(shares)) ** (1 / (len(factors) - done)) + 1e-9)
         room = max(2, min(room, MOST_VALUES * len(names)))
         if len(points) > room:
-            (points, weights), exact = _merged(points, weights, room), False
+            cells, exact = cells_of(points, weights, room), False
+            sums = np.array([weights[cell] @ points[cell] for cell in cells])
+            weights = np.array([weights[cell].sum() for cell in cells])
+            points = sums / weights[:, np.newaxis]
         columns = {name: np.repeat(values, len(points)) for name, values in columns.items()}
         columns |= {name: np.tile(points[:, i], len(shares)) for i, name in enumerate(names)}
         shares = np.outer(shares, weights).ravel()
     return Kinds(columns, shares, exact)
 
 
-def _factors(traits: dict[str, Trait]) -> list[tuple[list[str], np.ndarray, np.ndarray]]:
+def _factors(
+    traits: dict[str, Trait], members: np.ndarray | None
+) -> list[tuple[list[str], np.ndarray, np.ndarray]]:
     """Independent sets of traits, each with its weighted points. Columns of files go by row."""
     factors = []
     for name, trait in traits.items():
@@ -52,20 +68,20 @@ def _factors(traits: dict[str, Trait]) -> list[tuple[list[str], np.ndarray, np.n
             rows = np.hstack(
                 [each[np.arange(count) * len(each) // count] for each in read.values()]
             )
+            rows = rows if resample or members is None else rows.repeat(members, axis=0)
             points, repeats = np.unique(rows, axis=0, return_counts=True)
-            factors.append((list(read), points, repeats / count))
+            factors.append((list(read), points, repeats / len(rows)))
     return factors
 
 
-def _merged(points: np.ndarray, weights: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
+def cells_of(points: np.ndarray, weights: np.ndarray, count: int) -> list[np.ndarray]:
     """Halves the heaviest cell along its widest trait, until there are enough cells."""
     spread = np.ptp(points, axis=0) + 1e-300
     heap = [(-1.0, 0, np.arange(len(points)))]
-    while len(heap) < cells:
+    while len(heap) < min(count, len(points)):
         cell = heapq.heappop(heap)[2]
         cell = cell[np.argsort(points[cell, np.argmax(np.ptp(points[cell], axis=0) / spread)])]
         mass = np.cumsum(weights[cell])
         for half in np.split(cell, [1 + np.argmin(abs(mass[:-1] - mass[-1] / 2))]):
             heapq.heappush(heap, (-weights[half].sum() * (len(half) > 1), int(half[0]), half))
-    masses = np.array([weights[cell].sum() for *_, cell in heap])
-    return np.array([weights[cell] @ points[cell] for *_, cell in heap]) / masses[:, None], masses
+    return [cell for *_, cell in heap]

@@ -66,11 +66,22 @@ def equilibria(game: Any, players: Any) -> Equilibria:
         for each, p in zip(payoffs, strategies, strict=True)
     ]
     notes = [found.note, *(each.note for each in payoffs[:1])]
-    if len(strategies) > 1:
-        notes.insert(0, f"There are {len(strategies)} equilibria.")
+    if len(strategies) > 1 and found.complete and not found.convex_sets:
+        notes.insert(0, f"There are {len(strategies):,} equilibria.")
     return Equilibria(
         stage.game.numbers(), strategies, np.array(gains), " ".join(filter(None, notes))
     )
+
+
+def exploitability(game: Any, players: Any, strategy: Any = "uniform", own: Any = None) -> float:
+    """What a best reply to `strategy` earns, less what `own` does, which is by default the same.
+
+    It is zero just in equilibrium. Simulated payoffs overstate it by about their standard error.
+    """
+    stage = Stage(game, players)
+    payoffs = _payoffs(stage, stage.positions(strategy)).values
+    played = stage.by_action(stage.positions(strategy if own is None else own))
+    return max(0.0, float(payoffs.max() - payoffs @ played))
 
 
 def winning_probabilities(game: Any, players: Any, strategy: Any = "uniform") -> np.ndarray:

@@ -14,6 +14,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from imitari.agents.native.calls import Method, signature_of
+from imitari.agents.native.jit import COMPILER
 from imitari.agents.plugins.code import is_users, references
 from imitari.agents.plugins.definition import Definition
 from imitari.agents.plugins.dice import Dice, unseeded_randomness
@@ -93,7 +94,8 @@ class UserFunction:
                 kernel = self._kernel(
                     _jitted(getattr(target, "py_func", target), {}), _unpacker(kinds)
                 )
-                return Method.of(numba.cfunc(signature_of(kernel), error_model="numpy")(kernel)), ""
+                options = {"error_model": "numpy", "pipeline_class": COMPILER}
+                return Method.of(numba.cfunc(signature_of(kernel), **options)(kernel)), ""
         except Exception as error:
             return None, f"{slow} Numba cannot compile it: {self._cause(error)}"
 

@@ -28,7 +28,7 @@ class Ewa(Chooser):
     phi: Share = Field(0.9, description="How much of the attractions is kept in a period.")
     delta: Share = Field(0.5, description="How much a forgone payoff counts.")
     rho: Share = Field(0.9, description="How much of the experience is kept in a period.")
-    experience: Annotated[Trait, TraitField(0, 1e9, "zero or more")] = Field(
+    experience: Annotated[Trait, TraitField(0, 1e9, "from 0 to 1e9")] = Field(
         1.0, description="N at the start: how many periods the initial attractions count for."
     )
 
@@ -37,6 +37,9 @@ class Ewa(Chooser):
     def check(self, setting: Setting) -> None:
         super().check(setting)
         matrices_for(self, setting)
+
+    def shift(self, setting: Setting) -> float:
+        return self.payoff_floor(setting)
 
     def cost(self, setting: Setting) -> Cost:
         learning = 20 + 2 * setting.observed + setting.actions * (4 + setting.actions / 4)
@@ -57,7 +60,7 @@ class Ewa(Chooser):
             ),
             sight=Sight(cohort.first, setting),
             matrices=matrices_for(self, setting),
-            shift=self.payoff_floor(setting),
+            shift=self.shift(setting),
             counts=np.zeros(self.size),
             seen=np.zeros(setting.actions),
         )

@@ -1,36 +1,67 @@
 """Fictitious play (Mohlin, Östling and Wang, Appendix F)."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_serializer, model_validator
 
 from imitari.agents.believer import Believer
 from imitari.agents.chooser import Forgetting
 from imitari.agents.cohort import Cohort, kinds_present
 from imitari.agents.feedback import Feedback
 from imitari.agents.group import RULES, Members
-from imitari.agents.native.arrays import FloatRows, Floats, Longs, scale, scale_into
+from imitari.agents.native.arrays import FloatRows, Floats, Longs, highest, scale, scale_into
 from imitari.agents.native.calls import Call, Control, Method, bind, invoke
 from imitari.agents.native.random import bits
 from imitari.agents.native.struct import Struct
 from imitari.agents.quote import Quote
 from imitari.agents.setting import Setting
 from imitari.agents.sight import Sight
+from imitari.agents.spec import Invalid
 from imitari.agents.stores.ratings import ATTRACTIONS, Ratings, ratings_cost, start_from_shapes
 from imitari.agents.stores.store import Cost, trait
-from imitari.agents.traits import Draws
+from imitari.agents.traits import Draws, Trait
 from imitari.agents.watcher import Watcher, add_frequencies
+
+_SHARPEST = 1e250  # a logit precision at which the best replies share all the probability
+_ROUNDING = 1e-12  # of the payoffs' size; a smaller difference is a tie
 
 
 @RULES.add
 class FictitiousPlay(Watcher, Believer):
-    """Expects the mean of the past periods' observed frequencies, and responds to it noisily."""
+    """Expects the mean of the past periods' observed frequencies, and replies to it."""
 
     rule: Literal["fictitious_play"] = "fictitious_play"
     forgetting: Forgetting = Field(
         0.0, description="How much each observation discounts older ones."
     )
+    choice: Literal["best_reply", "power", "logit"] | None = Field(  # type: ignore[assignment]
+        None, description="By default best_reply, or power if a precision is given."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_choice_rule(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        choice = data.get("choice") or ("power" if "precision" in data else "best_reply")
+        if choice == "best_reply" and "precision" in data:
+            raise Invalid("plays no part in a best reply. Choose power or logit.", "precision")
+        return {**data, "choice": choice}
+
+    @model_serializer(mode="wrap")
+    def _without_idle_precision(self, dump: Any) -> Any:
+        return self._in_use(dump(self))
+
+    def _in_use(self, values: dict[str, Any]) -> dict[str, Any]:
+        return {k: v for k, v in values.items() if k != "precision" or self.choice != "best_reply"}
+
+    def traits(self) -> dict[str, Trait]:
+        return self._in_use(super().traits())
+
+    def shift(self, setting: Setting) -> float:
+        return self.payoff_floor(setting) * (self.choice == "power")
 
     def cost(self, setting: Setting) -> Cost:
         players, learning = setting.players_among(self.size), 5 + setting.observed
@@ -49,9 +80,12 @@ class FictitiousPlay(Watcher, Believer):
             counts_self=self.counts_self(setting),
             valuer=setting.theory.valuer(control),
             quote=Quote(setting.actions),
-            shift=self.payoff_floor(setting),
+            shift=self.shift(setting),
+            best_reply=self.choice == "best_reply",
             attractions=ratings.attractions,
         )
+        if beliefs.best_reply:
+            ratings.traits.update(logit=True, precision=[[_SHARPEST]])
         ratings.appraise = bind(appraise, beliefs)
         ratings.serve(cohort)
         rule = Player(ratings=ratings, beliefs=beliefs)
@@ -67,6 +101,7 @@ class Frequencies(Struct):
     valuer: Call
     quote: Quote
     shift: float  # the power rule needs payoffs that are not negative
+    best_reply: bool
     attractions: FloatRows
 
 
@@ -106,4 +141,10 @@ def appraise(beliefs: Frequencies, cohort: Cohort, kind: int) -> int:
     invoke(beliefs.valuer, quote)
     scale_into(attractions, quote.payoffs, 1.0)
     scale(attractions, 1.0, beliefs.shift)
+    if beliefs.best_reply:
+        best, size = highest(attractions), 0.0
+        for value in attractions:
+            size = max(size, abs(value))
+        for k in range(len(attractions)):
+            attractions[k] = best if attractions[k] >= best - _ROUNDING * size else attractions[k]
     return 0

@@ -39,6 +39,9 @@ class MentalReplicator(Watcher):
         super().check(setting)
         matrices_for(self, setting)
 
+    def shift(self, setting: Setting) -> float:
+        return 0.0 if self.choice == "logit" else setting.least_shift
+
     def cost(self, setting: Setting) -> Cost:
         learning = 20 + 2 * setting.observed + setting.actions * (15 + setting.actions / 4)
         players = setting.players_among(self.size)
@@ -52,7 +55,7 @@ class MentalReplicator(Watcher):
             ratings=Ratings.of_strategies(self.kinds(setting), setting.actions),
             sight=Sight(cohort.first, setting),
             counts_self=self.counts_self(setting),
-            matrices=matrices_for(self, setting) + (0 if logit else setting.least_shift),
+            matrices=matrices_for(self, setting) + self.shift(setting),
             logit=logit,
             seen=np.zeros(setting.actions),
         )

@@ -1,6 +1,6 @@
 """Reinforcement learning (Roth and Erev 1995)."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class Reinforcement(Cumulative):
     """Reinforces one's own action by one's own payoff."""
 
     rule: Literal["reinforcement"] = "reinforcement"
+
+    observes_others: ClassVar[bool] = False
 
     def lesson_count(self, setting: Setting) -> float:
         return setting.players / setting.population * self.rewarded_share(setting)

@@ -29,7 +29,7 @@ SCENARIOS = {
         "population": {
             "a": {"size": 14, "window": WINDOWS, "initial": {"shape": {"dirichlet": 1}}},
             "b": {"size": 13, "rule": "pairwise", "precision": {"uniform": [0.5, 2]}},
-            "c": {"size": 13, "rule": "fictitious_play"},
+            "c": {"size": 13, "rule": "fictitious_play", "precision": 1},
         },
         "information": {"network": {"type": "small_world", "degree": 4}, "broadcast": 0.1},
     },

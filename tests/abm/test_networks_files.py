@@ -139,9 +139,10 @@ def test_one_graph_from_any_source_gives_the_same_results(tmp_path, directed):
     }
     for name, write in writers.items():
         write(graph, tmp_path / name)
+        network = {"type": "file", "path": tmp_path / name, "directed": directed}
         assert_same(
-            run_on({"type": "file", "path": tmp_path / name, "directed": directed}), expected
-        )
+            run_on(network), expected, notes=False
+        )  # which say what each file holds in vain
     assert_same(run_on((nx.MultiDiGraph if directed else nx.MultiGraph)(graph)), expected)
 
 

@@ -33,6 +33,7 @@ def paths(data):
     """Each group's first agent's strategy before each period, and the frequencies played."""
     model, strategies, frequencies = load_scenario(data).model(), [], []
     while model.running:
+        model.start_next_game()
         strategies.append([agent.strategy for agent in model.learners[::6]])
         model.step()
         frequencies.append(
@@ -219,10 +220,9 @@ def test_a_sequence_changes_payoffs_equilibrium_and_prediction_and_others_start_
         choices["period"] <= 6, np.where(choices["action"] == 1, 5, 1), 2 * (choices["action"] - 1)
     )
     assert choices["payoff"].tolist() == expected.tolist()
-    assert first["equilibrium"].tolist() == [1] * 6 + [0] * 7
+    assert first["equilibrium"].tolist() == [1] * 7 + [0] * 6
     for column in ("probability", "predicted"):
-        assert first[column][5] > first[column][6] == pytest.approx(0.5)
-        assert first[column][12] < 0.5
+        assert first[column][6] > 0.5 > first[column][7] > first[column][12]
 
 
 def test_what_cannot_work_is_refused():

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from imitari.agents.group import RULES
+from imitari.runs import run
 from imitari.runs.contracts import check_rule
 from imitari.scenarios import ScenarioError, load_scenario
 
@@ -185,3 +187,43 @@ def test_the_bayesian_learner_follows_appendix_f():
 def test_a_rule_that_cannot_work_is_refused(group, rest, complaint):
     with pytest.raises(ScenarioError, match=complaint):
         model_of(group, size=6, **rest)
+
+
+def replying(payoffs, shape="uniform", **keys):
+    group = {"size": 6, "rule": "fictitious_play", "initial": {"shape": shape, "weight": 1e30}}
+    scenario = {"game": {"type": "matrix", "payoffs": payoffs}, "rounds": {"players": 6}}
+    model = load_scenario(scenario | {"population": {"a": group | keys}, "periods": 1}).model()
+    model.step()
+    return model.strategy()
+
+
+def test_fictitious_play_is_a_best_reply_unless_a_choice_rule_is_given():
+    dilemma = [[3, 0], [5, 1]]
+    assert replying(dilemma).tolist() == [0, 1]
+    assert replying(np.multiply(dilemma, 1e-200).tolist()).tolist() == [0, 1]
+    assert replying(dilemma, precision=1) == pytest.approx([1 / 3, 2 / 3])
+    assert replying(dilemma, choice="logit")[0] == pytest.approx(1 / (1 + np.exp(1.5)))
+    with pytest.raises(ScenarioError, match="no part in a best reply"):
+        replying(dilemma, choice="best_reply", precision=2)
+
+
+def test_rounding_does_not_break_a_tie_between_best_replies():
+    assert replying([[0.1, 0.2, 0], [0, 0, 0.3], [-1, 0, 0]]) == pytest.approx([0.5, 0.5, 0])
+
+
+@pytest.mark.parametrize("rule", ["gci", "fictitious_play", "rule_learning"])
+def test_the_end_of_each_game_of_a_sequence_is_recorded(rule):
+    first, second = ({"type": "matrix", "payoffs": p} for p in ([[1, 1], [9, 9]], [[9, 9], [1, 1]]))
+    scenario = {"rounds": {"players": 4}, "population": {"a": {"size": 4, "rule": rule}}, "seed": 1}
+    scenario["record"] = {"periods": 2, "exploitability": True}
+    both = {"type": "sequence", "games": [first, second], "periods": 17}
+    alone = run(scenario | {"game": first, "periods": 17})
+    results = run(scenario | {"game": both, "periods": 40})
+    assert results.metrics["period"].tolist() == [0, 17, 40]
+    for name in ("strategies", "metrics"):
+        pd.testing.assert_frame_equal(results.table(name, period=17), alone.table(name, period=17))
+    model = results.scenario.model()
+    model.advance(17)
+    assert model.strategy() == pytest.approx(alone.table("strategies", period=17)["probability"])
+    assert model.exploitability() == pytest.approx(alone.summary["exploitability"][0])
+    assert model.equilibria.tolist() == [[0, 1]]

@@ -79,7 +79,9 @@ def test_bundled_scenarios_are_listed_copied_and_checked(imitari):
     assert [imitari("scenarios", "three_rules")[0] for _ in range(2)] == [0, 1]
     code, out, _ = imitari("check", "three_rules.yaml")
     assert code == 0
-    assert [line.split(":")[0] for line in out.splitlines()] == ["Valid", "Time", "Memory", "Disk"]
+    headings = [line.split(":")[0] for line in out.splitlines() if ":" in line]
+    assert headings == ["Valid", "LUPI", "Time", "Memory", "Disk"]
+    assert "sees the choices of 26.8 others" in out
 
 
 def test_the_schema_is_json(imitari):

@@ -49,6 +49,7 @@ def played(rule, game, values, network):
     model = load_scenario(scenario, changes | {"information.network": network}).model()
     tables, likelihood, ssd = [], 0.0, 0.0
     for period in range(8):
+        model.start_next_game()
         strategies = np.array([agent.strategy for agent in model.learners])
         model.step()
         play = model.last_play

@@ -10,6 +10,7 @@ from jobs import SMALL, SWEEP, assert_pandas_reads, assert_same
 from imitari.runs import ResultsError, export_csv, load, run
 from imitari.runs.claim import default_folder
 from imitari.scenarios import load_scenario
+from imitari.visualization import write_report
 
 
 def listing(folder):
@@ -97,12 +98,40 @@ def test_format_1_opens_whatever_has_become_of_its_scenario(tmp_path):
         assert set(results.arrow(name).schema) <= set(today.arrow(name).schema)
 
 
+def test_format_1_is_reported_on_but_never_carried_on(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "format_1", tmp_path / "old")
+    assert "Exploit" not in write_report(load(folder), tmp_path / "report.html").read_text()
+    with pytest.raises(ResultsError, match="format version 1 and 2"):
+        run(folder, folder)
+
+
+def test_a_run_is_not_carried_on_under_another_history_version(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = default_folder(load_scenario(SMALL))
+    manifest = run(SMALL, folder).manifest
+    other = manifest["history_version"] + 1
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"history_version": other}))
+    with pytest.raises(ResultsError, match=f"history version {other} and"):
+        run(SMALL, folder)
+    assert default_folder(load_scenario(SMALL)) != folder
+
+
+def test_a_manifest_without_a_key_is_named_before_any_work(tmp_path):
+    manifest = run(SMALL, tmp_path).manifest
+    for key in manifest.keys() - {"format"}:
+        for damaged in (manifest | {key: None}, {k: v for k, v in manifest.items() if k != key}):
+            (tmp_path / "manifest.json").write_text(json.dumps(damaged))
+            for use in (load, lambda folder: run(SMALL, folder)):
+                with pytest.raises(ResultsError, match=f"damaged: its '{key}'"):
+                    use(tmp_path)
+
+
 def test_a_later_format_and_a_lost_table_are_named(tmp_path):
     manifest = run(SMALL, tmp_path).manifest
     (tmp_path / "metrics.parquet").unlink()
     with pytest.raises(ResultsError, match="lost"):
         load(tmp_path).table("metrics")
-    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"format_version": 3}))
     with pytest.raises(ResultsError, match="Upgrade"):
         load(tmp_path)
 

@@ -16,7 +16,7 @@ from jobs import SMALL, SWEEP, assert_same, fine_grained
 from imitari.agents.plugins.sharing import load_plugin
 from imitari.runs import RunError, crews, load, plan, run
 from imitari.runs import cluster as dask_crew
-from imitari.runs.versions import versions
+from imitari.runs.versions import decisive_versions
 from imitari.scenarios import load_scenario
 
 PATIENCE = 300
@@ -187,7 +187,9 @@ def test_unsuited_dask_workers_are_refused_before_anything_is_overwritten(
     with pytest.raises(RunError, match=r"start the workers with Python 3\.4"):
         run(scenario, out, scheduler=cluster[0], overwrite=True)
     assert_same(run(SMALL, scheduler=cluster[0]), earlier)  # only plug-ins need the same Python
-    monkeypatch.setattr(dask_crew, "versions", lambda: versions() | {"numba": "0.1"})
+    monkeypatch.setattr(
+        dask_crew, "decisive_versions", lambda: decisive_versions() | {"numba": "0.1"}
+    )
     with pytest.raises(RunError, match=r"other versions .* numba 0\.1"):
         run(SMALL, out, scheduler=cluster[0], overwrite=True)
     assert_same(load(out), earlier)
@@ -195,12 +197,12 @@ def test_unsuited_dask_workers_are_refused_before_anything_is_overwritten(
 
 def test_a_worker_that_joins_later_is_refused_before_it_unpickles_the_plan():
     with pytest.raises(RunError, match=r"this machine has 3\.4"):
-        dask_crew._work_on(dask_crew._Job("job", b"no pickle"), None, versions(), "3.4")
+        dask_crew._work_on(dask_crew._Job("job", b"no pickle"), None, decisive_versions(), "3.4")
 
 
 def test_a_dask_worker_does_not_take_another_runs_plugin_for_ours(tmp_path, forget_plugins):
     ours = plan.Plan(load_scenario(with_plugin(tmp_path, 0.5)))
-    task = dask_crew._Job("ours", pickle.dumps(ours)), ours.tasks[0], versions(), None
+    task = dask_crew._Job("ours", pickle.dumps(ours)), ours.tasks[0], decisive_versions(), None
     assert not dask_crew._work_on(*task).failures
     with_plugin(tmp_path, 0.25)
     with pytest.raises(RunError, match="different plug-in of the same name"):

@@ -2,9 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jobs import TEXT
+from ruamel.yaml import YAML
 
 from imitari.runs import Plan
 from imitari.scenarios import ScenarioError, load_scenario, parse_scenario
+from imitari.scenarios.yaml_text import read_yaml, write_yaml
 
 
 def refusal(text, overrides=None):
@@ -28,6 +30,34 @@ def refusal(text, overrides=None):
         ("window: 2", "noise: 0,5", 6, "population.a.noise", "decimal point"),
         ("window: 2", "rule: gic", 6, "population.a.rule", "'gci'"),
         ("window: 2", "rule: mine", 6, "population.a.rule", "--plugin"),
+        (
+            "window: 2",
+            "initial: {weight: 1e300}",
+            6,
+            "population.a.initial.weight",
+            "1e300 is not a weight from 1e-100 to 1e100",
+        ),
+        (
+            "window: 2",
+            "forgetting: 0.999999999999",
+            6,
+            "population.a.forgetting",
+            "0.999999999999 is not from 0 to 0.999999999",
+        ),
+        (
+            "window: 2",
+            "window: {choice: [2.0000001]}",
+            6,
+            "population.a.window",
+            "2.0000001 is not",
+        ),
+        (
+            "window: 2",
+            "payoff_shift: 1.0000000000001e100",
+            6,
+            "population.a.payoff_shift",
+            "limit of 1e100; found 1.0000000000001e100",
+        ),
         ("size: 30", "size: 20,000", 5, "population.a.size", "(use no commas)"),
         (
             "lupi, actions: 20",
@@ -120,6 +150,31 @@ def aliases(levels, copies, first="x"):
 )
 def test_yaml_past_a_limit(text):
     assert "limit" in refusal(TEXT + text).reason
+
+
+@given(
+    st.lists(st.integers() | st.floats(allow_nan=False), min_size=45, max_size=60), st.booleans()
+)
+def test_a_long_list_of_numbers_is_written_and_read_as_any_other(numbers, inline):
+    data = {"a": [numbers, {"b": numbers}], "text": str(numbers), "last": 1}
+    text = write_yaml(data, inline)
+    assert read_yaml(text)[0] == YAML(typ="safe", pure=True).load(text) == data
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("a,b\n1,2\n3,4", "no title or headings"),
+        (",a,b\na,1,2\nb,3,4", "line 1"),
+        ("1,2\n3,", "empty"),
+    ],
+)
+def test_a_matrix_file_holds_payoffs_alone(content, said, tmp_path):
+    (tmp_path / "m.csv").write_text(content)
+    with pytest.raises(ScenarioError, match=said):
+        parse_scenario(
+            TEXT, "s", tmp_path, {"game": {"type": "matrix", "payoffs": {"file": "m.csv"}}}
+        )
 
 
 def test_python_data_past_a_limit():

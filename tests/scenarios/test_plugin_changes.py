@@ -114,7 +114,7 @@ def test_a_value_changed_between_runs_takes_effect(tmp_path, text, expression, c
     assert share_paid(out=tmp_path) == share_paid(out=tmp_path) == 0.25
     exec(change, scope)
     assert share_paid() == 0.75
-    with pytest.raises(ResultsError, match="different scenario"):
+    with pytest.raises(ResultsError, match="another version of mine"):
         share_paid(out=tmp_path)
 
 

@@ -51,7 +51,7 @@ def test_changed_code_is_not_mixed_with_stored_results(tmp_path):
         )
         if share == 1:
             run(scenario({"type": "mine"}), out=tmp_path)
-    with pytest.raises(ResultsError, match="different scenario"):
+    with pytest.raises(ResultsError, match="another version of mine"):
         run(scenario({"type": "mine"}), out=tmp_path)
 
 

@@ -63,7 +63,7 @@ def test_empty_columns_are_explained(small, tmp_path, monkeypatch, recorded):
     monkeypatch.setattr(plan, "predict", cut_short)
     results = small(game={"type": "slupi", "actions": 8}, replicates=1)
     page = Page(write_report(results, tmp_path / "report.html"))
-    for said in ("no known equilibrium", "With one replicate", "It stops short."):
+    for said in ("not all known", "With one replicate", "It stops short."):
         assert said in page.text
     assert ("There is no prediction" in page.text) == (recorded == 0)
     assert "Probability" in page.drawn and "equilibrium" not in page.drawn

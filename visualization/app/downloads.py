@@ -41,13 +41,13 @@ def data_file(watch: Watch) -> tuple[str, bytes]:
 def _inputs(watch: Watch) -> dict[str, bytes]:
     """Without files that an edit has left unused."""
     scenario = watch.scenario
-    written = json.dumps(with_stored_files(scenario, scenario.data))
+    written = json.dumps(with_stored_files(scenario, scenario.resolved()))
     stored = {stored_name(scenario, path): each for path, each in scenario.files.contents.items()}
     return {name: content for name, content in stored.items() if json.dumps(name) in written}
 
 
 def _scenario_files(watch: Watch) -> dict[str, bytes]:
-    data, heading = watch.scenario.data, ""
+    data, heading = watch.scenario.resolved(), ""
     if watch.replicate:
         data = data | {"replicates": max(watch.setup.replicates, watch.replicate + 1)}
         heading = f"# The run watched was replicate {watch.replicate}.\n"

@@ -20,7 +20,7 @@ def checkpoints(setup: Setup) -> np.ndarray:
     spaced = np.rint(np.geomspace(1, setup.periods, count)).astype(np.int64)
     recorded = setup.recorded_periods
     changes = setup.game.stage_starts[1:]  # nothing may be interpolated across a change of game
-    spaced = np.concatenate([spaced, changes - 1, changes]).clip(max=setup.periods)
+    spaced = np.concatenate([spaced, changes, changes + 1]).clip(max=setup.periods)
     return np.union1d(spaced, recorded if len(recorded) <= count else [0])
 
 

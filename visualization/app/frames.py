@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
+from imitari.abm.description import describe
+from imitari.abm.exploitability import is_measured
+from imitari.runs.notes import on_equilibria
 from imitari.visualization.app.layout import Layout, evenly, lay_out
 from imitari.visualization.app.watch import WINNERS_SAMPLED, Watch
 from imitari.visualization.families import FAMILIES
@@ -46,7 +49,7 @@ class Painter:
         self._windows = self.model.trait("window")
         rows = int(np.clip(ROW_CELLS // len(self.model.actions), FEWEST_ROWS, MOST_ROWS))
         self._rows = np.lexsort((self._windows, self._groups))[evenly(setup.size, rows)]
-        self._zoom = slice(0, 0)
+        self._zoom, self._described = slice(0, 0), describe(setup)
 
     @cached_property
     def _layout(self) -> Layout:
@@ -74,6 +77,7 @@ class Painter:
             curves["predicted"] = predicted
         if pinned:
             curves["pinned"] = pinned.over(model.actions)
+        equilibria = watch.setup.stage_equilibria[watch.setup.game.stage_after(model.period)]
         shown = self._follow(curves) if zoomed else slice(None)
         rows = np.array([model.learners[index].strategy[shown] for index in self._rows])
         heat = binned(rows, MOST_BINS)
@@ -87,14 +91,13 @@ class Painter:
             "strategy": {name: binned(each[:, shown], MOST_BINS) for name, each in curves.items()},
             "heat": (255 * np.sqrt(np.clip(heat / hottest, 0, 1))).astype(np.uint8),
             "hottest": hottest,
+            "exploitability": model.exploitability() if is_measured(watch.setup) else None,
             "crowd": rows if watch.simplex else None,
             "agent": self._agent(agent, shown),
             "notes": [
-                *filter(
-                    None,
-                    [watch.setup.stage_equilibria[watch.setup.game.stage_at(model.period)].note],
-                ),
+                *filter(None, [on_equilibria(equilibria)]),
                 *(watch.forecast.notes if watch.forecast.solved.is_set() else ["Predicting…"]),
+                *self._described,
             ],
             **self._last_period(),
             **self.history(),

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imitari.abm.probabilities import as_shares, as_strategies
+from imitari.abm.theory.distance import distances_from
 from imitari.runs.statistics import total_variation
 from imitari.scenarios import Scenario
 from imitari.visualization.app.forecast import Forecast
@@ -16,6 +18,7 @@ from imitari.visualization.app.sources import check_size
 from imitari.visualization.families import FAMILIES, family_of
 
 MOST_SAMPLES = 800
+MOST_EQUILIBRIA = 64  # that are drawn
 WINNERS_SAMPLED = 4  # rounds of one period
 BURST_SECONDS = 0.02
 
@@ -48,7 +51,10 @@ class Watch:
         self.rule_learners = next(
             (n for n, g in self.setup.population.items() if g.reported()), None
         )
-        self._equilibria = [self.model.by_action(e.strategies) for e in self.setup.stage_equilibria]
+        self._equilibria = [
+            self.model.by_action(each.strategies[:MOST_EQUILIBRIA])
+            for each in self.setup.stage_equilibria
+        ]
         self.simplex = len(self.model.actions) == 3
         self.forecast = Forecast(self.model)
         self.samples: list[Sample] = []
@@ -62,11 +68,12 @@ class Watch:
         return self.model.period >= self.setup.periods
 
     def equilibria_at(self, period: int) -> np.ndarray:
-        return self._equilibria[self.setup.game.stage_at(period)]
+        return self._equilibria[self.setup.game.stage_after(period)]
 
     def strategies(self) -> np.ndarray:
         """Axes (group, action)."""
-        return np.array([self.model.strategy(group) for group in self.setup.group_names])
+        means = [self.model.strategy(group) for group in self.setup.group_names]
+        return as_strategies(np.array(means), "mean strategy")
 
     def play(self, periods: int, seconds: float = np.inf) -> None:
         """Stops early at the scenario's last period, or when the time is up."""
@@ -115,8 +122,8 @@ class Watch:
         return reading
 
     def _from_equilibrium(self, strategies: np.ndarray, period: int) -> np.ndarray:
-        distances = [total_variation(strategies, each) for each in self.equilibria_at(period)]
-        return np.min(distances, axis=0) if distances else np.full(len(strategies), np.nan)
+        found = self.setup.stage_equilibria[self.setup.game.stage_after(period)]
+        return as_shares(distances_from(found, strategies[:, self.setup.setting.order]), "distance")
 
     def _take_sample(self) -> None:
         play = self.model.last_play

@@ -45,7 +45,8 @@ function drawDistances(panel, view) {
   ));
   const both = (name) => [...curves(scene.pinned, name, pinnedGroups, PINNED), ...curves(frame, name, groups, [2])];
   const predicted = curves(frame, "prediction_from_equilibrium", groups, [1.3, DASHED]);
-  panel.clear("total variation");
+  const gain = frame.exploitability;
+  panel.clear(sentence("total variation", gain !== null && `exploitability ${short(Number(gain.toPrecision(2)))}`));
   [
     ["from equilibrium", [...predicted, ...both("distance_equilibrium")], [0, 0.45], true],
     ["from prediction", both("distance_prediction"), [0.45, 1], false],
@@ -55,7 +56,7 @@ function drawDistances(panel, view) {
     panel.axes({ ...across, hidden }, { range: [0, top], label }, { part });
     for (const { periods, values, style } of lines) panel.through(panel.at(periods, values)).stroke(...style);
     const { left, right, top: above, bottom } = panel.box;
-    if (highest < 0 && frame.solved) panel.text("there is none", (left + right) / 2, (above + bottom) / 2 - panel.em);
+    if (highest < 0 && frame.solved) panel.text("not known", (left + right) / 2, (above + bottom) / 2 - panel.em);
   });
 }
 

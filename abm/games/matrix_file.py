@@ -1,0 +1,22 @@
+"""A payoff matrix from a file of delimited text."""
+
+import pandas as pd
+
+from imitari.agents.spec import Invalid
+from imitari.agents.tables import numbers_of, read_cells
+
+
+def read_payoffs(content: bytes, most: int) -> list[list[float]]:
+    """The file holds the payoffs alone, for at most `most` actions."""
+    if sum(bool(line.strip()) for line in content.splitlines()) > 2 * most:
+        raise Invalid(f"has more actions than the limit of {most:,}")
+    cells = read_cells(content, spaces=True)
+    (rows, columns), mend = cells.shape, "Give the payoffs alone, with no title or headings."
+    if rows != columns:
+        raise Invalid(f"has {rows:,} rows and {columns:,} columns, and must be square. {mend}")
+    flat = pd.Series(cells.to_numpy().ravel(), cells.index.repeat(columns), "string[pyarrow]")
+    try:
+        numbers = numbers_of(flat, "payoffs", cells.attrs["separator"])
+    except Invalid as error:
+        raise Invalid(f"{str(error).removesuffix('.')}. {mend}") from None
+    return numbers.to_numpy().reshape(rows, columns).tolist()
