@@ -36,9 +36,13 @@ class Tally:
     @classmethod
     def of(cls, batch: Batch, setup: Setup) -> "Tally":
         count, records = batch.moments.count, len(setup.recorded_periods)
-        values = np.array([batch.metrics[name].reshape(count, records, -1) for name in TRACKED])
-        mean = values.mean(axis=1)
-        squares = np.square(values - mean[:, np.newaxis]).sum(axis=1)
+        mean, squares = np.empty((2, len(TRACKED), records, len(setup.group_names)))
+        apart = np.empty((count, *mean.shape[1:]))  # one buffer, as fresh memory is slow
+        for index, name in enumerate(TRACKED):
+            values = batch.metrics[name].reshape(apart.shape)
+            mean[index] = values.mean(axis=0)
+            np.subtract(values, mean[index], out=apart)
+            squares[index] = np.einsum("rpg,rpg->pg", apart, apart)
         arrived = arrivals(batch, setup) <= np.arange(records).reshape(-1, 1, 1)
         return cls(
             batch.moments, Moments(count, mean, squares), batch.rule_weights, arrived.sum(axis=1)

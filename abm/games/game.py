@@ -119,6 +119,10 @@ class Game(Spec):
         """
         return None
 
+    def rough_valuer(self, sizes: Sizes) -> tuple[Call, str] | None:
+        """As `valuer`, where five digits will do and it is asked once for every run."""
+        return self.valuer(sizes)
+
     def formula_seconds(self, sizes: Sizes) -> float | None:
         """About how long `valuer`'s kernel takes. None if there is none."""
         return None

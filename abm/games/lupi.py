@@ -38,6 +38,9 @@ class UniqueNumberGame(Game):
     def valuer(self, sizes: Sizes) -> tuple[Call, str]:
         return lupi_theory.valuer(self.unique_rank, sizes)
 
+    def rough_valuer(self, sizes: Sizes) -> tuple[Call, str]:
+        return lupi_theory.valuer(self.unique_rank, sizes, rough=True)
+
     def formula_seconds(self, sizes: Sizes) -> float:
         return self.actions * (3e-9 if sizes.law == "poisson" else 1e-7)
 

@@ -23,7 +23,7 @@ from imitari.agents.quote import Quote
 
 MOST_EXACT_PLAYERS = 200
 NEGLIGIBLE = 1e-15
-_TERMS = 10  # of the exponential series, which is exact to rounding up to 1/8
+_TERMS, _ROUGH_TERMS = 10, 5  # of the exponential series: up to 1/8, good to 1e-17 and 1e-8
 
 
 def _as_poisson(sizes: Sizes) -> str | None:
@@ -36,12 +36,12 @@ def _as_poisson(sizes: Sizes) -> str | None:
 
 
 @lru_cache(maxsize=16)
-def _contour(sizes: Sizes) -> tuple[np.ndarray, np.ndarray]:
+def _contour(sizes: Sizes, rough: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """Complex means, and weights under which the real part of their payoffs is the true payoff."""
     counts, chances = sizes.others
     radius = max(1.0, sizes.mean_others)
     # Enough nodes that no count aliases with one that a Poisson of this mean can reach.
-    reach = 9 * math.sqrt(radius) + 10
+    reach = 4.7 * math.sqrt(radius) + 4 if rough else 9 * math.sqrt(radius) + 10
     spread = max(radius + reach - counts[0], counts[-1] - max(0, radius - reach)) + 1
     nodes = BLOCK * math.ceil((spread + 1) / (2 * BLOCK))
     angles = 2 * np.pi * np.arange(nodes) / (2 * nodes - 1)
@@ -60,13 +60,15 @@ class Valuation(Struct):
     work: FloatRows
 
 
-def valuer(rank: int, sizes: Sizes) -> tuple[Call, str]:
+def valuer(rank: int, sizes: Sizes, rough: bool = False) -> tuple[Call, str]:
+    """If `rough`, payoffs are good to 1e-5 and take half the time."""
     approximation = _as_poisson(sizes)
     if approximation is not None:
         note = approximation and f"Expected payoffs are {approximation}."
         return bind(poisson_payoffs, Valuation(rank=rank, mean=sizes.mean)), note
-    means, weights = _contour(sizes)
-    terms = np.cumprod([means**0, *(means / m for m in range(1, _TERMS + 1))], axis=0)
+    means, weights = _contour(sizes, rough)
+    powers = range(1, (_ROUGH_TERMS if rough else _TERMS) + 1)
+    terms = np.cumprod([means**0, *(means / m for m in powers)], axis=0)
     series = padded_rows(2 * len(terms), len(means))
     series[0::2], series[1::2] = terms.real, terms.imag
     state = Valuation(
@@ -96,10 +98,10 @@ def poisson_payoffs(valuation: Valuation, quote: Quote) -> int:
 
 @inline
 def _nobody_chooses(
-    series: FloatRows, node: int, step: float, terms: int, squarings: int
+    series: FloatRows, node: int, step: float, squarings: int
 ) -> tuple[Numbers, Numbers]:
     """exp(step × mean) at a block of nodes, squared so many times: its real and imaginary part."""
-    width = series.shape[1]
+    width, terms = series.shape[1], len(series) // 2 - 1
     x, y = load(series, 2 * terms * width + node), load(series, (2 * terms + 1) * width + node)
     for term in range(terms - 1, -1, -1):
         x = x * step + load(series, 2 * term * width + node)
@@ -131,9 +133,8 @@ def contour_payoffs(valuation: Valuation, quote: Quote) -> int:
         step, squarings, payoff = -probability, 0, rising(0, 0)
         while -step * valuation.mean > 0.125:
             step, squarings = step / 2, squarings + 1
-        terms = _TERMS if -step * valuation.mean > 1 / 32 else 7
         for j in range(0, width, BLOCK):
-            x, y = _nobody_chooses(series, j, step, terms, squarings)
+            x, y = _nobody_chooses(series, j, step, squarings)
             u, v = _times(x, y, load(series, 2 * width + j), load(series, 3 * width + j))
             u, v = u * probability, v * probability  # the chance that this number is unique
             a, b = load(work, j), load(work, width + j)
