@@ -28,6 +28,10 @@ def _about(count: float) -> str:
     return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
 
 
+def _counted(count: float, noun: str) -> str:
+    return f"{_about(count)} {noun}{'s' * (_about(count) != '1')}"
+
+
 def _seen(setup: Setup) -> str:
     setting, information, others = setup.setting, setup.information, setup.size - 1
     plays = min(1.0, setting.players / setup.size)
@@ -39,14 +43,15 @@ def _seen(setup: Setup) -> str:
         "in its own round": plays * setup.sizes.mean_others * information.own_round * unlinked,
     }
     found = {route: count for route, count in routes.items() if count > 0}
-    seen = f"the choices of {_about(sum(found.values()))} others" if found else "no other's choice"
+    seen = f"the choices of {_counted(sum(found.values()), 'other')}"
+    seen = seen if found else "no other's choice"
     if len(found) == 1:
         seen += f", all {next(iter(found))}"
     elif found:
         seen += f": {' and '.join(f'{_about(count)} {route}' for route, count in found.items())}"
     if information.broadcast and not setting.complete:
-        heard = _about(information.broadcast * setting.rounds)
-        seen += f". It hears of up to {heard} winners by broadcast"
+        heard = _counted(information.broadcast * setting.rounds, "winner")
+        seen += f". It hears of up to {heard} by broadcast"
     return f"In an average period an agent plays with chance {_about(plays)}, and sees {seen}."
 
 
@@ -55,8 +60,7 @@ def _shifts(setup: Setup) -> list[str]:
     for name, group in setup.population.items():
         by_shift[group.shift(setup.setting)].append(name)
     return [
-        f"A shift of {as_typed(shift)} is added to the payoffs that {', '.join(names)} learn"
-        f"{'s' * (len(names) == 1)} from"
+        f"In {', '.join(names)}, a shift of {as_typed(shift)} is added to payoffs"
         + ", the least that leaves none negative" * (shift == setup.setting.least_shift)
         + ". Its size affects learning."
         for shift, names in by_shift.items()

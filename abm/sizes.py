@@ -83,6 +83,11 @@ class Sizes:
     def mean_others(self) -> float:
         return float(np.dot(*self.others))
 
+    @property
+    def alone(self) -> bool:
+        """Whether a player can never meet another."""
+        return (self.trials or (self.law == "fixed" and self.mean)) == 1
+
     def tilted(self, elasticity: float) -> "Sizes":
         """The same law, with the mean that weighting rounds by a power of their size gives."""
         spread = {"fixed": 0, "poisson": 1, "binomial": 1 - self.mean / max(self.trials, 1)}[

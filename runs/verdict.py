@@ -64,7 +64,9 @@ def _causes(setup: Setup, name: str) -> list[str]:
         "Partners form small worlds of their own, which the prediction mixes.": (
             setup.rounds.matching == "partners" and setting.players < setup.size * setting.rounds
         ),
-        "With forgetting, steps never become small.": any(largest(g.forgetting) for g in groups),
+        "With forgetting, steps stop shrinking as time goes on.": any(
+            largest(g.forgetting) for g in groups
+        ),
         "A high precision magnifies small differences in attractions.": any(
             mean_of(group.precision) > 1.5 for group in groups
         ),

@@ -38,6 +38,8 @@ def plain_data(value: Any, files: Files, above: tuple[str, ...] = ()) -> Any:
         raise Invalid(f"a scenario cannot hold a {type(value).__name__}", *above)
     if value[MOST_VALUES:]:
         raise Invalid(f"has more than the limit of {MOST_VALUES:,} values", *above)
+    if set(map(type, value)) <= {int, float}:  # as in a large matrix
+        return list(value)
     return [plain_data(each, files, (*above, str(index))) for index, each in enumerate(value)]
 
 

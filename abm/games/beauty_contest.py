@@ -86,7 +86,7 @@ class BeautyContest(Game):
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         """The numbers that everyone can play without a deviator gaining."""
-        if not sizes.mean_others:
+        if sizes.alone:
             return self.every_strategy()
         numbers, (others, chances) = self.numbers().astype(float), sizes.others
         players, chances = (others + 1.0)[chances > 1e-9], chances[chances > 1e-9]

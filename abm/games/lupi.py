@@ -31,7 +31,7 @@ class UniqueNumberGame(Game):
         )
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
-        if not sizes.mean_others:
+        if sizes.alone:
             return self.every_strategy()
         return lupi_theory.equilibrium(self.actions, sizes)
 
@@ -66,7 +66,7 @@ class Slupi(UniqueNumberGame):
         return f"SLUPI: the second lowest unique number from {self._range_in_words()} earns 1."
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
-        if not sizes.mean_others:
+        if sizes.alone:
             return self.every_strategy()
         return self.no_equilibrium("SLUPI has no symmetric mixed equilibrium.")
 

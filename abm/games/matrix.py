@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, StrictFloat, ValidationError, model_validator
 
 from imitari.abm.games import matrix_equilibria
 from imitari.abm.games.game import GAMES, Equilibria, Game, round_actions
@@ -22,10 +23,9 @@ from imitari.agents.spec import Invalid, OneOf, Real, Spec, as_typed, checked
 MOST_ACTIONS = 1000
 MOST_SPELLED = 4  # actions, up to which the words give every payoff
 
-Rows = Annotated[
-    list[list[Annotated[Real, Field(ge=-1e15, le=1e15)]]],
-    Field(min_length=2, max_length=MOST_ACTIONS),
-]
+_SIZE, _COUNT = Field(ge=-1e15, le=1e15), Field(min_length=2, max_length=MOST_ACTIONS)
+Rows = Annotated[list[list[Annotated[Real, _SIZE]]], _COUNT]
+_PlainRows = Annotated[list[list[Annotated[StrictFloat, _SIZE]]], _COUNT]
 
 
 class PayoffFile(Spec):
@@ -42,6 +42,8 @@ def _read_payoffs(value: Any, context: Any) -> Any:
     match value:
         case [[[_, _], *_], *_]:
             raise Invalid("the game is symmetric, so give each cell the row player's payoff alone")
+    with suppress(ValidationError):  # `Real` calls Python for every cell
+        return checked(_PlainRows, value)
     return checked(Rows, value)
 
 
@@ -112,7 +114,7 @@ class Matrix(Game):
         return len(self.payoffs) ** 2 * 2e-10
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
-        if not np.ptp(self.table, axis=0).any() or not sizes.mean_others:
+        if not np.ptp(self.table, axis=0).any() or sizes.alone:
             return self.every_strategy()
         return _equilibria(self._cells)
 

@@ -55,7 +55,10 @@ def test_what_an_agent_is_said_to_see_is_what_it_sees():
         ({"information": {}, "population.a.placement": "hubs"}, "placement has no effect"),
         ({"population.a.initial.shared": True}, "initial.shared has no effect"),
         ({"population.b.similarity": "lopsided"}, "similarity reaches no other action"),
-        ({"game": {"type": "tullock", "prize": 5, "max_effort": 7}}, "A shift of 7 is added"),
+        (
+            {"game": {"type": "tullock", "prize": 5, "max_effort": 7}},
+            "In a, b, a shift of 7 is added",
+        ),
         (
             {"game": {"type": "sequence", "games": [SMALL["game"]] * 2, "periods": 12}},
             "no later one is played",

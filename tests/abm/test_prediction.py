@@ -214,3 +214,15 @@ def test_a_winner_who_is_both_linked_and_announced_is_one_role_model(game):
     }
     row = run(scenario | {"periods": 8000, "replicates": 30, "seed": 1}).summary.iloc[0]
     assert row["mean_from_prediction"] < 3 * row["sampling_error"] + 0.001
+
+
+def test_the_approximation_holds_for_many_agents_who_forget():
+    crowd = {"size": 200, "window": 3, "forgetting": 0.02, "initial": {"weight": 20000}}
+    scenario = {
+        "game": {"type": "tullock", "prize": 40, "max_effort": 40},
+        "rounds": {"players": 4, "per_period": "all"},
+        "population": {"crowd": crowd},
+    }
+    results = run(scenario | {"periods": 500, "replicates": 20, "seed": 1})
+    assert results.summary["verdict"][0] == "holds"
+    assert distance(results.table("strategies", period=500)["predicted"].to_numpy(), 1 / 41) > 0.3
