@@ -64,11 +64,6 @@ class Record(Spec):
             return np.unique([0, *self.periods, last])
         return np.array(_thinning(last, self.periods or self.usual_count(actions)))
 
-    def derived(self, actions: int) -> dict[str, Any]:
-        counted = self.periods is None and not self.every
-        periods = {"periods": self.usual_count(actions)} if counted else {}
-        return periods | {"dispersion_sample": self.sample(actions)}
-
     @staticmethod
     def usual_count(actions: int) -> int:
         return max(FEWEST_RECORDS, min(USUAL_RECORDS, USUAL_CELLS // actions))

@@ -78,21 +78,9 @@ class Setup(Spec):
         if isinstance(periods, list) and max(periods, default=0) > self.periods:
             raise Invalid(f"{max(periods)} is after the last period, {self.periods}", "periods")
 
-    def written_out(self, derived: bool = True) -> dict[str, Any]:
-        """As a scenario with no key left out, but for those that are empty or, if so asked, `derived`."""
-        whole = self
-        if derived:
-            setting, record = self.setting, self.record
-            parts = {
-                "game": self.game.model_copy(update=self.game.derived()),
-                "population": {
-                    name: group.model_copy(update=group.derived(setting))
-                    for name, group in self.population.items()
-                },
-                "record": record.model_copy(update=record.derived(setting.actions)),
-            }
-            whole = self.model_copy(update=parts)
-        return whole.model_dump(mode="json", exclude_none=True, include=set(Setup.model_fields))
+    def written_out(self) -> dict[str, Any]:
+        """As a scenario with no key left out. None asks for a value to be worked out from others."""
+        return self.model_dump(mode="json", include=set(Setup.model_fields))
 
     @cached_property
     def size(self) -> int:

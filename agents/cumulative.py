@@ -1,6 +1,6 @@
 """Learners who add reinforcements to their attractions: A += r + noise."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -59,9 +59,6 @@ class Cumulative(Chooser):
 
     def shift(self, setting: Setting) -> float:
         return setting.least_shift if self.payoff_shift is None else self.payoff_shift
-
-    def derived(self, setting: Setting) -> dict[str, Any]:
-        return {"payoff_shift": float(self.shift(setting))}
 
     def unused(self, setting: Setting) -> list[str]:
         shaped = not isinstance(self.similarity, Bartlett)

@@ -108,10 +108,6 @@ class Group(Spec):
                     *path,
                 )
 
-    def derived(self, setting: Setting) -> dict[str, Any]:
-        """The values of keys whose defaults depend on the setting."""
-        return {}
-
     def unused(self, setting: Setting) -> list[str]:
         """In words, what was given but has no effect here."""
         return []
@@ -122,7 +118,7 @@ class Group(Spec):
 
     def at_means(self) -> dict[str, Any]:
         """The parameters of the homogeneous twin: every trait at its mean, rounded if whole."""
-        twin = self.model_dump(exclude_none=True)
+        twin = self.model_dump()
         for path, value, field in _parts(self):
             if field and isinstance(value, Distribution):
                 parent = twin

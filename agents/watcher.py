@@ -1,6 +1,6 @@
 """Learners who respond to the frequencies of the choices that they observe."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -23,9 +23,6 @@ class Watcher(Group):
 
     def counts_self(self, setting: Setting) -> bool:
         return setting.complete if self.count_self is None else self.count_self
-
-    def derived(self, setting: Setting) -> dict[str, Any]:
-        return {"count_self": self.counts_self(setting)}
 
     def common(self, setting: Setting) -> bool:
         return setting.complete and self.counts_self(setting)

@@ -82,7 +82,8 @@ class Model:
     @cached_property
     def _usual(self) -> dict[str, Any]:
         """The rule's defaults at these stakes. Stating a precision also asks for noisy choice."""
-        group, usual = self._read(self._nested(self.settings)), {}
+        noisy = {"choice": "power"} if self.rule == "fictitious_play" else {}
+        group, usual = self._read(self._nested(noisy | self.settings)), {}
         for path, domain in group.domains().items():
             name, scale = dotted(path), scale_of(group, dotted(path), self.stakes)
             if name not in self.settings and (scale != 1 or name == "precision"):

@@ -44,17 +44,18 @@ def filled(data: Any, values: Any, key: str = "") -> Any:
 
 
 def left_out(whole: Any, data: Any) -> Any:
-    """What `filled` must add to `data` to make it whole, or None."""
-    if data is None:
-        return whole
-    if isinstance(whole, list) and isinstance(data, list) and isinstance(whole[0], dict):
+    """What `filled` must add to `data` to make it whole; empty if nothing."""
+    if isinstance(whole, list) and isinstance(data, list) and whole and isinstance(whole[0], dict):
         parts = list(map(left_out, whole, data))
-        return parts if any(parts) else None
+        return parts if any(parts) else {}
     data = {"type": data} if isinstance(data, str) else data
-    if not (isinstance(whole, dict) and isinstance(data, dict)):
-        return None
-    found = {name: left_out(value, data.get(name)) for name, value in whole.items()}
-    return {name: value for name, value in found.items() if value is not None} or None
+    found = {}
+    for name, value in whole.items() if isinstance(whole, dict) and isinstance(data, dict) else ():
+        if name not in data or (data[name] is None and value is not None):
+            found[name] = value
+        elif inner := left_out(value, data[name]):
+            found[name] = inner
+    return found
 
 
 def outline(value: Any, key: str) -> Any:
@@ -85,8 +86,11 @@ def entries_for(points: list[tuple[dict[str, Any], Any]]) -> list[dict[str, Any]
     return [entry for entry in [{"values": common}, *entries] if entry["values"]]
 
 
-def _shared(one: Any, other: Any) -> Any:
-    if not (isinstance(one, dict) and isinstance(other, dict)):
-        return one if one == other else None
-    found = {name: _shared(value, other.get(name)) for name, value in one.items()}
-    return {name: value for name, value in found.items() if value is not None} or None
+def _shared(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    found = {}
+    for name in filter(other.__contains__, one):
+        if one[name] == other[name]:
+            found[name] = one[name]
+        elif isinstance(one[name], dict) and isinstance(other[name], dict):
+            found |= {name: inner} if (inner := _shared(one[name], other[name])) else {}
+    return found

@@ -1,6 +1,7 @@
 """Gives a scenario that was stored in an earlier format the meaning that it had."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -23,13 +24,15 @@ def from_format_1(scenario: Scenario) -> dict[str, Any]:
     """Its data, with the defaults that have changed since then written out."""
     scenario = replace(scenario, data=_without_ignored_keys(scenario.data))
     alone = replace(scenario, data=scenario.data | {"twin": False})
+    # Where play depends on the equilibria, they must be the ones that were found then.
+    uses_nash = bool(re.search("nash|lbriae|rule_learning", json.dumps(scenario.data)))
     if not alone.study.sweep:
-        return filled(scenario.data, _format_1_defaults(scenario.data))
+        return filled(scenario.data, _format_1_defaults(scenario.data, uses_nash))
 
     def missing(point: int) -> Any:
-        return _format_1_defaults(alone.point_data(point))
+        return _format_1_defaults(alone.point_data(point), uses_nash)
 
-    entries = alone.defaults_for(missing, every_point=False)
+    entries = alone.defaults_for(missing)
     return scenario.data | ({"defaults": entries} if entries else {})
 
 
@@ -45,19 +48,21 @@ def _without_ignored_keys(data: Any) -> Any:
     return {key: _without_ignored_keys(value) for key, value in data.items()}
 
 
-def _format_1_defaults(data: Any) -> Any:
-    """Those that it leaves out, or None."""
+def _format_1_defaults(data: Any, uses_nash: bool) -> Any:
+    """Those that it leaves out; empty if none."""
     if isinstance(data, list):
-        parts = list(map(_format_1_defaults, data))
-        return parts if any(parts) else None
+        parts = [_format_1_defaults(each, uses_nash) for each in data]
+        return parts if any(parts) else {}
     if not isinstance(data, dict):
-        return None
+        return {}
     found: dict[str, Any] = {}
     if data.get("type") == "beauty_contest":
         found = {"constant": 5}
+    elif data.get("type") == "matrix" and uses_nash and len(data.get("payoffs", ())) > 10:
+        found = {"equilibria_sought": "some"}
     elif data.get("rule") == "fictitious_play":
         found = {"choice": "power"}
     elif data.get("type") == "file":
         found = {"order": "text", "allow_blanks": True}
-    inner = {key: each for key, value in data.items() if (each := _format_1_defaults(value))}
-    return inner | (left_out(found, data) or {}) or None
+    inner = {key: _format_1_defaults(value, uses_nash) for key, value in data.items()}
+    return {key: each for key, each in inner.items() if each} | left_out(found, data)

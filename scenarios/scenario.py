@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from imitari.abm.model import LearningModel
 
 TWIN = "twin"
-FEW_POINTS = 200  # up to here, values that are worked out from others are written out too
 DESCRIBED = 8  # points along each factor of a sweep
 _BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
 
@@ -201,24 +200,21 @@ class Scenario:
         if not sweep:
             return about | self.setup().written_out() | {TWIN: self.study.twin}
         alone = replace(self, data=self.data | {TWIN: False}) if self.study.twin else self
-        few = alone.point_count <= FEW_POINTS and not sweep.sample
 
         def missing(point: int) -> Any:
-            return left_out(alone.setup(point).written_out(derived=few), alone.point_data(point))
+            return left_out(alone.setup(point).written_out(), alone.point_data(point))
 
         design = sweep.model_dump(mode="json", exclude_none=True)
         return about | self.data | about | {
             "sweep": {key: value for key, value in design.items() if value},
             TWIN: self.study.twin,
-            "defaults": [*self.data.get("defaults", ()), *alone.defaults_for(missing, few)],
+            "defaults": [*self.data.get("defaults", ()), *alone.defaults_for(missing)],
         }  # fmt: skip
 
-    def defaults_for(
-        self, missing: Callable[[int], Any], every_point: bool
-    ) -> list[dict[str, Any]]:
+    def defaults_for(self, missing: Callable[[int], Any]) -> list[dict[str, Any]]:
         """Entries for `defaults`, from what a point leaves out.
 
-        Unless it is asked of `every_point`, it may depend only on which keys and kinds are given.
+        That may depend only on which keys and kinds are given.
         """
         named = {path for each in self.study.defaults for path in each.where}
         paths, points = [], [0]
@@ -226,9 +222,7 @@ class Scenario:
             telling = [
                 path
                 for path in dict.fromkeys(path for values in factor for path in values)
-                if every_point
-                or path in named
-                or len({outline(values.get(path), path) for values in factor}) > 1
+                if path in named or len({outline(values.get(path), path) for values in factor}) > 1
             ]
             distinct = {repr([*map(values.get, telling)]): i for i, values in enumerate(factor)}
             points = [point * len(factor) + i for point in points for i in distinct.values()]

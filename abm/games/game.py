@@ -77,10 +77,6 @@ class Game(Spec):
     def highest_payoff(self) -> float:
         return 1.0
 
-    def derived(self) -> dict[str, Any]:
-        """The values of keys whose defaults are worked out from others."""
-        return {}
-
     def in_words(self) -> str:
         """The game with its parameters, as a sentence."""
         values = self.model_dump(exclude={"type"}, exclude_none=True)

@@ -1,6 +1,6 @@
 """The games that a unique number wins (Mohlin, Östling and Wang, section 2.1)."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -87,9 +87,6 @@ class Cupi(UniqueNumberGame):
     @property
     def _center(self) -> int:
         return self.center or (self.actions + 1) // 2
-
-    def derived(self) -> dict[str, Any]:
-        return {"center": self._center}
 
     def in_words(self) -> str:
         return (

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, StrictFloat, ValidationError, model_validator
 
-from imitari.abm.games import matrix_equilibria
 from imitari.abm.games.game import GAMES, Equilibria, Game, round_actions
+from imitari.abm.games.matrix_equilibria import find_all, find_some
 from imitari.abm.sizes import Sizes
 from imitari.agents.feedback import Feedback
 from imitari.agents.files import files_of
@@ -57,6 +57,9 @@ class Matrix(Game):
         examples=[[[1, 0, 2], [2, 1, 0], [0, 2, 1]]],
     )
     names: list[str] | None = Field(None, description="What to call the actions.")
+    equilibria_sought: Literal["all", "some"] = Field(
+        "all", description="some is quick: the pure ones and one more, with no distance from them."
+    )
 
     @model_validator(mode="after")
     def _is_square(self) -> Self:
@@ -88,10 +91,10 @@ class Matrix(Game):
         if count > MOST_SPELLED:
             low, high = as_typed(self.table.min()), as_typed(self.table.max())
             return f"A symmetric matrix game of {count:,} actions, which pay from {low} to {high}."
-        names = self.names or [str(number) for number in self.numbers()]
+        names = self.names or [f"action {number}" for number in self.numbers()]
         rows = (", ".join(map(as_typed, row)) for row in self.payoffs)
-        pays = "; ".join(f"action {n} pays {row}" for n, row in zip(names, rows, strict=True))
-        return f"A symmetric matrix game: against {', '.join(names)} in turn, {pays}."
+        pays = "; ".join(f"{n} pays {row}" for n, row in zip(names, rows, strict=True))
+        return f"A symmetric matrix game: against each action in turn, {pays}."
 
     def numbers(self) -> np.ndarray:
         return np.arange(1, len(self.payoffs) + 1)
@@ -116,7 +119,7 @@ class Matrix(Game):
     def equilibria(self, sizes: Sizes) -> Equilibria:
         if not np.ptp(self.table, axis=0).any() or sizes.alone:
             return self.every_strategy()
-        return _equilibria(self._cells)
+        return _equilibria(self._cells, self.equilibria_sought)
 
 
 class Table(Struct):
@@ -154,8 +157,8 @@ def expected_payoffs(table: Table, quote: Quote) -> int:
 
 
 @lru_cache(maxsize=16)
-def _equilibria(cells: bytes) -> Equilibria:
-    return matrix_equilibria.solve(_square(cells))
+def _equilibria(cells: bytes, sought: str) -> Equilibria:
+    return (find_all if sought == "all" else find_some)(_square(cells))
 
 
 def _square(cells: bytes) -> np.ndarray:

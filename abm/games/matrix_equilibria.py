@@ -10,35 +10,56 @@ MOST_NODES = 5000  # of the search for one equilibrium
 _TIED = 1e-9  # of the range of payoffs
 
 
-def solve(table: np.ndarray) -> Equilibria:
+def find_all(table: np.ndarray) -> Equilibria:
     """They are vertices of the best-response polytope, which Nashpy lists, and mixtures of those."""
-    kept = _undominated(table)
-    payoffs = table[np.ix_(kept, kept)]
-    payoffs = payoffs - payoffs.min(axis=0)
-    payoffs, notes = payoffs / (payoffs.max() or 1) + 1, []
-    if len(kept) > MOST_ENUMERATED:
+    from nashpy.polytope import build_halfspaces, non_trivial_vertices  # slow to import
+
+    kept, notes = _undominated(table), []
+    reduced, count = table[np.ix_(kept, kept)], len(kept)
+    payoffs = _from_1_to_2(reduced)
+    if count > MOST_ENUMERATED:
         notes.append(
             f"With more than {MOST_ENUMERATED} undominated actions, some equilibria may be missed."
         )
-    ranked = np.sort(table[np.ix_(kept, kept)], axis=0)
+        candidates = [*np.eye(count), np.ones(count), *_one_equilibrium(payoffs)]
+    elif count > 1:
+        candidates = [vertex for vertex, _ in non_trivial_vertices(build_halfspaces(payoffs))]
+    else:
+        candidates = [np.ones(1)]
+    ranked = np.sort(reduced, axis=0)
     steps = np.diff(ranked, axis=0)
     meant = steps[steps > 1e-14 * abs(ranked[1:])]  # and not left by rounding
     if len(meant) and meant.min() < 10 * _TIED * meant.max():
         notes.append("Some payoffs differ too little, beside the others, to tell from a tie.")
-    found = np.array([each / each.sum() for each in _candidates(payoffs)])
-    found[found < 1e-12] = 0
-    values = found @ payoffs.T
-    replies = values > values.max(axis=1, keepdims=True) - _TIED
-    stable = values.max(axis=1) - (values * found).sum(axis=1) < _TIED
-    order = np.flatnonzero(stable)
-    order = order[np.unique(found[order].round(9), axis=0, return_index=True)[1]][::-1]
-    order = order[np.argsort(-np.count_nonzero(found[order], axis=1), stable=True)]
-    complete, strategies = not notes, np.zeros((len(order), len(table)))
-    strategies[:, kept] = found[order]
-    convex = _convex_sets(found[order] > _TIED, replies[order]) if complete else ()
+    found, complete = _stable(payoffs, candidates), not notes
+    convex = _convex_sets(payoffs, found) if complete else ()
     if convex:
         notes.append("Some mixtures of the equilibria are equilibria too; the corners are listed.")
+    strategies = np.zeros((len(found), len(table)))
+    strategies[:, kept] = found
     return Equilibria(strategies, " ".join(notes), complete, convex)
+
+
+def find_some(table: np.ndarray) -> Equilibria:
+    payoffs = _from_1_to_2(table)
+    found = _stable(payoffs, [*np.eye(len(table)), *_one_equilibrium(payoffs)])
+    return Equilibria(found, "Only some equilibria were sought.", complete=False)
+
+
+def _from_1_to_2(table: np.ndarray) -> np.ndarray:
+    """Payoffs with the same equilibria."""
+    payoffs = table - table.min(axis=0)
+    return payoffs / (payoffs.max() or 1) + 1
+
+
+def _stable(payoffs: np.ndarray, candidates: list[np.ndarray]) -> np.ndarray:
+    """Those that are equilibria, once each, and the most mixed first."""
+    found = np.array([each / each.sum() for each in candidates])
+    found[found < 1e-12] = 0
+    values = found @ payoffs.T
+    found = found[values.max(axis=1) - (values * found).sum(axis=1) < _TIED]
+    found = found[np.unique(found.round(9), axis=0, return_index=True)[1]][::-1]
+    return found[np.argsort(-np.count_nonzero(found, axis=1), stable=True)]
 
 
 def _undominated(table: np.ndarray) -> np.ndarray:
@@ -54,18 +75,10 @@ def _undominated(table: np.ndarray) -> np.ndarray:
     return kept
 
 
-def _candidates(payoffs: np.ndarray) -> list[np.ndarray]:
-    from nashpy.polytope import build_halfspaces, non_trivial_vertices  # slow to import
-
-    count = len(payoffs)
-    if 1 < count <= MOST_ENUMERATED:
-        return [vertex for vertex, _ in non_trivial_vertices(build_halfspaces(payoffs))]
-    mixed = _one_equilibrium(payoffs) if 1 < count <= MOST_SOLVED else []
-    return [*np.eye(count), np.ones(count), *mixed]
-
-
-def _convex_sets(played: np.ndarray, replies: np.ndarray) -> tuple[tuple[int, ...], ...]:
+def _convex_sets(payoffs: np.ndarray, corners: np.ndarray) -> tuple[tuple[int, ...], ...]:
     """Equilibria mix into one if all that any of them plays is a best reply to each of them."""
+    values = corners @ payoffs.T
+    played, replies = corners > _TIED, values > values.max(axis=1, keepdims=True) - _TIED
     digits = 2 ** np.arange(played.shape[1])
     # One that plays all its best replies is isolated.
     tied = np.flatnonzero((replies & ~played).any(axis=1))
@@ -85,6 +98,8 @@ def _one_equilibrium(payoffs: np.ndarray) -> list[np.ndarray]:
     from scipy.optimize import milp
 
     count = len(payoffs)
+    if count > MOST_SOLVED:
+        return []
     ones, zeros, identity = np.ones((count, 1)), np.zeros((count, count)), np.eye(count)
     # The unknowns are the strategy, whether each action is played, and the best payoff.
     constraints = [

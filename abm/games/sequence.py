@@ -1,6 +1,6 @@
 """Several games, one after another."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -79,13 +79,10 @@ class Sequence(Game):
     def highest_payoff(self) -> float:
         return max(game.highest_payoff() for game in self.games)
 
-    def derived(self) -> dict[str, Any]:
-        return {"games": [game.model_copy(update=game.derived()) for game in self.games]}
-
     def in_words(self) -> str:
         starts = self.stage_starts + 1
         return " ".join(
-            f"From period {start:,}, {game.in_words()}"
+            f"From period {start:,}: {game.in_words()}"
             for start, game in zip(starts, self.games, strict=True)
         )
 

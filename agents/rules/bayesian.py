@@ -1,7 +1,7 @@
 """The Bayesian learner over Poisson-Nash priors (Mohlin, Östling and Wang, Appendix F)."""
 
 from functools import lru_cache
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -66,9 +66,6 @@ class Bayesian(Believer):
     def _grid(self, setting: Setting) -> tuple[int, int]:
         top = self.largest_prior or setting.actions
         return top, min(top, self.priors or USUAL_PRIORS)
-
-    def derived(self, setting: Setting) -> dict[str, Any]:
-        return dict(zip(("largest_prior", "priors"), self._grid(setting), strict=True))
 
     def cost(self, setting: Setting) -> Cost:
         (top, count), kinds = self._grid(setting), self.kinds(setting)

@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import Field, model_serializer, model_validator
 
 from imitari.agents.believer import Believer
-from imitari.agents.chooser import Forgetting
+from imitari.agents.chooser import Forgetting, Precision
 from imitari.agents.cohort import Cohort, kinds_present
+from imitari.agents.distributions import Domain
 from imitari.agents.feedback import Feedback
 from imitari.agents.group import RULES, Members
 from imitari.agents.native.arrays import FloatRows, Floats, Longs, highest, scale, scale_into
@@ -28,6 +29,10 @@ _SHARPEST = 1e250  # a logit precision at which the best replies share all the p
 _ROUNDING = 1e-12  # of the payoffs' size; a smaller difference is a tie
 
 
+def _without_default(schema: dict[str, Any]) -> None:
+    del schema["default"]
+
+
 @RULES.add
 class FictitiousPlay(Watcher, Believer):
     """Expects the mean of the past periods' observed frequencies, and replies to it."""
@@ -35,6 +40,11 @@ class FictitiousPlay(Watcher, Believer):
     rule: Literal["fictitious_play"] = "fictitious_play"
     forgetting: Forgetting = Field(
         0.0, description="How much each observation discounts older ones."
+    )
+    precision: Precision = Field(
+        1.0,
+        description="Of a noisy reply; 1 if only the choice rule is given.",
+        json_schema_extra=_without_default,
     )
     choice: Literal["best_reply", "power", "logit"] | None = Field(  # type: ignore[assignment]
         None, description="By default best_reply, or power if a precision is given."
@@ -59,6 +69,9 @@ class FictitiousPlay(Watcher, Believer):
 
     def traits(self) -> dict[str, Trait]:
         return self._in_use(super().traits())
+
+    def domains(self) -> dict[tuple[str, ...], Domain]:
+        return {path: each for path, each in super().domains().items() if path[-1] in self.traits()}
 
     def shift(self, setting: Setting) -> float:
         return self.payoff_floor(setting) * (self.choice == "power")

@@ -23,7 +23,7 @@ def words(overrides):
         ),
         ({"type": "cupi", "actions": 99}, "closest to 50"),
         ({"type": "all_pay", "prize": 2.5, "max_bid": 3}, "from 0 to 3 wins 2.5"),
-        ({"type": "matrix", "payoffs": [[3, 0], [5, 1]], "names": ["c", "d"]}, "action d pays 5, 1"),
+        ({"type": "matrix", "payoffs": [[3, 0], [5, 1]], "names": ["c", "d"]}, "; d pays 5, 1"),
     ],
 )  # fmt: skip
 def test_the_game_is_stated(game, said):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from imitari.estimation import FitError, fit, individual_windows, race, ratio_tests, recover
 from imitari.estimation.individual import as_trait
 from imitari.estimation.simulating import experiments
+from imitari.runs import run
 from imitari.scenarios import load_scenario
 
 LUPI = {"type": "lupi", "actions": 99}
@@ -191,3 +192,17 @@ def test_the_lab_design_recovers_the_window_and_the_rule():
     (window,) = found.summary.to_dict("records")
     assert window["truth"] == window["median"] == 5 and window["coverage"] >= 0.8
     assert found.rivals.to_dict("records") == [{"rival": "reinforcement", "beaten": 1.0}]
+
+
+def test_a_best_reply_is_recovered_without_a_precision():
+    game = {"type": "matrix", "payoffs": [[0, -1, 2], [2, 0, -1], [-1, 3, 0]]}
+    group = {"size": 40, "rule": "fictitious_play", "tremble": 0.2}
+    scenario = {"game": game, "rounds": {"players": 2, "per_period": "all"}, "periods": 20}
+    choices = run(
+        scenario | {"population": {"a": group}, "seed": 1, "record": {"choices": True}}
+    ).choices
+    fixed = {"choice": "best_reply", "forgetting": 0}
+    found = fit(choices, game, "fictitious_play", "mle", fixed=fixed, free=["tremble"])
+    assert "precision" not in found.parameters
+    # A tremble shows in two cases of three, among 760 choices.
+    assert found.parameters["tremble"] == pytest.approx(0.2, abs=4 * 1.5 * np.sqrt(0.115 / 760))

@@ -39,7 +39,7 @@ def left_to_defaults(part, path=""):
     """The paths of values that validation filled in."""
     if isinstance(part, BaseModel):
         given = {name: getattr(part, name) for name in type(part).model_fields}
-        unset = {name for name in given.keys() - part.model_fields_set if given[name] is not None}
+        unset = given.keys() - part.model_fields_set
         return {f"{path}.{name}" for name in unset} | left_to_defaults(given, path)
     parts = (
         enumerate(part) if isinstance(part, list) else part.items() if type(part) is dict else ()
@@ -49,7 +49,7 @@ def left_to_defaults(part, path=""):
 
 def assert_needs_no_default(stored):
     for point in range(stored.point_count):
-        left = left_to_defaults(stored.setup(point)) - {".twin", ".defaults"}
+        left = left_to_defaults(stored.setup(point)) - {".twin", ".sweep", ".defaults"}
         groups = stored.point_data(point)["population"]
         best = {
             f".population.{n}.precision" for n in groups if groups[n].get("choice") == "best_reply"
@@ -76,18 +76,23 @@ def test_so_does_any_single_scenario(seed):
     assert stored.fingerprint() == scenario.fingerprint()
 
 
-def test_values_that_are_worked_out_are_stored_too(tmp_path):
-    contest = {"type": "tullock", "prize": 5, "max_effort": 4}
-    run(SMALL | {"game": contest, "sweep": {"grid": {"game.max_effort": [4, 9]}}}, tmp_path)
-    shifts = [
-        load_scenario(tmp_path).point_data(i)["population"]["a"]["payoff_shift"] for i in (0, 1)
-    ]
-    assert shifts == [4, 9]
+@pytest.mark.parametrize(
+    ("game", "override"),
+    [
+        ({"type": "cupi", "actions": 5}, {"game.actions": 21}),
+        ({"type": "all_pay", "prize": 5, "max_bid": 4}, {"game.max_bid": 9}),
+    ],
+)
+def test_values_that_are_worked_out_follow_an_override_of_a_stored_scenario(
+    game, override, tmp_path
+):
+    run(SMALL | {"game": game}, tmp_path)
+    assert_same(run(tmp_path, overrides=override), run(SMALL | {"game": game}, overrides=override))
 
 
-@pytest.mark.parametrize("name", ["guessing", "rules"])
+@pytest.mark.parametrize("name", ["guessing", "rules", "nash"])
 def test_format_1_runs_again_with_the_meaning_that_it_had(name, tmp_path):
-    """These folders were written with a constant of 5, a noisy reply and nodes in text order."""
+    """Then, the constant was 5, replies were noisy, nodes went as text and few equilibria were found."""
     folder = shutil.copytree(Path(__file__).parent / "format_1" / name, tmp_path / "old")
     old = load(folder)
     for source in (folder / "scenario.yaml", old.scenario, tmp_path / "new"):
@@ -106,4 +111,4 @@ def test_a_large_matrix_is_read_stored_and_read_again(tmp_path):
     run(SMALL | {"game": game}, tmp_path / "out")
     data, lines = read_yaml((tmp_path / "out" / "scenario.yaml").read_text())
     assert data["game"]["payoffs"] == rows
-    assert lines["rounds"] == lines["game.payoffs.119"] + 1
+    assert lines["game.names"] == lines["game.payoffs.119"] + 1
