@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from imitari.agents.spec import Spec
-from imitari.scenarios.paths import value_at
+from imitari.scenarios.paths import covers, value_at
 
 _KINDS = ("type", "rule", "network", "similarity")  # keys whose text decides which others there are
 
@@ -27,6 +27,19 @@ class Defaults(Spec):
             (swept[path] if path in swept else value_at(data, path)) == value
             for path, value in self.where.items()
         )
+
+    def lacking(self, swept: list[str], data: Any) -> list[str]:
+        """The paths and groups that it names in vain."""
+        groups = self.values.get("population")
+        named = [
+            *self.where,
+            *(f"population.{name}" for name in (groups if isinstance(groups, dict) else ())),
+        ]
+        return [
+            path
+            for path in named
+            if value_at(data, path) is None and not any(covers(each, path) for each in swept)
+        ]
 
 
 def filled(data: Any, values: Any, key: str = "") -> Any:

@@ -183,19 +183,20 @@ class Scenario:
 
         return LearningModel(self.setup(point), replicate)
 
-    @cached_property
+    @property
     def in_words(self) -> list[str]:
         """Its game, what agents see, and what else shapes the results, at some points of a sweep."""
         setups = map(self.setup, self.telling_points(DESCRIBED) or [0])
         by_place = itertools.zip_longest(*map(describe, setups))
-        return list(dict.fromkeys(filter(None, itertools.chain(*by_place))))
+        idle = [
+            f"defaults.{index} names {path}, which the scenario does not have."
+            for index, each in enumerate(self.study.defaults)
+            for path in each.lacking(self.swept, self.data)
+        ]
+        return list(dict.fromkeys(filter(None, itertools.chain(*by_place, idle))))
 
     def resolved(self) -> dict[str, Any]:
         """With every default written out: in place, or for a sweep under `defaults`."""
-        return self._resolved
-
-    @cached_property
-    def _resolved(self) -> dict[str, Any]:
         about, sweep = {"name": self.name, "description": self.study.description}, self.study.sweep
         if not sweep:
             return about | self.setup().written_out() | {TWIN: self.study.twin}

@@ -112,3 +112,22 @@ def test_a_large_matrix_is_read_stored_and_read_again(tmp_path):
     data, lines = read_yaml((tmp_path / "out" / "scenario.yaml").read_text())
     assert data["game"]["payoffs"] == rows
     assert lines["game.names"] == lines["game.payoffs.119"] + 1
+
+
+def test_defaults_fill_only_what_is_left_out_and_a_slip_in_them_is_said():
+    entries = [
+        {
+            "where": {"population.b.rule": "gci"},
+            "values": {"population": {"b": {"variant": "wfd"}}},
+        },
+        {"values": {"periods": 99, "population": {"a": {"noise": 0.5}}}},
+    ]
+    sweep = {"grid": {"population.b.rule": ["gci", "pairwise"]}}
+    scenario = load_scenario(SMALL | {"sweep": sweep, "defaults": entries})
+    first, second = scenario.setup(0), scenario.setup(1)
+    assert (first.population["b"].variant, second.population["a"].noise) == ("wfd", 0.5)
+    assert first.periods == SMALL["periods"]
+    assert "defaults" not in " ".join(scenario.in_words)
+    slips = [{"where": {"populaton.b.rule": "gci"}, "values": {"population": {"z": {"noise": 1}}}}]
+    said = " ".join(load_scenario(SMALL | {"sweep": sweep, "defaults": slips}).in_words)
+    assert "populaton.b.rule" in said and "population.z" in said
