@@ -52,6 +52,17 @@ def _contour(sizes: Sizes, rough: bool = False) -> tuple[np.ndarray, np.ndarray]
     return means, weights / (2 * nodes - 1)
 
 
+@lru_cache(maxsize=16)
+def _tables(sizes: Sizes, rough: bool) -> tuple[float, np.ndarray, np.ndarray]:
+    """The contour's radius, and its `series` and `weights` as a `Valuation` holds them."""
+    means, weights = _contour(sizes, rough)
+    powers = range(1, (_ROUGH_TERMS if rough else _TERMS) + 1)
+    terms = np.cumprod([means**0, *(means / m for m in powers)], axis=0)
+    series = padded_rows(2 * len(terms), len(means))
+    series[0::2], series[1::2] = terms.real, terms.imag
+    return means[0].real, series, np.array([weights.real, weights.imag])
+
+
 class Valuation(Struct):
     rank: int
     mean: float
@@ -66,18 +77,9 @@ def valuer(rank: int, sizes: Sizes, rough: bool = False) -> tuple[Call, str]:
     if approximation is not None:
         note = approximation and f"Expected payoffs are {approximation}."
         return bind(poisson_payoffs, Valuation(rank=rank, mean=sizes.mean)), note
-    means, weights = _contour(sizes, rough)
-    powers = range(1, (_ROUGH_TERMS if rough else _TERMS) + 1)
-    terms = np.cumprod([means**0, *(means / m for m in powers)], axis=0)
-    series = padded_rows(2 * len(terms), len(means))
-    series[0::2], series[1::2] = terms.real, terms.imag
-    state = Valuation(
-        rank=rank,
-        mean=means[0].real,
-        series=series,
-        weights=[weights.real, weights.imag],
-        work=padded_rows(4, len(means)),
-    )
+    radius, series, weights = _tables(sizes, rough)
+    work = padded_rows(4, series.shape[1])
+    state = Valuation(rank=rank, mean=radius, series=series, weights=weights, work=work)
     return bind(contour_payoffs, state), ""
 
 
