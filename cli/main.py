@@ -3,7 +3,9 @@
 import errno
 import gc
 import logging
+import os
 import sys
+import threading
 from importlib.metadata import version
 from typing import Annotated
 
@@ -55,6 +57,16 @@ def _options(
     pass
 
 
+def _leave_compiling_threads() -> None:
+    """Python would wait for them. All that is finished is on the disk by now."""
+    for thread in threading.enumerate():
+        if thread.name.startswith("imitari"):
+            thread.join(0.5)
+            if thread.is_alive():
+                sys.stdout.flush()
+                os._exit(running.INTERRUPTED)
+
+
 def main() -> None:
     # Importing makes a great many objects that never die, and collecting among them is slow.
     gc.set_threshold(50_000)
@@ -62,6 +74,10 @@ def main() -> None:
     logging.getLogger("imitari").addHandler(Notices())
     try:
         app()
+    except SystemExit as ending:
+        if ending.code == running.INTERRUPTED:
+            _leave_compiling_threads()
+        raise
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

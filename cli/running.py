@@ -22,6 +22,8 @@ from imitari.cli.terminal import complain, duration, notify, progress_bar, say, 
 if TYPE_CHECKING:
     from imitari.runs import Plan
 
+INTERRUPTED = 130  # the exit code, as shells give it
+
 
 def run(
     scenario: ScenarioName,
@@ -73,8 +75,8 @@ def run(
             )
     except KeyboardInterrupt:
         mend = "The same command" + " without --overwrite" * overwrite
-        notify(f"Interrupted. {mend} carries on from what is in {folder}.")
-        raise typer.Exit(130) from None
+        notify("Interrupted." + f" {mend} carries on from what is in {folder}." * folder.exists())
+        raise typer.Exit(INTERRUPTED) from None
     show_summary(results)
     say(f"\nResults: {folder}")
     if report:

@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -40,7 +41,9 @@ class Threads:
         return self.pool.submit(do_task, self.plan, task, control)
 
     def close(self) -> None:
-        self.pool.shutdown(cancel_futures=True)
+        # A thread that is compiling cannot be stopped, and Ctrl-C should not wait for it.
+        interrupted = isinstance(sys.exception(), KeyboardInterrupt)
+        self.pool.shutdown(wait=not interrupted, cancel_futures=True)
 
 
 class Processes:

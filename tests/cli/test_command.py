@@ -136,3 +136,22 @@ def test_the_same_command_carries_on(imitari, before, code):
     assert (process.returncode, "carries on" in err, "Traceback" in err) == (code, True, False)
     assert imitari(*arguments)[0] == 0
     assert_same(load("results/s"), run("s.yaml", overrides={"replicates": 7000}))
+
+
+CTRL_C_WHILE_STUCK = f"""{ANSWER_CTRL_C}
+import threading
+from imitari.runs import crews
+def stuck(*task):
+    signal.raise_signal(signal.SIGINT)
+    threading.Event().wait()
+crews.do_task = stuck
+"""
+
+
+@posix
+def test_ctrl_c_does_not_wait_for_a_thread_that_is_busy_as_in_compiling():
+    with started(RUN, CTRL_C_WHILE_STUCK) as process:
+        try:
+            assert process.wait(200) == 130
+        finally:
+            process.kill()
