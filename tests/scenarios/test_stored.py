@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import random_scenarios
+import scipy
 from jobs import SMALL, assert_same
 from pydantic import BaseModel
 
@@ -95,6 +96,9 @@ def test_format_1_runs_again_with_the_meaning_that_it_had(name, tmp_path):
     """Then, the constant was 5, replies were noisy, nodes went as text and few equilibria were found."""
     folder = shutil.copytree(Path(__file__).parent / "format_1" / name, tmp_path / "old")
     old = load(folder)
+    if name == "nash" and old.manifest["versions"]["scipy"] != scipy.__version__:
+        assert old.scenario.setup().game.equilibria_sought == "some"
+        pytest.skip("which equilibrium the solver finds depends on its version")
     for source in (folder / "scenario.yaml", old.scenario, tmp_path / "new"):
         again = run(source, tmp_path / "new", overwrite=True)
         assert again.choices.equals(old.choices)
