@@ -18,8 +18,7 @@ def caveats(setup: Setup) -> list[str]:
         for name, group in setup.population.items()
         for what in group.unused(setup.setting)
     ]
-    if setup.game.stage_starts[-1] >= setup.periods:
-        reached = (setup.game.stage_starts < setup.periods).sum()
+    if (reached := setup.games_played) < len(setup.game.stages):
         unused.append(f"The run ends in game {reached} of the sequence; no later one is played.")
     return [*_shifts(setup), *_unused_information(setup), *unused]
 

@@ -133,9 +133,14 @@ class Setup(Spec):
         return [game.equilibria(self.sizes) for game in self.game.stages]
 
     @property
+    def games_played(self) -> int:
+        """How many of a sequence's games the run reaches."""
+        return int(self.game.stage_after(self.periods)) + 1
+
+    @property
     def equilibria(self) -> Equilibria:
         """Of the game that the run ends in."""
-        return self.stage_equilibria[self.game.stage_after(self.periods)]
+        return self.stage_equilibria[self.games_played - 1]
 
     @cached_property
     def setting(self) -> Setting:

@@ -38,7 +38,7 @@ class Chooser(Group):
 
     def payoff_floor(self, setting: Setting) -> float:
         """What must be added to payoffs for the choice rule to take them as attractions."""
-        return 0.0 if self.choice == "logit" else setting.least_shift
+        return setting.least_shift if self.choice == "power" else 0.0
 
     def unused(self, setting: Setting) -> list[str]:
         idle = self.initial.shared and not isinstance(self.initial.shape, Dirichlet)

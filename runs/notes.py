@@ -8,9 +8,8 @@ from imitari.abm.theory.prediction import Prediction
 
 
 def notes_on(setup: Setup, prediction: Prediction) -> list[str]:
-    reached = (setup.game.stage_starts < setup.periods).sum()
-    equilibria = list(map(on_equilibria, setup.stage_equilibria[:reached]))
-    if reached > 1:
+    equilibria = list(map(on_equilibria, setup.stage_equilibria[: setup.games_played]))
+    if len(equilibria) > 1:
         equilibria = [note and f"In game {i}: {note}" for i, note in enumerate(equilibria, 1)]
     notes = [*caveats(setup), *equilibria, *prediction.notes, exploitability.caveat(setup)]
     notes += setup.slowness

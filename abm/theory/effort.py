@@ -3,7 +3,7 @@
 import math
 
 from imitari.abm.setup import Setup
-from imitari.abm.theory.sampling import CHOICES, SLOW_CHOICES
+from imitari.abm.theory.sampling import simulated_rounds
 from imitari.agents.cumulative import Cumulative
 from imitari.agents.similarity import Exponential, Triangle
 from imitari.agents.traits import largest, mean_of, support
@@ -62,10 +62,8 @@ def prediction_seconds(setup: Setup) -> float:
         for count, group in zip(kinds, groups, strict=True)
     )
     evaluation += max(each or 0 for each in formulas) * span / actions
-    if game.slowness():
-        evaluation += simulated * max(8, SLOW_CHOICES / players) * PYTHON_ROUND_SECONDS
-    else:
-        evaluation += simulated * (max(CHOICES, 8 * players) * 25 + actions) * 1e-9
+    each_round = PYTHON_ROUND_SECONDS if game.slowness() else 25e-9 * max(players, 1)
+    evaluation += simulated * (simulated_rounds(game, setup.sizes) * each_round + actions * 1e-9)
 
     gained = max(
         group.lesson_count(setting) * group.step_size(setting) * setup.periods for group in groups

@@ -71,10 +71,15 @@ class Trials(Struct):
         )
 
 
+def simulated_rounds(game: Game, sizes: Sizes) -> int:
+    """For each quote of a prediction."""
+    choices = SLOW_CHOICES if game.slowness() else CHOICES
+    return max(FEWEST_ROUNDS, int(choices / max(sizes.mean, 1)))
+
+
 def simulated_valuer(game: Game, sizes: Sizes, reward: Reward | None, control: Control) -> Call:
     """Plays whole rounds, so it is cheap, and most precise where the strategy has its probability."""
-    choices = SLOW_CHOICES if game.slowness() else CHOICES
-    trials = Trials(game, sizes, max(FEWEST_ROUNDS, int(choices / max(sizes.mean, 1))), control)
+    trials = Trials(game, sizes, simulated_rounds(game, sizes), control)
     least = trials.feedback.lowest_payoff
     trials.update(**reward._asdict() if reward else {"least": least, "shift": -least})
     return bind(sample_rewards if reward else sample_payoffs, trials)
@@ -205,13 +210,17 @@ def deviators_earn(trials: Trials) -> float:
     return earned / feedback.rounds
 
 
+@inline
+def earned_by(trials: Trials, action: int) -> float:
+    """On average, by one who plays it in each of the rounds dealt."""
+    for seat in span(trials.feedback.starts, 0, trials.feedback.rounds):
+        trials.feedback.actions[seat] = action
+    return deviators_earn(trials)
+
+
 @Method
 def sample_deviations(trials: Trials, quote: Quote) -> int:
-    feedback = trials.feedback
-    deviators = span(feedback.starts, 0, feedback.rounds)
     deal(trials, quote)
     for action in range(len(quote.payoffs)):
-        for seat in deviators:
-            feedback.actions[seat] = action
-        quote.payoffs[action] = deviators_earn(trials)
+        quote.payoffs[action] = earned_by(trials, action)
     return 1

@@ -74,7 +74,7 @@ class FictitiousPlay(Watcher, Believer):
         return {path: each for path, each in super().domains().items() if path[-1] in self.traits()}
 
     def shift(self, setting: Setting) -> float:
-        return self.payoff_floor(setting) * (self.choice == "power")
+        return self.payoff_floor(setting)
 
     def cost(self, setting: Setting) -> Cost:
         players, learning = setting.players_among(self.size), 5 + setting.observed
