@@ -3,12 +3,11 @@ PYTHONS := $(if $(PYTHON),"$(PYTHON)",python3 python3.13 python3.12 python3.11)
 NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 VENV ?= .venv
 BIN := $(VENV)/bin
-FOLDERS := agents abm scenarios estimation runs visualization cli
+FOLDERS := native common agents abm scenarios estimation runs visualization cli
 # The checkers need the folders under one package, as they are installed.
 LINKED := build/linked
-CHECKED := abm/test_against_reference abm/test_games abm/test_histories abm/test_prediction \
-	abm/test_prediction_equation abm/test_equilibrium_distance abm/test_exploitability \
-	agents/test_rules agents/test_rule_learning estimation/test_replay
+CHECKED := abm/engine abm/games/test_games.py abm/recording abm/theory/approximation \
+	abm/theory/test_equilibrium_distance.py agents/rules estimation/likelihood
 
 .PHONY: run install test test-checked lint benchmark always
 
@@ -21,7 +20,7 @@ test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist loadgroup
 
 test-checked: $(VENV)/.installed-dev
-	IMITARI_CHECKED=1 $(BIN)/pytest -n auto $(CHECKED:%=tests/%.py)
+	IMITARI_CHECKED=1 $(BIN)/pytest -n auto $(CHECKED:%=tests/%)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

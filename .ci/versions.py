@@ -18,7 +18,9 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).resolve().parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 UV = [sys.executable, "-m", "uv", "--no-python-downloads"]
-GAME_TESTS = [f"tests/abm/test_{name}.py" for name in ("games", "histories", "model")]
+GAME_TESTS = [
+    f"tests/abm/{name}.py" for name in ("games/test_games", "engine/test_histories", "test_model")
+]
 JOBS = [
     "run three_rules",
     "run lab --set replicates=1 --out lab --no-report",

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from imitari.abm.exploitability import seconds_to_measure
-from imitari.abm.recorder import METRICS
+from imitari.abm.recording.exploitability import seconds_to_measure
+from imitari.abm.recording.recorder import METRICS
 from imitari.abm.setup import Setup
-from imitari.abm.theory.effort import PYTHON_ROUND_SECONDS, prediction_seconds
+from imitari.abm.theory.approximation.effort import PYTHON_ROUND_SECONDS, prediction_seconds
 from imitari.agents.traits import varies
 
 
@@ -24,34 +24,34 @@ class Needs:
 
 
 def needs_of(setup: Setup) -> Needs:
-    setting, record, groups = setup.setting, setup.record, list(setup.population.values())
-    costs, actions, size = [group.cost(setting) for group in groups], setting.actions, setup.size
+    env, record, groups = setup.environment, setup.record, list(setup.population.values())
+    costs, actions, size = [group.cost(env) for group in groups], env.actions, setup.size
     links = size * setup.network.mean_degree(size) if setup.network else 0
     # Each doubling of the population past the caches slows every player.
-    far = 1 + min(3, size / 50_000) * (not setting.complete) + min(1, size / 10**6)
+    far = 1 + min(3, size / 50_000) * (not env.complete) + min(1, size / 10**6)
     slow = sum(
         cost.period_seconds for cost, group in zip(costs, groups, strict=True) if group.slowness()
     )
     compiled = sum(cost.period_seconds for cost in costs) - slow
-    slow += PYTHON_ROUND_SECONDS * setting.rounds * bool(setup.game.slowness())
-    period = 40e-9 + far * (compiled + 3e-9 * setting.players)
-    drawing = 4e-9 * (actions + 3 * setting.players)
-    if setting.walks:
-        period = (50e-9 + 1e-9 * min(actions, setting.players / 10)) * setting.rounds
+    slow += PYTHON_ROUND_SECONDS * env.rounds * bool(setup.game.slowness())
+    period = 40e-9 + far * (compiled + 3e-9 * env.players)
+    drawing = 4e-9 * (actions + 3 * env.players)
+    if env.walks:
+        period = (50e-9 + 1e-9 * min(actions, env.players / 10)) * env.rounds
         period += costs[0].period_seconds
 
     traits = sum(group.size * sum(map(varies, group.traits().values())) for group in groups)
-    cells = sum(group.drawn_cells(setting) for group in groups)
-    sampled = sum(min(group.kinds(setting), record.sample(actions)) for group in groups)
+    cells = sum(group.drawn_cells(env) for group in groups)
+    sampled = sum(min(group.kinds(env), record.sample(actions)) for group in groups)
     snapshot = sum(cost.record_seconds for cost in costs) + (sampled + 2) * (30 + actions) * 1e-9
-    snapshot += setting.walks * drawing
+    snapshot += env.walks * drawing
     records, names = len(setup.recorded_periods), len(setup.group_names)
     usual = min(setup.periods + 1, record.usual_count(actions))
-    choices = setting.players * setup.periods
+    choices = env.players * setup.periods
     extra = (records - usual) * snapshot + record.choices * choices * 1e-7
-    extra += (record.agents or record.choices) * setting.walks * drawing * setup.periods
+    extra += (record.agents or record.choices) * env.walks * drawing * setup.periods
     extra += (records if record.exploitability else 1) * seconds_to_measure(setup)
-    extra += record.agents * (size * 2e-7 + sum(g.kinds(setting) for g in groups) * actions * 1e-9)
+    extra += record.agents * (size * 2e-7 + sum(g.kinds(env) for g in groups) * actions * 1e-9)
     return Needs(
         replicate_seconds=period * setup.periods
         + usual * snapshot

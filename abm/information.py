@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from imitari.abm.networks import NETWORKS, Network
-from imitari.abm.networks.files import carry
-from imitari.agents.files import files_of
-from imitari.agents.spec import Invalid, OneOf, Real, Spec, suggestion
+from imitari.abm.networks.from_file import carry
+from imitari.common.input_files import files_of
+from imitari.common.spec import Invalid, OneOf, Real, Spec, suggestion
 
 PLAIN_NETWORKS = ("complete", "none")
 

@@ -10,14 +10,14 @@ import mesa
 import networkx as nx
 import numpy as np
 
-from imitari.abm.live import Live, followed
+from imitari.abm.engine.live import Live, followed
+from imitari.abm.engine.simulation import Simulation
 from imitari.abm.setup import EVERYONE, Seed, Setup
-from imitari.abm.simulation import Simulation
-from imitari.abm.theory.prediction import Prediction, predict
-from imitari.agents.clock import skip_steps, skippable_steps
+from imitari.abm.theory.approximation.prediction import Prediction, predict
 from imitari.agents.learner import FIXED_POPULATION, Learner
-from imitari.agents.native.random import root_key
-from imitari.agents.spec import checked
+from imitari.common.mesa_clock import skip_steps, skippable_steps
+from imitari.common.spec import checked
+from imitari.native.random import root_key
 
 CHOICES_PER_CALL = 10**7  # between chances for Ctrl-C
 
@@ -81,7 +81,7 @@ class LearningModel(mesa.Model):
         self.setup, self.replicate = setup, replicate
         self.running: bool = True
         self.actions = setup.game.numbers()
-        self._positions = np.argsort(setup.setting.order)
+        self._positions = np.argsort(setup.environment.order)
         self._live = Live(simulation or followed(setup, int(replicate)), watched=not simulation)
         self.slot = replicate - self.simulation.replicates.start
         self.simulation.begin(self.slot)
@@ -139,8 +139,8 @@ class LearningModel(mesa.Model):
         if len(self.agents) < self._agents_made - self._agents_gone:  # taken out of the set itself
             raise NotImplementedError(FIXED_POPULATION)
         self._live.refuse_stale_plugins()
-        simulation, setting = self.simulation, self.setup.setting
-        until, stride = self.period + periods, 1 + int(CHOICES_PER_CALL / (setting.players + 10))
+        simulation, env = self.simulation, self.setup.environment
+        until, stride = self.period + periods, 1 + int(CHOICES_PER_CALL / (env.players + 10))
         while self.period < until and not simulation.control.stop:
             simulation.advance(min(until, self.period + stride))
         simulation.control.check()
@@ -180,7 +180,7 @@ class LearningModel(mesa.Model):
         return values
 
     def action_at(self, position: int) -> int:
-        return int(self.actions[self.setup.setting.order[position]])
+        return int(self.actions[self.setup.environment.order[position]])
 
     def position_of(self, action: Any) -> int:
         index = int(np.searchsorted(self.actions, action))
@@ -194,7 +194,7 @@ class LearningModel(mesa.Model):
         if group != EVERYONE:
             return self.by_action(members[group].mean_strategy())
         shares = [
-            each.mean_strategy() * (each.cohort.size / self.setup.size) for each in members.values()
+            each.mean_strategy() * (each.state.size / self.setup.size) for each in members.values()
         ]
         return self.by_action(np.sum(shares, axis=0))
 
@@ -206,16 +206,16 @@ class LearningModel(mesa.Model):
     def rule_weights(self, group: str) -> dict[str, Any]:
         """Columns with a row for each of a group's inner rules, and `weight`. Empty if it has none."""
         columns = self.setup.population[group].reported()
-        cohort = self.simulation.members[group].cohort
+        state = self.simulation.members[group].state
         if not columns:
             return {}
-        cohort.report(cohort)
-        return {**columns, "weight": cohort.reported.copy()}
+        state.report(state)
+        return {**columns, "weight": state.reported.copy()}
 
     @property
     def equilibria(self) -> np.ndarray:
         """One a row; there may be none."""
-        stage = self.simulation.world.cohorts[0].stage
+        stage = self.simulation.world.groups[0].stage
         return self.by_action(self.setup.stage_equilibria[stage].strategies)
 
     def prediction(self, periods: Any) -> Prediction:
@@ -228,24 +228,24 @@ class LearningModel(mesa.Model):
 
     @property
     def last_play(self) -> Play:
-        feedback = self.simulation.ledger.last
-        count = feedback.starts[-1]
+        outcome = self.simulation.totals.last
+        count = outcome.starts[-1]
         won = np.zeros(count, bool)
-        won[feedback.winners[feedback.winners >= 0]] = True
-        actions = self.actions[self.setup.setting.order[feedback.actions[:count]]]
-        rounds, payoffs = feedback.round_of[:count] + 1, feedback.payoffs[:count].copy()
-        return Play(feedback.players[:count].copy(), rounds, actions, payoffs, won)
+        won[outcome.winners[outcome.winners >= 0]] = True
+        actions = self.actions[self.setup.environment.order[outcome.actions[:count]]]
+        rounds, payoffs = outcome.round_of[:count] + 1, outcome.payoffs[:count].copy()
+        return Play(outcome.players[:count].copy(), rounds, actions, payoffs, won)
 
     @property
     def winning_actions(self) -> list[int]:
         """One for each round of the last period that had a winner."""
-        feedback = self.simulation.ledger.last
-        return [self.action_at(feedback.actions[seat]) for seat in feedback.winners if seat >= 0]
+        outcome = self.simulation.totals.last
+        return [self.action_at(outcome.actions[seat]) for seat in outcome.winners if seat >= 0]
 
     @property
     def saw_winner(self) -> np.ndarray:
         """By agent: whether it observed a winner in the last period."""
-        seen_in = self.simulation.ledger.seen_in
+        seen_in = self.simulation.totals.seen_in
         return np.broadcast_to((seen_in == self.period) & (seen_in > 0), self.setup.size)
 
     def trait(self, name: str) -> np.ndarray:

@@ -8,12 +8,11 @@ from pydantic import Field
 from scipy import special
 
 from imitari.abm.sizes import FixedNumber, Players, Sizes
-from imitari.agents.feedback import Feedback, player_count
-from imitari.agents.native.arrays import Floats, Ints, Longs, fill, search, span, unsigned
-from imitari.agents.native.jit import inline
-from imitari.agents.native.random import below, bits, uniform
-from imitari.agents.native.struct import Struct
-from imitari.agents.spec import Invalid, OneOf, Spec, checked
+from imitari.agents.observation.outcome import PeriodOutcome, player_count
+from imitari.common.spec import Invalid, OneOf, Spec, checked
+from imitari.native import Floats, Ints, Longs, Struct, inline
+from imitari.native.arrays import fill, search, span, unsigned
+from imitari.native.random import hash64, randint, uniform
 
 MOST_OVERFLOW = 1e-6  # the chance that Poisson rounds want more players than there are
 LARGE_POPULATION = 10**4
@@ -64,7 +63,7 @@ class Rounds(Spec):
         return min(most, population) if self.per_period == "all" else wanted
 
 
-class Seating(Struct):
+class Matching(Struct):
     population: int
     room: int  # the most players that a period can have, or the population if it is shuffled whole
     fixed: int  # the size of every round, or 0
@@ -95,42 +94,44 @@ class Seating(Struct):
 
 
 @inline
-def clear_seats(seating: Seating, feedback: Feedback) -> None:
-    players = feedback.players
-    if seating.shuffles and not len(seating.taken):
+def clear_seats(matching: Matching, outcome: PeriodOutcome) -> None:
+    players = outcome.players
+    if matching.shuffles and not len(matching.taken):
         for agent in range(len(players)):
             players[agent] = agent
-    fill(feedback.seat_of, -1)
-    fill(feedback.starts, 0)
+    fill(outcome.seat_of, -1)
+    fill(outcome.starts, 0)
 
 
 @inline
-def drawn_size(seating: Seating, random: int) -> int:
-    return seating.fixed or seating.smallest + search(seating.cumulative, uniform(random))
+def drawn_size(matching: Matching, random: int) -> int:
+    return matching.fixed or matching.smallest + search(matching.cumulative, uniform(random))
 
 
 @inline
-def size_rounds(seating: Seating, feedback: Feedback, key: int) -> None:
-    starts, key = feedback.starts, bits(key, _SIZES)
-    if seating.shared_out:
+def size_rounds(matching: Matching, outcome: PeriodOutcome, key: int) -> None:
+    starts, key = outcome.starts, hash64(key, _SIZES)
+    if matching.shared_out:
         fill(starts, 0)
-        for player in range(drawn_size(seating, bits(key, -1))):
-            starts[1 + below(bits(key, player), feedback.rounds)] += 1
-    for round in range(feedback.rounds):
-        size = starts[round + 1] if seating.shared_out else drawn_size(seating, bits(key, round))
-        starts[round + 1] = min(starts[round] + size, seating.population)
+        for player in range(drawn_size(matching, hash64(key, -1))):
+            starts[1 + randint(hash64(key, player), outcome.rounds)] += 1
+    for round in range(outcome.rounds):
+        size = (
+            starts[round + 1] if matching.shared_out else drawn_size(matching, hash64(key, round))
+        )
+        starts[round + 1] = min(starts[round] + size, matching.population)
 
 
 @inline
-def unseat(feedback: Feedback) -> None:
-    for player in span(feedback.players, 0, player_count(feedback)):
-        feedback.seat_of[unsigned(player)] = -1
+def unseat(outcome: PeriodOutcome) -> None:
+    for player in span(outcome.players, 0, player_count(outcome)):
+        outcome.seat_of[unsigned(player)] = -1
 
 
 @inline
-def vacate(seating: Seating, feedback: Feedback) -> None:
-    if seating.tracks and seating.fixed * feedback.rounds < seating.population:
-        unseat(feedback)
+def vacate(matching: Matching, outcome: PeriodOutcome) -> None:
+    if matching.tracks and matching.fixed * outcome.rounds < matching.population:
+        unseat(outcome)
 
 
 @inline
@@ -138,7 +139,7 @@ def _draw_few(taken: Longs, players: Ints, population: int, key: int) -> None:
     """Redraws those already taken. The bits stay in the cache, as a large shuffled list would not."""
     seat = tries = 0
     while seat < len(players):
-        agent = below(bits(key, tries), population)
+        agent = randint(hash64(key, tries), population)
         word = taken[unsigned(agent >> 6)]
         players[unsigned(seat)], taken[unsigned(agent >> 6)] = agent, word | (1 << (agent & 63))
         seat, tries = seat + 1 - ((word >> (agent & 63)) & 1), tries + 1
@@ -147,18 +148,18 @@ def _draw_few(taken: Longs, players: Ints, population: int, key: int) -> None:
 
 
 @inline
-def seat_players(seating: Seating, feedback: Feedback, key: int) -> None:
-    players, count, starts = feedback.players, player_count(feedback), feedback.starts
-    if seating.shuffles and len(seating.taken):
-        _draw_few(seating.taken, span(players, 0, count), seating.population, key)
-    elif seating.shuffles:
+def seat_players(matching: Matching, outcome: PeriodOutcome, key: int) -> None:
+    players, count, starts = outcome.players, player_count(outcome), outcome.starts
+    if matching.shuffles and len(matching.taken):
+        _draw_few(matching.taken, span(players, 0, count), matching.population, key)
+    elif matching.shuffles:
         for seat in range(count):
-            other = unsigned(seat + below(bits(key, seat), len(players) - seat))
+            other = unsigned(seat + randint(hash64(key, seat), len(players) - seat))
             players[seat], players[other] = players[other], players[seat]
-    if seating.tracks:
-        seat_of = feedback.seat_of
+    if matching.tracks:
+        seat_of = outcome.seat_of
         for seat in range(count):
             seat_of[unsigned(players[seat])] = seat
-    if feedback.rounds > 1 and (feedback.period == 0 or not seating.fixed):
-        for round in range(feedback.rounds):
-            fill(span(feedback.round_of, starts[round], starts[round + 1] - starts[round]), round)
+    if outcome.rounds > 1 and (outcome.period == 0 or not matching.fixed):
+        for round in range(outcome.rounds):
+            fill(span(outcome.round_of, starts[round], starts[round + 1] - starts[round]), round)

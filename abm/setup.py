@@ -13,13 +13,13 @@ import imitari.agents.rules  # noqa: F401 (registers the built-in rules)
 from imitari.abm.games import GAMES, Equilibria, Game
 from imitari.abm.information import Information
 from imitari.abm.networks.network import MOST_LINKS, Network
-from imitari.abm.record import MOST_RECORDS, Record
+from imitari.abm.recording.record import MOST_RECORDS, Record
 from imitari.abm.rounds import Rounds
 from imitari.abm.sizes import Sizes
 from imitari.abm.theory.game_theory import GameTheory
-from imitari.agents.group import MOST_AGENTS, RULES, Group
-from imitari.agents.setting import Setting
-from imitari.agents.spec import Invalid, Spec, Whole
+from imitari.agents.environment import Environment
+from imitari.agents.learning.rule import MOST_AGENTS, RULES, Rule
+from imitari.common.spec import Invalid, Spec, Whole
 
 EVERYONE = "all"  # the name of the whole population among its groups
 MOST_GROUPS = 100
@@ -38,7 +38,7 @@ def _under(*path: str) -> Iterator[None]:
 class Setup(Spec):
     game: Annotated[Game, GAMES.field] = Field(description="The game and its parameters.")
     rounds: Rounds = Field(description="How players are drawn into rounds.")
-    population: dict[str, Annotated[Group, RULES.field]] = Field(
+    population: dict[str, Annotated[Rule, RULES.field]] = Field(
         min_length=1, max_length=MOST_GROUPS, description="The groups of agents, by name."
     )
     information: Information = Field(default_factory=Information, description="Who sees whom.")
@@ -64,7 +64,7 @@ class Setup(Spec):
                     raise Invalid(f"has more links than the limit of {MOST_LINKS:,}")
         for name, group in self.population.items():
             with _under("population", name):
-                group.check(self.setting)
+                group.check(self.environment)
         with _under("record"):
             self._check_record()
         return self
@@ -108,7 +108,7 @@ class Setup(Spec):
     @property
     def slowness(self) -> list[str]:
         """Why parts of it run in Python."""
-        parts: list[Game | Group] = [self.game, *self.population.values()]
+        parts: list[Game | Rule] = [self.game, *self.population.values()]
         return list(dict.fromkeys(filter(None, (part.slowness() for part in parts))))
 
     @property
@@ -124,7 +124,7 @@ class Setup(Spec):
 
     @cached_property
     def recorded_periods(self) -> np.ndarray:
-        scheduled = self.record.schedule(self.periods, self.setting.actions)
+        scheduled = self.record.schedule(self.periods, self.environment.actions)
         ends = self.game.stage_starts[1:]  # of the games of a sequence
         return np.union1d(scheduled, ends.clip(max=self.periods)) if len(ends) else scheduled
 
@@ -143,14 +143,14 @@ class Setup(Spec):
         return self.stage_equilibria[self.games_played - 1]
 
     @cached_property
-    def setting(self) -> Setting:
+    def environment(self) -> Environment:
         rounds, information = self.rounds.count(self.size), self.information
         players, order = rounds * self.sizes.mean, self.game.order()
         everyone_meets = rounds == 1 and self.sizes.law == "fixed" and players == self.size
         complete = information.network == "complete" or (everyone_meets and information.own_round)
         seen = 1 + information.own_round * self.sizes.mean_others
         seen += self.network.mean_degree(self.size) if self.network else 0
-        setting = Setting(
+        env = Environment(
             order=order,
             numbers=self.game.numbers()[order],
             theory=GameTheory(self.game, self.sizes),
@@ -169,7 +169,7 @@ class Setup(Spec):
         first, *others = self.population.values()
         independent = self.sizes.law == "poisson" and self.rounds.matching == "strangers"
         # About one round in n + 1 has no winner, and is walked to the last action.
-        wasted = setting.actions * self.game.unique_rank**2 / (self.sizes.mean + 1)
+        wasted = env.actions * self.game.unique_rank**2 / (self.sizes.mean + 1)
         walks = self.game.unique_rank and independent and not others
         walks = walks and wasted < 20 + self.sizes.mean
-        return replace(setting, walks=bool(walks and first.needs_only_winners(setting)))
+        return replace(env, walks=bool(walks and first.needs_only_winners(env)))

@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from imitari.agents.group import MOST_AGENTS
-from imitari.agents.spec import OneOf, Real, Spec, Whole, checked, keyed_form
+from imitari.agents.learning.rule import MOST_AGENTS
+from imitari.common.spec import OneOf, Real, Spec, Whole, checked, keyed_form
 
 FixedNumber = Annotated[Whole, Field(ge=1, le=MOST_AGENTS)]
 

@@ -1,9 +1,8 @@
 """Choice rules: from attractions to probabilities (MÖW eq. 4, or logit)."""
 
-from imitari.agents.native import elementary
-from imitari.agents.native.arrays import BLOCK, Floats, fill, highest, scale, scale_into, total
-from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.vectors import Numbers, if_less, load, store
+from imitari.native import Floats, elementary, inline, routine
+from imitari.native.arrays import BLOCK, fill, highest, scale, scale_into, total
+from imitari.native.vectors import Numbers, if_less, load, store
 
 _NEVER = -1000.0  # a logarithm whose weight is exactly zero
 

@@ -6,14 +6,13 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationInfo, model_validator
 
-from imitari.agents.distributions import FromFile
-from imitari.agents.native import elementary
-from imitari.agents.native.arrays import scale, total
-from imitari.agents.native.jit import entry
-from imitari.agents.native.random import bits, uniform
-from imitari.agents.setting import Setting
-from imitari.agents.spec import Invalid, OneOf, Real, Spec, checked, keyed_form, suggestion
+from imitari.agents.environment import Environment
 from imitari.agents.traits import Draws, Trait, TraitField
+from imitari.common.distributions import FromFile
+from imitari.common.spec import Invalid, OneOf, Real, Spec, checked, keyed_form, suggestion
+from imitari.native import elementary, entry
+from imitari.native.arrays import scale, total
+from imitari.native.random import hash64, uniform
 
 NAMED_SHAPES = ("uniform", "nash")
 Listed = list[Annotated[Real, Field(ge=0, le=1e100)]]
@@ -77,53 +76,53 @@ class Initial(Spec):
         drawn = isinstance(self.shape, Dirichlet) and not self.shared
         return drawn or isinstance(self.shape, ShapeColumns)
 
-    def check(self, setting: Setting) -> None:
+    def check(self, env: Environment) -> None:
         given = self.shape.columns if isinstance(self.shape, ShapeColumns) else self.shape
-        if isinstance(given, list) and len(given) != setting.actions:
+        if isinstance(given, list) and len(given) != env.actions:
             raise Invalid(
-                f"has {len(given)} entries, and the game has {setting.actions} actions",
+                f"has {len(given)} entries, and the game has {env.actions} actions",
                 *("initial", "shape"),
             )
-        if self.shape == "nash" and setting.theory.equilibrium() is None:
+        if self.shape == "nash" and env.theory.equilibrium() is None:
             raise Invalid("this game has no equilibrium to start from", "initial", "shape")
 
-    def mean_shape(self, setting: Setting, members: np.ndarray | None = None) -> np.ndarray:
+    def mean_shape(self, env: Environment, members: np.ndarray | None = None) -> np.ndarray:
         """By position. `members` weights the agents that a file gives a row each."""
         if self.shape == "nash":
-            return np.asarray(setting.theory.equilibrium())
+            return np.asarray(env.theory.equilibrium())
         if isinstance(self.shape, list):
-            return _normalised(np.array(self.shape))[setting.order]
+            return _normalised(np.array(self.shape))[env.order]
         if isinstance(self.shape, ShapeColumns):
             weights = None if self.shape.resample else members
-            return np.average(_normalised(self.shape.rows), 0, weights)[setting.order]
-        return np.full(setting.actions, 1 / setting.actions)
+            return np.average(_normalised(self.shape.rows), 0, weights)[env.order]
+        return np.full(env.actions, 1 / env.actions)
 
-    def shapes(self, setting: Setting, draws: Draws) -> np.ndarray:
+    def shapes(self, env: Environment, draws: Draws) -> np.ndarray:
         """Shape (replicates, agents, positions); an axis along which nothing varies has length 1."""
         if isinstance(self.shape, ShapeColumns):
-            return _normalised(draws.rows(self.shape))[:, :, setting.order]
+            return _normalised(draws.rows(self.shape))[:, :, env.order]
         if not isinstance(self.shape, Dirichlet):
-            return self.mean_shape(setting).reshape(1, 1, -1)
+            return self.mean_shape(env).reshape(1, 1, -1)
         agents = 1 if self.shared else draws.size
         alpha = self.shape.dirichlet
 
         def draw(rng: np.random.Generator, rows: int) -> np.ndarray:
             if alpha != 1:
-                return rng.dirichlet(np.full(setting.actions, alpha), (rows, agents))
-            shapes = np.empty((rows * agents, setting.actions))
+                return rng.dirichlet(np.full(env.actions, alpha), (rows, agents))
+            shapes = np.empty((rows * agents, env.actions))
             _draw_flat(shapes, int(rng.integers(2**63)))
             return shapes.reshape(rows, agents, -1)
 
-        return draws.each("shape", agents * setting.actions, draw)
+        return draws.each("shape", agents * env.actions, draw)
 
 
 @entry
 def _draw_flat(shapes: np.ndarray, key: int) -> None:
     """Scaled exponentials. NumPy's draw takes longer than a short run on these shapes does."""
     for row in range(len(shapes)):
-        shape, row_key = shapes[row], bits(key, row)
+        shape, row_key = shapes[row], hash64(key, row)
         for k in range(len(shape)):
-            shape[k] = 0 - elementary.log(1 - uniform(bits(row_key, k)))
+            shape[k] = 0 - elementary.log(1 - uniform(hash64(row_key, k)))
         scale(shape, 1 / total(shape), 0.0)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import mesa
 import numpy as np
 
-from imitari.agents.sight import Seen
+from imitari.agents.observation.seen import Seen
 
 FIXED_POPULATION = "The scenario fixes the population; learners cannot be added or removed."
 _SET_AT_FIRST = {"model", "unique_id", "pos", "index", "group"}
@@ -55,7 +55,7 @@ class Learner(mesa.Agent):
 
     def learn(self, seen: Seen) -> None:
         """Called in every period, whether or not the agent played."""
-        shift = self._rule.shift(self.model.setup.setting)
+        shift = self._rule.shift(self.model.setup.environment)
         for action, payoff in zip(seen.actions, seen.payoffs, strict=True):
             self.reinforce(action, payoff + shift)
 
@@ -83,7 +83,7 @@ class Learner(mesa.Agent):
 
     @property
     def _place(self) -> int:
-        return self.index - self._members.cohort.first
+        return self.index - self._members.state.first
 
     window = _trait("window", "The similarity window W.")
     precision = _trait("precision", "The exponent of the choice rule.")
@@ -123,18 +123,18 @@ class Learner(mesa.Agent):
 
     @property
     def _seat(self) -> int:
-        return int(self.model.simulation.ledger.last.seat_of[self.index])
+        return int(self.model.simulation.totals.last.seat_of[self.index])
 
     @property
     def action(self) -> int | None:
         """What it played in the last period, or None if it sat out."""
-        position = self.model.simulation.ledger.last.actions[self._seat]
+        position = self.model.simulation.totals.last.actions[self._seat]
         return self.model.action_at(position) if self._seat >= 0 else None
 
     @property
     def payoff(self) -> float | None:
         return (
-            float(self.model.simulation.ledger.last.payoffs[self._seat])
+            float(self.model.simulation.totals.last.payoffs[self._seat])
             if self._seat >= 0
             else None
         )
@@ -142,22 +142,22 @@ class Learner(mesa.Agent):
     @property
     def last_seen(self) -> tuple[int, int] | None:
         """The last winning action that it observed, and in which period."""
-        ledger = self.model.simulation.ledger
-        at = min(self.index, len(ledger.seen) - 1)
-        period = int(ledger.seen_in[at])
-        return (self.model.action_at(ledger.seen[at]), period) if period else None
+        totals = self.model.simulation.totals
+        at = min(self.index, len(totals.seen) - 1)
+        period = int(totals.seen_in[at])
+        return (self.model.action_at(totals.seen[at]), period) if period else None
 
     @property
     def rounds_played(self) -> int:
-        return int(self.model.simulation.ledger.played[self.model.slot, self.index])
+        return int(self.model.simulation.totals.played[self.model.slot, self.index])
 
     @property
     def wins(self) -> int:
-        return int(self.model.simulation.ledger.wins[self.model.slot, self.index])
+        return int(self.model.simulation.totals.wins[self.model.slot, self.index])
 
     @property
     def earnings(self) -> float:
-        return float(self.model.simulation.ledger.earnings[self.model.slot, self.index])
+        return float(self.model.simulation.totals.earnings[self.model.slot, self.index])
 
     @property
     def node(self) -> Any:

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from imitari.agents.spec import Invalid, OneOf, Real, Registry, Spec
 from imitari.agents.window import LENGTH, Profiles
+from imitari.common.spec import Invalid, OneOf, Real, Registry, Spec
 
 MOST_CELLS = 10**8
 _NEGLIGIBLE = 1e-17
@@ -104,7 +104,7 @@ class Lopsided(Triangle):
 
 
 @SIMILARITIES.add
-class Exponential(Similarity):
+class ExponentialSimilarity(Similarity):
     """Falls by a factor of e with each window of distance."""
 
     type: Literal["exponential"] = "exponential"

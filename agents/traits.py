@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from imitari.agents.distributions import DISTRIBUTIONS, Column, Distribution, Domain, FromFile
-from imitari.agents.native.random import draw_by_replicate
-from imitari.agents.spec import Invalid, OneOf, Real, Whole, as_typed, checked, keyed_form
+from imitari.common.distributions import DISTRIBUTIONS, Column, Distribution, Domain, FromFile
+from imitari.common.spec import Invalid, OneOf, Real, Whole, as_typed, checked, keyed_form
+from imitari.native.random import draw_by_replicate
 
 Trait = float | Distribution
 

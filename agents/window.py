@@ -2,19 +2,10 @@
 
 import numpy as np
 
-from imitari.agents.native.arrays import (
-    BLOCK,
-    Floats,
-    LongRows,
-    add_scaled,
-    span,
-    total,
-    unsigned,
-)
-from imitari.agents.native.jit import inline
-from imitari.agents.native.random import below, bits, split
-from imitari.agents.native.struct import EMPTY, Struct
-from imitari.agents.native.vectors import if_less, load, magnitude, rising, store
+from imitari.native import EMPTY, Floats, LongRows, Struct, inline
+from imitari.native.arrays import BLOCK, add_scaled, span, total, unsigned
+from imitari.native.random import hash64, randint, split
+from imitari.native.vectors import if_less, load, magnitude, rising, store
 
 SHORT_ROW = 4 * BLOCK
 START, NEAREST, LENGTH = range(3)  # columns of `Profiles.spans`
@@ -86,7 +77,7 @@ def add_window(
 def try_near(action: int, window: int, random: int) -> int:
     """A draw from the whole triangle, as the difference of two uniform integers."""
     up, rest = split(random, window)
-    return action + up - below(rest, window)
+    return action + up - randint(rest, window)
 
 
 @inline
@@ -99,9 +90,9 @@ def draw_near(action: int, window: int, actions: int, random: int) -> int:
                 return drawn
         else:
             drawn, rest = split(random, actions)
-            if below(rest, window) >= abs(drawn - action):
+            if randint(rest, window) >= abs(drawn - action):
                 return drawn
-        random = bits(random, 0)
+        random = hash64(random, 0)
 
 
 @inline

@@ -11,11 +11,11 @@ import sys
 import numpy as np
 from scipy import special
 
-from imitari.estimation.fitting import estimate
-from imitari.estimation.model import model_for
-from imitari.estimation.ratios import statistic, under_the_null
-from imitari.estimation.recovery import setups_of
-from imitari.estimation.simulating import experiments
+from imitari.estimation.fitting.estimate import estimate
+from imitari.estimation.fitting.specification import model_for
+from imitari.estimation.inference.ratios import statistic, under_the_null
+from imitari.estimation.inference.recovery import setups_of
+from imitari.estimation.inference.simulating import experiments
 from imitari.scenarios import load_scenario
 
 NULL = {"population.subjects": {"size": 24, "rule": "diverse_worldly_lbriae"}}

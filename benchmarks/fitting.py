@@ -15,9 +15,9 @@ from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from imitari.estimation import fit
-from imitari.estimation.history import History
-from imitari.estimation.recovery import setups_of
-from imitari.estimation.simulating import experiments
+from imitari.estimation.inference.recovery import setups_of
+from imitari.estimation.inference.simulating import experiments
+from imitari.estimation.likelihood.history import History
 from imitari.scenarios import load_scenario
 
 WINDOWS = (500, 2500)

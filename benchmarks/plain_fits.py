@@ -61,7 +61,7 @@ def as_sessions(histories: list) -> list:
     """For `rule_learning_likelihood`, from histories of one session each."""
     sessions = []
     for each in histories:
-        counts, theory = each.shares.toarray() * each.players[:, None], each.setting.theory
+        counts, theory = each.shares.toarray() * each.players[:, None], each.environment.theory
         games = zip(theory.matrices(), theory.nash_beliefs(), strict=True)
         sessions.append([(*game, counts[each.stages == i]) for i, game in enumerate(games)])
     return sessions

@@ -65,11 +65,11 @@ def dense_cells(scenario: dict) -> float:
     size, actions, cells = sum(group["size"] for group in groups), scenario["game"]["actions"], 0
     complete = scenario["information"]["network"] == "complete"
     for group in groups:
-        lessons = 1.0
+        reinforcements = 1.0
         if "per_period" in rounds and complete and group["rule"] == "gci":
-            lessons = size / rounds["players"]
+            reinforcements = size / rounds["players"]
         width = group["window"] if isinstance(group["window"], int) else actions / 8
-        each = lessons * 2 * width + actions * ("noise" in group or "per_period" in rounds)
+        each = reinforcements * 2 * width + actions * ("noise" in group or "per_period" in rounds)
         cells += group["size"] * each * (10 if any("precision" in g for g in groups) else 1)
     return cells * scenario["periods"]
 

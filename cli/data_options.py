@@ -89,9 +89,9 @@ def _layout(
 ) -> "Layout":
     from pydantic import ValidationError
 
-    from imitari.agents.spec import Invalid
+    from imitari.common.spec import Invalid
     from imitari.estimation.reading import Layout
-    from imitari.scenarios.errors import first_problem
+    from imitari.scenarios.error_messages import first_problem
 
     def pairs(entries: list[str], option: str, example: str) -> dict[str, Any]:
         found = {}

@@ -11,13 +11,13 @@ from typing import Annotated
 
 import typer
 
-from imitari.cli import results, running, scenarios
-from imitari.cli.app import app as serve_app
-from imitari.cli.describe import describe
-from imitari.cli.fit import fit
-from imitari.cli.studying import race, recover
+from imitari.cli.commands import report, run, scenarios
+from imitari.cli.commands.app import app as serve_app
+from imitari.cli.commands.describe import describe
+from imitari.cli.commands.fit import fit
+from imitari.cli.commands.race import race, recover
+from imitari.cli.commands.theory import theory
 from imitari.cli.terminal import Notices, complain, print_in_any_encoding
-from imitari.cli.theory import theory
 
 app = typer.Typer(
     help="Simulate how people learn in games. Try: imitari run three_rules",
@@ -26,13 +26,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    running.run,
-    running.check,
+    run.run,
+    run.check,
     serve_app,
     scenarios.scenarios,
     scenarios.schema,
-    results.report,
-    results.export,
+    report.report,
+    report.export,
     describe,
     fit,
     race,
@@ -64,7 +64,7 @@ def _leave_compiling_threads() -> None:
             thread.join(0.5)
             if thread.is_alive():
                 sys.stdout.flush()
-                os._exit(running.INTERRUPTED)
+                os._exit(run.INTERRUPTED)
 
 
 def main() -> None:
@@ -75,7 +75,7 @@ def main() -> None:
     try:
         app()
     except SystemExit as ending:
-        if ending.code == running.INTERRUPTED:
+        if ending.code == run.INTERRUPTED:
             _leave_compiling_threads()
         raise
     except OSError as error:
@@ -88,7 +88,7 @@ def main() -> None:
         complain("The machine ran out of memory.")
         sys.exit(1)
     except Exception as error:
-        from imitari.agents.spec import UserError
+        from imitari.common.spec import UserError
 
         if not isinstance(error, UserError):
             raise

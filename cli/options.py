@@ -26,14 +26,14 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 def expanded(path: Path | None) -> Path | None:
     """The callback of path options: a shell leaves the ~ in --out=~/x as it is."""
-    from imitari.agents.files import at_home
+    from imitari.common.input_files import at_home
 
     return path and at_home(path)
 
 
 def _load_plugins(files: list[Path] | None) -> list[Path]:
     for file in files or ():
-        from imitari.agents.plugins.sharing import load_plugin
+        from imitari.common.plugins.sharing import load_plugin
 
         load_plugin(file)
     return files or []  # before 0.19, typer fails on None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from imitari.agents.spec import Spec
 from imitari.agents.traits import TraitField
+from imitari.common.spec import Spec
 from imitari.scenarios import json_schema
 
 PAGE = Path(__file__).with_name("scenarios.md")

@@ -1,11 +1,11 @@
 """Reading choice data and fitting rules to it."""
 
-from imitari.estimation.fitting import fit
-from imitari.estimation.history import FitError
-from imitari.estimation.individual import individual_windows
-from imitari.estimation.racing import race
-from imitari.estimation.ratios import ratio_tests
-from imitari.estimation.recovery import recover
-from imitari.estimation.result import Fit
+from imitari.estimation.fitting.estimate import fit
+from imitari.estimation.fitting.individual import individual_windows
+from imitari.estimation.fitting.result import Fit
+from imitari.estimation.inference.racing import race
+from imitari.estimation.inference.ratios import ratio_tests
+from imitari.estimation.inference.recovery import recover
+from imitari.estimation.likelihood.history import FitError
 
 __all__ = ["Fit", "FitError", "fit", "individual_windows", "race", "ratio_tests", "recover"]

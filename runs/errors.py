@@ -1,6 +1,6 @@
 """What can go wrong around a run, once its scenario is valid."""
 
-from imitari.agents.spec import UserError
+from imitari.common.spec import UserError
 
 
 class RunError(UserError, RuntimeError):

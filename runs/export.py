@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from imitari.agents.files import at_home
+from imitari.common.input_files import at_home
 from imitari.runs.errors import ResultsError
-from imitari.runs.files import replacing
 from imitari.runs.results import Results
+from imitari.runs.storage.filesystem import replacing
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"

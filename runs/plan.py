@@ -17,9 +17,9 @@ import pyarrow as pa
 
 from imitari.abm.cost import Needs, needs_of
 from imitari.abm.setup import Setup
-from imitari.abm.theory.prediction import Prediction, predict
-from imitari.agents.native.calls import Control
-from imitari.agents.plugins.sharing import packed
+from imitari.abm.theory.approximation.prediction import Prediction, predict
+from imitari.common.plugins.sharing import packed
+from imitari.native import Control
 from imitari.scenarios import Scenario
 from imitari.scenarios.yaml_text import write_yaml
 
@@ -58,8 +58,8 @@ class Footprint:
         self.table_bytes += points * (count * needs.output_bytes + needs.strategy_bytes)
         rows = len(setup.recorded_periods) * len(setup.group_names)
         each: float = 20 * rows + 10 * record.agents * setup.size
-        each += 4 * record.choices * setup.setting.players * setup.periods
-        self.disk_bytes += points * (count * each + rows * (10 * setup.setting.actions + 70))
+        each += 4 * record.choices * setup.environment.players * setup.periods
+        self.disk_bytes += points * (count * each + rows * (10 * setup.environment.actions + 70))
 
 
 def glance(scenario: Scenario) -> Footprint:

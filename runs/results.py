@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
-from imitari.agents.files import at_home
+from imitari.common.input_files import at_home
 from imitari.runs import studies
-from imitari.runs.claim import lost
 from imitari.runs.errors import IncompleteResults, ResultsError
-from imitari.runs.manifest import Manifest, read_manifest
-from imitari.runs.storage import gathered_files, part_files
-from imitari.runs.tables import NAMES, Tables
+from imitari.runs.storage.destinations import gathered_files, part_files
+from imitari.runs.storage.locking import lost
+from imitari.runs.storage.manifest import Manifest, read_manifest
+from imitari.runs.tables.building import NAMES, Tables
 from imitari.scenarios import Scenario, load_scenario
 
 _ON_REQUEST = ("agents", "choices")

@@ -8,16 +8,16 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from imitari.agents.files import at_home
-from imitari.runs.claim import claimed, resumed
-from imitari.runs.crews import hired
-from imitari.runs.dispatch import dispatched
+from imitari.common.input_files import at_home
 from imitari.runs.errors import IncompleteResults, RunError
+from imitari.runs.execution.dispatch import dispatched
+from imitari.runs.execution.executors import open_executors
+from imitari.runs.execution.resources import refuse_if_too_large, usable_workers
+from imitari.runs.execution.retry import Retry
 from imitari.runs.plan import Plan, glance
-from imitari.runs.resources import refuse_if_too_large, usable_workers
 from imitari.runs.results import Results
-from imitari.runs.retry import Retry
-from imitari.runs.storage import Folder, Memory
+from imitari.runs.storage.destinations import Folder, Memory
+from imitari.runs.storage.locking import claimed, resumed
 from imitari.scenarios import Scenario, load_scenario
 from imitari.scenarios.loading import Overrides, Source
 
@@ -53,7 +53,7 @@ def run(
     workers = usable_workers(plan, workers, in_memory=not folder)
     with ExitStack() as stack:
         # First, so that a cluster that cannot be reached costs no earlier results.
-        crews = stack.enter_context(hired(plan, workers, scheduler))
+        executors = stack.enter_context(open_executors(plan, workers, scheduler))
         store = (
             Memory(plan)
             if folder is None
@@ -62,7 +62,7 @@ def run(
         work, first = store.plan, store.progress.tasks
         if started:
             started(work, workers, work.share_before(first))
-        tasks = dispatched(work, first, crews, progress or (lambda share: None))
+        tasks = dispatched(work, first, executors, progress or (lambda share: None))
         for done in stack.enter_context(closing(tasks)):
             store.add(store.progress.take(work, done) if done else {})
         tables = store.finish()

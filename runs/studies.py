@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from imitari.abm.recorder import METRICS
-from imitari.agents.spec import suggestion
+from imitari.abm.recording.recorder import METRICS
+from imitari.common.spec import suggestion
 from imitari.runs.errors import ResultsError
 from imitari.runs.statistics import half_width
 from imitari.scenarios.scenario import TWIN

@@ -1,8 +1,8 @@
 """The YAML schema, loading, sweep designs and the bundled scenarios."""
 
-from imitari.agents.plugins.sharing import load_plugin
+from imitari.common.plugins.sharing import load_plugin
 from imitari.scenarios.bundle import bundled_scenarios
-from imitari.scenarios.errors import ScenarioError
+from imitari.scenarios.error_messages import ScenarioError
 from imitari.scenarios.loading import load_scenario, parse_scenario
 from imitari.scenarios.scenario import Scenario, json_schema
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from imitari.agents.spec import suggestion
-from imitari.scenarios.errors import ScenarioError
+from imitari.common.spec import suggestion
+from imitari.scenarios.error_messages import ScenarioError
 from imitari.scenarios.yaml_text import read_yaml
 
 

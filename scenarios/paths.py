@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from imitari.abm.information import is_graph
-from imitari.abm.networks.files import carry
-from imitari.agents.files import Files
-from imitari.agents.spec import Invalid, suggestion
+from imitari.abm.networks.from_file import carry
+from imitari.common.input_files import Files
+from imitari.common.spec import Invalid, suggestion
 from imitari.scenarios.yaml_text import MOST_DEPTH, MOST_VALUES, TOO_DEEP
 
 EVERY = "*"

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from imitari.abm.games.custom import game
-from imitari.agents.plugins.definition import PluginError
-from imitari.agents.plugins.rule import rule
-from imitari.agents.plugins.sharing import load_plugin
-from imitari.agents.plugins.similarity import similarity
-from imitari.agents.sight import Seen
+from imitari.agents.observation.seen import Seen
+from imitari.agents.plugins.custom_similarity import similarity
+from imitari.agents.plugins.rule_decorator import rule
+from imitari.common.plugins.definition import PluginError
+from imitari.common.plugins.sharing import load_plugin
 
 if TYPE_CHECKING:
     from imitari.agents.learner import Learner

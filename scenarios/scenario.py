@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import Field, ValidationError
 
-from imitari.abm.description import describe
+from imitari.abm.in_words import describe
 from imitari.abm.setup import Setup
-from imitari.agents.files import Files
-from imitari.agents.plugins.definition import DEFINITIONS, Definition
-from imitari.agents.plugins.sharing import load_installed_plugins
-from imitari.agents.spec import Invalid, Spec
+from imitari.common.input_files import Files
+from imitari.common.plugins.definition import DEFINITIONS, Definition
+from imitari.common.plugins.sharing import load_installed_plugins
+from imitari.common.spec import Invalid, Spec
 from imitari.scenarios.defaults import Defaults, entries_for, filled, left_out, outline
-from imitari.scenarios.errors import Origin, ScenarioError, dotted, first_problem
+from imitari.scenarios.error_messages import Origin, ScenarioError, dotted, first_problem
 from imitari.scenarios.paths import value_at, with_value
 from imitari.scenarios.sweep import LABEL, Sweep
 from imitari.scenarios.yaml_text import write_yaml

@@ -14,7 +14,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 from ruamel.yaml.scanner import Scanner
 from ruamel.yaml.tokens import ScalarToken
 
-from imitari.scenarios.errors import KeyPath, ScenarioError, dotted
+from imitari.scenarios.error_messages import KeyPath, ScenarioError, dotted
 
 MOST_CHARACTERS = 32 * 2**20
 MOST_OTHER_CHARACTERS = 4 * 2**20  # outside long lists of numbers

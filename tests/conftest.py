@@ -3,11 +3,11 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from imitari.abm.engine.precompile import prepare
 from imitari.abm.games import GAMES
-from imitari.abm.kernels import prepare
-from imitari.agents.group import RULES
-from imitari.agents.plugins.definition import DEFINITIONS
+from imitari.agents.learning.rule import RULES
 from imitari.agents.similarity import SIMILARITIES
+from imitari.common.plugins.definition import DEFINITIONS
 
 settings.register_profile(
     "seeded",

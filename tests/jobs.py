@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from imitari.runs import plan, storage
+from imitari.runs import plan
+from imitari.runs.storage import destinations
 
 SMALL = {
     "game": {"type": "lupi", "actions": 6},
@@ -35,7 +36,7 @@ def fine_grained(monkeypatch):
     """Many tasks, each saved as it ends, so that a small job takes the paths of a large one."""
     monkeypatch.setattr(plan, "TASK_SECONDS", 1.0)
     monkeypatch.setattr(plan, "_parts", lambda setup, *_: 1 + setup.replicates // 10)
-    monkeypatch.setattr(storage, "BATCH_SECONDS", 0)
+    monkeypatch.setattr(destinations, "BATCH_SECONDS", 0)
 
 
 def assert_same(results, expected, notes=True):

@@ -8,12 +8,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from imitari.visualization.figures import *  # noqa: F403
+    from imitari.visualization.api import *  # noqa: F403
 
 
 def __getattr__(name: str) -> Any:
     if name.startswith(("plot_", "write_", "save_")) or name in ("NothingToDraw", "__all__"):
-        return getattr(import_module("imitari.visualization.figures"), name)
+        return getattr(import_module("imitari.visualization.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -9,12 +9,12 @@ from imitari.abm.games.contest import Contest, Stakes, Top, pay
 from imitari.abm.games.game import GAMES, Equilibria, round_actions
 from imitari.abm.games.opponents import Opponents, all_are, wins_tie
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import fill
-from imitari.agents.native.calls import Call, Control, Method, bind
-from imitari.agents.native.random import below, bits
-from imitari.agents.quote import Quote
-from imitari.agents.spec import as_typed
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.common.spec import as_typed
+from imitari.native import Call, Control, Method, bind
+from imitari.native.arrays import fill
+from imitari.native.random import hash64, randint
 
 LISTED = 41  # of a continuum of equilibria
 _ROUNDING = 1e-9
@@ -37,10 +37,10 @@ class AllPay(Contest):
             f"{as_typed(self.prize)}, and all pay their bids."
         )
 
-    def referee(self, feedback: Feedback, control: Control) -> Call:
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         return bind(settle, Stakes(prize=self.prize))
 
-    def valuer(self, sizes: Sizes) -> tuple[Call, str]:
+    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
         return bind(expected_payoffs, Stakes(prize=self.prize, opponents=Opponents(sizes))), ""
 
     def formula_seconds(self, sizes: Sizes) -> float:
@@ -51,42 +51,42 @@ class AllPay(Contest):
 
 
 @Method
-def settle(stakes: Stakes, feedback: Feedback, round: int) -> int:
-    (start, bids), highest, tied = round_actions(feedback, round), 0, 0
+def settle(stakes: Stakes, outcome: PeriodOutcome, round: int) -> int:
+    (start, bids), highest, tied = round_actions(outcome, round), 0, 0
     for bid in bids:
         highest = max(highest, bid)
     for bid in bids:
         tied += bid == highest
-    skipped, winner = below(bits(feedback.game_key, round), tied), 0
+    skipped, winner = randint(hash64(outcome.game_key, round), tied), 0
     for bid in bids:
         skipped -= bid == highest
         winner += skipped >= 0
-    return pay(feedback, start, bids, winner, stakes.prize)
+    return pay(outcome, start, bids, winner, stakes.prize)
 
 
 @Method
-def expected_payoffs(stakes: Stakes, quote: Quote) -> int:
+def expected_payoffs(stakes: Stakes, query: PayoffQuery) -> int:
     beaten = 0.0
-    for bid in range(quote.span):
-        quote.payoffs[bid] = (
-            stakes.prize * wins_tie(stakes.opponents, beaten, quote.strategy[bid]) - bid
+    for bid in range(query.span):
+        query.payoffs[bid] = (
+            stakes.prize * wins_tie(stakes.opponents, beaten, query.strategy[bid]) - bid
         )
-        beaten += quote.strategy[bid]
+        beaten += query.strategy[bid]
     return 1
 
 
 @Method
-def fill_from_top(stakes: Stakes, quote: Quote) -> int:
+def fill_from_top(stakes: Stakes, query: PayoffQuery) -> int:
     """Gives each bid the probability at which it earns `work[0]`, or none if it earns no more.
 
     Returns 1 if probability is left over, -1 if it runs out too soon, and 0 in equilibrium.
     """
     opponents, level, left = stakes.opponents, stakes.work[0], 1.0
-    fill(quote.strategy, 0.0)
-    for bid in range(quote.span - 1, -1, -1):
+    fill(query.strategy, 0.0)
+    for bid in range(query.span - 1, -1, -1):
         needed = (level + bid) / stakes.prize
         if wins_tie(opponents, 0.0, left) > needed + _ROUNDING:
-            quote.strategy[bid] = left
+            query.strategy[bid] = left
             return -1
         if all_are(opponents, left) > needed:
             low, high = 0.0, left
@@ -94,7 +94,7 @@ def fill_from_top(stakes: Stakes, quote: Quote) -> int:
                 share = (low + high) / 2
                 enough = wins_tie(opponents, left - share, share) <= needed
                 low, high = (low, share) if enough else (share, high)
-            quote.strategy[bid], left = high, left - high
+            query.strategy[bid], left = high, left - high
     return left > _ROUNDING
 
 
@@ -102,11 +102,11 @@ def fill_from_top(stakes: Stakes, quote: Quote) -> int:
 def _equilibria(game: AllPay, sizes: Sizes) -> Equilibria:
     """Bisects on the equilibrium payoff, from both sides, as a whole range of payoffs may serve."""
     stakes = Stakes(prize=game.prize, opponents=Opponents(sizes), work=np.zeros(1))
-    fill_at, quote = bind(fill_from_top, stakes), Quote(game.top + 1)
+    fill_at, query = bind(fill_from_top, stakes), PayoffQuery(game.top + 1)
 
     def excess(level: float) -> int:
         stakes.work[0] = level
-        return fill_at(quote)
+        return fill_at(query)
 
     def edge(limit: int) -> float:
         """The highest payoff whose excess is below the limit, or else the lowest possible."""
@@ -118,7 +118,7 @@ def _equilibria(game: AllPay, sizes: Sizes) -> Equilibria:
 
     def strategy_at(level: float) -> np.ndarray:
         excess(level)
-        return quote.strategy / quote.strategy.sum()
+        return query.strategy / query.strategy.sum()
 
     low, high = edge(0), edge(1)
     if high - low <= 1e-4:

@@ -8,13 +8,11 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Ints, unsigned
-from imitari.agents.native.calls import Call, Control, Method, bind
-from imitari.agents.native.jit import inline
-from imitari.agents.native.random import below, bits
-from imitari.agents.native.struct import Struct
-from imitari.agents.spec import Invalid, Real, as_typed
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.common.spec import Invalid, Real, as_typed
+from imitari.native import Call, Control, Ints, Method, Struct, bind, inline
+from imitari.native.arrays import unsigned
+from imitari.native.random import hash64, randint
 
 # Distances that differ by less than this, relative to the numbers behind them, are an exact tie
 # that rounding has disturbed.
@@ -76,12 +74,12 @@ class BeautyContest(Game):
     def numbers(self) -> np.ndarray:
         return np.arange(1, self.actions + 1)
 
-    def referee(self, feedback: Feedback, control: Control) -> Call:
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         counts = np.zeros(self.actions, np.int32)
         median = self.statistic == "median"
         return bind(
             settle,
-            Contest(factor=self.factor, constant=self.constant, median=median, counts=counts),
+            Target(factor=self.factor, constant=self.constant, median=median, counts=counts),
         )
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
@@ -121,7 +119,7 @@ class BeautyContest(Game):
         return Equilibria(strategies, "" if alone else note, complete=bool(alone))
 
 
-class Contest(Struct):
+class Target(Struct):
     factor: float
     constant: float
     median: bool
@@ -146,27 +144,25 @@ def _median(actions: Ints, counts: Ints) -> float:
 
 
 @Method
-def settle(contest: Contest, feedback: Feedback, round: int) -> int:
-    start, actions = round_actions(feedback, round)
+def settle(rule: Target, outcome: PeriodOutcome, round: int) -> int:
+    start, actions = round_actions(outcome, round)
     if len(actions) == 0:
         return -1
-    if contest.median:
-        statistic = _median(actions, contest.counts) + 1
+    if rule.median:
+        statistic = _median(actions, rule.counts) + 1
     else:
         summed = 0
         for action in actions:
             summed += action + 1
         statistic = summed / len(actions)
-    target = contest.factor * statistic + contest.constant - 1
-    slack = ROUNDING * (
-        abs(contest.factor) * statistic + abs(contest.constant) + len(contest.counts)
-    )
+    target = rule.factor * statistic + rule.constant - 1
+    slack = ROUNDING * (abs(rule.factor) * statistic + abs(rule.constant) + len(rule.counts))
     closest, tied = np.inf, 0
     for action in actions:
         closest = min(closest, abs(action - target))
     for action in actions:
         tied += abs(action - target) <= closest + slack
-    skipped, seat = below(bits(feedback.game_key, round), tied), 0
+    skipped, seat = randint(hash64(outcome.game_key, round), tied), 0
     for action in actions:
         skipped -= abs(action - target) <= closest + slack
         seat += skipped >= 0

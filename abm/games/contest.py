@@ -8,11 +8,9 @@ from pydantic import Field
 from imitari.abm.games.game import Game
 from imitari.abm.games.opponents import Opponents
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Floats, Ints
-from imitari.agents.native.jit import inline
-from imitari.agents.native.struct import Struct
-from imitari.agents.spec import Real, Whole
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.common.spec import Real, Whole
+from imitari.native import Floats, Ints, Struct, inline
 
 Top = Annotated[
     Whole, Field(ge=1, le=10**5, description="Players choose 0 to this.", examples=[80])
@@ -43,7 +41,7 @@ class Stakes(Struct):
 
 
 @inline
-def pay(feedback: Feedback, start: int, efforts: Ints, winner: int, prize: float) -> int:
+def pay(outcome: PeriodOutcome, start: int, efforts: Ints, winner: int, prize: float) -> int:
     for i in range(len(efforts)):
-        feedback.payoffs[start + i] = (prize if i == winner else 0.0) - efforts[i]
+        outcome.payoffs[start + i] = (prize if i == winner else 0.0) - efforts[i]
     return 0

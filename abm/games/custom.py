@@ -11,14 +11,13 @@ from pydantic import model_validator
 
 from imitari.abm.games.game import GAMES, MOST_ACTIONS, ActionCount, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Floats, Longs, span
-from imitari.agents.native.calls import Call, Control, Method, bind, invoke
-from imitari.agents.native.random import bits
-from imitari.agents.native.struct import Struct
-from imitari.agents.plugins.compiling import UserFunction
-from imitari.agents.plugins.definition import Definition
-from imitari.agents.plugins.dice import Dice
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.common.plugins.compiling import UserFunction
+from imitari.common.plugins.definition import Definition
+from imitari.common.plugins.keyed_rng import KeyedRng
+from imitari.native import Call, Control, Floats, Longs, Method, Struct, bind, invoke
+from imitari.native.arrays import span
+from imitari.native.random import hash64
 
 ROUNDING = 1e-12  # of the declared range, by which a payoff may overshoot it
 
@@ -109,15 +108,15 @@ class CustomGame(Game):
             raise self.definition.error("needs an equilibrium with a probability for each action")
         return Equilibria(strategies, "The equilibrium is the one that the game declares.")
 
-    def referee(self, feedback: Feedback, control: Control) -> Call:
-        function, (low, high), dice = self.function, self._range, Dice()
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
+        function, (low, high), rng = self.function, self._range, KeyedRng()
         values = {name: getattr(self, name) for name in function.kinds}
         slack = ROUNDING * max(abs(low), abs(high))
-        actions = np.zeros(len(feedback.players), np.int64)
-        payoffs, method = feedback.payoffs, function.compiled().method
+        actions = np.zeros(len(outcome.players), np.int64)
+        payoffs, method = outcome.payoffs, function.compiled().method
 
         def in_python(start: int, count: int) -> int:
-            result = function.call((actions[:count].copy(),), values, dice)
+            result = function.call((actions[:count].copy(),), values, rng)
             with self.definition.blamed():
                 earned = np.asarray(result, float)
             if (
@@ -137,8 +136,8 @@ class CustomGame(Game):
             payoffs[start : start + count] = earned.clip(low, high)
             return 0
 
-        table = Table(
-            numbers=self.numbers(), actions=actions, dice=dice, low=low, high=high, slack=slack
+        table = UserPayoffs(
+            numbers=self.numbers(), actions=actions, rng=rng, low=low, high=high, slack=slack
         )
         table.update(python=control.python_call(in_python, 2), compiles=bool(method))
         if method:
@@ -149,11 +148,11 @@ class CustomGame(Game):
         return bind(settle, table)
 
 
-class Table(Struct):
+class UserPayoffs(Struct):
     numbers: Longs
     actions: Longs  # of the round in hand, as numbers
     parameters: Floats
-    dice: Dice
+    rng: KeyedRng
     low: float
     high: float
     slack: float
@@ -163,23 +162,23 @@ class Table(Struct):
 
 
 @Method
-def settle(table: Table, feedback: Feedback, round: int) -> int:
-    start, positions = round_actions(feedback, round)
+def settle(table: UserPayoffs, outcome: PeriodOutcome, round: int) -> int:
+    start, positions = round_actions(outcome, round)
     # What fails when compiled is done again in Python, which can say what went wrong and where.
     for in_python in range(1 - table.compiles, 2 if len(positions) else 0):
         for i in range(len(positions)):
             table.actions[i] = table.numbers[positions[i]]
-        table.dice.key = bits(feedback.game_key, round)
+        table.rng.key = hash64(outcome.game_key, round)
         if in_python:
             invoke(table.python, start, len(positions))
-        elif invoke(table.compiled, feedback, start, len(positions)) == 0:
+        elif invoke(table.compiled, outcome, start, len(positions)) == 0:
             break
     return 0
 
 
 def _game_kernel(function: Any, arguments: Any) -> Any:
-    def pay(table: Table, feedback: Feedback, start: int, count: int) -> int:
-        given = (span(table.actions, 0, count),) + arguments(table.parameters, table.dice)  # noqa: RUF005
+    def pay(table: UserPayoffs, outcome: PeriodOutcome, start: int, count: int) -> int:
+        given = (span(table.actions, 0, count),) + arguments(table.parameters, table.rng)  # noqa: RUF005
         try:
             earned = function(*given)
         except Exception:
@@ -190,7 +189,7 @@ def _game_kernel(function: Any, arguments: Any) -> Any:
             payoff = earned[i] * 1.0
             if not table.low - table.slack <= payoff <= table.high + table.slack:
                 return -1
-            feedback.payoffs[start + i] = min(max(payoff, table.low), table.high)
+            outcome.payoffs[start + i] = min(max(payoff, table.low), table.high)
         return 0
 
     return pay

@@ -7,11 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Ints, span, unsigned
-from imitari.agents.native.calls import Call, Control
-from imitari.agents.native.jit import inline
-from imitari.agents.spec import Registry, Spec, Whole
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.common.spec import Registry, Spec, Whole
+from imitari.native import Call, Control, Ints, inline
+from imitari.native.arrays import span, unsigned
 
 MOST_ACTIONS = 10**7
 
@@ -91,7 +90,7 @@ class Game(Spec):
         """Why it runs in Python, if it does."""
         return ""
 
-    def referee(self, feedback: Feedback, control: Control) -> Call:
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         """A kernel of (feedback, round).
 
         If the winner takes all it returns the winner's seat, or -1. Otherwise it sets the payoffs.
@@ -108,19 +107,19 @@ class Game(Spec):
         count, note = len(self.numbers()), "Every strategy is an equilibrium here."
         return Equilibria(np.full((1, count), 1 / count), note, everything=True)
 
-    def valuer(self, sizes: Sizes) -> tuple[Call, str] | None:
-        """A kernel that answers a `Quote`, and a note if it is not exact. None means: simulate.
+    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str] | None:
+        """A kernel that answers a `PayoffQuery`, and a note if it is not exact. None means: simulate.
 
         The kernel returns 1 if payoffs past the span are negligible.
         """
         return None
 
-    def rough_valuer(self, sizes: Sizes) -> tuple[Call, str] | None:
-        """As `valuer`, where five digits will do and it is asked once for every run."""
-        return self.valuer(sizes)
+    def rough_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str] | None:
+        """As `expected_payoff_kernel`, where five digits will do and it is asked once for every run."""
+        return self.expected_payoff_kernel(sizes)
 
     def formula_seconds(self, sizes: Sizes) -> float | None:
-        """About how long `valuer`'s kernel takes. None if there is none."""
+        """About how long `expected_payoff_kernel`'s kernel takes. None if there is none."""
         return None
 
 
@@ -128,7 +127,7 @@ GAMES: Registry[Game] = Registry("game", key="type")
 
 
 @inline
-def round_actions(feedback: Feedback, round: int) -> tuple[int, Ints]:
+def round_actions(outcome: PeriodOutcome, round: int) -> tuple[int, Ints]:
     """A round's first seat, and its actions."""
-    start = feedback.starts[unsigned(round)]
-    return start, span(feedback.actions, start, feedback.starts[unsigned(round + 1)] - start)
+    start = outcome.starts[unsigned(round)]
+    return start, span(outcome.actions, start, outcome.starts[unsigned(round + 1)] - start)

@@ -8,11 +8,10 @@ from pydantic import Field, model_validator
 from imitari.abm.games import lupi_theory
 from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Ints, apart, signed, unsigned
-from imitari.agents.native.calls import Call, Control, Method, bind
-from imitari.agents.native.struct import Struct
-from imitari.agents.spec import Invalid, Whole
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.common.spec import Invalid, Whole
+from imitari.native import Call, Control, Ints, Method, Struct, bind
+from imitari.native.arrays import apart, signed, unsigned
 
 
 class UniqueNumberGame(Game):
@@ -25,9 +24,10 @@ class UniqueNumberGame(Game):
     def numbers(self) -> np.ndarray:
         return np.arange(1, self.actions + 1)
 
-    def referee(self, feedback: Feedback, control: Control) -> Call:
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         return bind(
-            settle, Tally(rank=self.unique_rank, counts=apart(np.zeros(self.actions, np.int32)))
+            settle,
+            UniqueCounts(rank=self.unique_rank, counts=apart(np.zeros(self.actions, np.int32))),
         )
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
@@ -35,11 +35,11 @@ class UniqueNumberGame(Game):
             return self.every_strategy()
         return lupi_theory.equilibrium(self.actions, sizes)
 
-    def valuer(self, sizes: Sizes) -> tuple[Call, str]:
-        return lupi_theory.valuer(self.unique_rank, sizes)
+    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
+        return lupi_theory.expected_payoff_kernel(self.unique_rank, sizes)
 
-    def rough_valuer(self, sizes: Sizes) -> tuple[Call, str]:
-        return lupi_theory.valuer(self.unique_rank, sizes, rough=True)
+    def rough_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
+        return lupi_theory.expected_payoff_kernel(self.unique_rank, sizes, rough=True)
 
     def formula_seconds(self, sizes: Sizes) -> float:
         return self.actions * (3e-9 if sizes.law == "poisson" else 1e-7)
@@ -99,7 +99,7 @@ class Cupi(UniqueNumberGame):
         return np.argsort(2 * np.abs(offsets) - (offsets > 0))
 
 
-class Tally(Struct):
+class UniqueCounts(Struct):
     rank: int
     counts: Ints  # zero between rounds
 
@@ -111,8 +111,8 @@ _LOW_NUMBERS = 2**_MASK_BITS - 1  # in a kernel the power would overflow
 
 
 @Method
-def settle(tally: Tally, feedback: Feedback, round: int) -> int:
-    start, actions = round_actions(feedback, round)
+def settle(tally: UniqueCounts, outcome: PeriodOutcome, round: int) -> int:
+    start, actions = round_actions(outcome, round)
     if len(actions) <= 4 * _MASK_BITS:
         # A small round is nearly always won by a low number, and those fit in one word.
         once = twice = 0

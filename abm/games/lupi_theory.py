@@ -13,13 +13,10 @@ import numpy as np
 
 from imitari.abm.games.game import Equilibria
 from imitari.abm.sizes import Sizes, poisson_logs
-from imitari.agents.native import elementary
-from imitari.agents.native.arrays import BLOCK, FloatRows, fill, padded_rows, span, total
-from imitari.agents.native.calls import Call, Method, bind
-from imitari.agents.native.jit import entry, inline
-from imitari.agents.native.struct import Struct
-from imitari.agents.native.vectors import Numbers, block_sum, load, rising, store
-from imitari.agents.quote import Quote
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.native import Call, FloatRows, Method, Struct, bind, elementary, entry, inline
+from imitari.native.arrays import BLOCK, fill, padded_rows, span, total
+from imitari.native.vectors import Numbers, block_sum, load, rising, store
 
 MOST_EXACT_PLAYERS = 200
 NEGLIGIBLE = 1e-15
@@ -71,7 +68,7 @@ class Valuation(Struct):
     work: FloatRows
 
 
-def valuer(rank: int, sizes: Sizes, rough: bool = False) -> tuple[Call, str]:
+def expected_payoff_kernel(rank: int, sizes: Sizes, rough: bool = False) -> tuple[Call, str]:
     """If `rough`, payoffs are good to 1e-5 and take half the time."""
     approximation = _as_poisson(sizes)
     if approximation is not None:
@@ -84,8 +81,8 @@ def valuer(rank: int, sizes: Sizes, rough: bool = False) -> tuple[Call, str]:
 
 
 @Method
-def poisson_payoffs(valuation: Valuation, quote: Quote) -> int:
-    strategy, payoffs, mean = quote.strategy, span(quote.payoffs, 0, quote.span), valuation.mean
+def poisson_payoffs(valuation: Valuation, query: PayoffQuery) -> int:
+    strategy, payoffs, mean = query.strategy, span(query.payoffs, 0, query.span), valuation.mean
     for k in range(len(payoffs)):
         payoffs[k] = elementary.exp(-mean * strategy[k])
     none, one = 1.0, 0.0  # the chances that no lower number is unique, and that one is
@@ -119,18 +116,18 @@ def _times(a: Numbers, b: Numbers, x: Numbers, y: Numbers) -> tuple[Numbers, Num
 
 
 @Method
-def contour_payoffs(valuation: Valuation, quote: Quote) -> int:
+def contour_payoffs(valuation: Valuation, query: PayoffQuery) -> int:
     """Rows 0 and 1 of `work` are the weighted chance that no lower number is unique, 2 and 3 that one is."""
     work, series, second = valuation.work, valuation.series, valuation.rank == 2
     width = work.shape[1]
     for j in range(width):
         work[0, j], work[1, j] = valuation.weights[0, j], valuation.weights[1, j]
         work[2, j] = work[3, j] = 0.0
-    for k in range(quote.span):
-        probability = quote.strategy[k]
+    for k in range(query.span):
+        probability = query.strategy[k]
         if probability == 0:  # as most are in what one agent has seen; only the payoff changes
-            same = k > 0 and quote.strategy[k - 1] == 0
-            quote.payoffs[k] = quote.payoffs[k - 1] if same else max(total(work[2 * second]), 0.0)
+            same = k > 0 and query.strategy[k - 1] == 0
+            query.payoffs[k] = query.payoffs[k - 1] if same else max(total(work[2 * second]), 0.0)
             continue
         step, squarings, payoff = -probability, 0, rising(0, 0)
         while -step * valuation.mean > 0.125:
@@ -149,7 +146,7 @@ def contour_payoffs(valuation: Valuation, quote: Quote) -> int:
                 store(work, 2 * width + j, a + lost - passed)
                 store(work, 3 * width + j, b + lost_too - passed_too)
             payoff = payoff + (x * a - y * b)
-        quote.payoffs[k] = max(block_sum(payoff), 0.0)
+        query.payoffs[k] = max(block_sum(payoff), 0.0)
     return total(work[0]) + total(work[2]) < 100 * NEGLIGIBLE
 
 

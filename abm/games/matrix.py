@@ -12,13 +12,12 @@ from pydantic import Field, StrictFloat, ValidationError, model_validator
 from imitari.abm.games.game import GAMES, Equilibria, Game, round_actions
 from imitari.abm.games.matrix_equilibria import find_all, find_some
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.files import files_of
-from imitari.agents.native.arrays import FloatRows, Floats, dot, fill, unsigned
-from imitari.agents.native.calls import Call, Control, Method, bind
-from imitari.agents.native.struct import Struct
-from imitari.agents.quote import Quote
-from imitari.agents.spec import Invalid, OneOf, Real, Spec, as_typed, checked
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.common.input_files import files_of
+from imitari.common.spec import Invalid, OneOf, Real, Spec, as_typed, checked
+from imitari.native import Call, Control, FloatRows, Floats, Method, Struct, bind
+from imitari.native.arrays import dot, fill, unsigned
 
 MOST_ACTIONS = 1000
 MOST_SPELLED = 4  # actions, up to which the words give every payoff
@@ -105,13 +104,15 @@ class Matrix(Game):
     def highest_payoff(self) -> float:
         return max(float(self.table.max()), 0.0)
 
-    def referee(self, feedback: Feedback, control: Control) -> Call:
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         counts, sums = np.zeros((2, len(self.payoffs)))
-        return bind(settle, Table(payoffs=self.table, counts=counts, sums=sums))
+        return bind(settle, PayoffMatrix(payoffs=self.table, counts=counts, sums=sums))
 
-    def valuer(self, sizes: Sizes) -> tuple[Call, str]:
+    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
         others, chances = sizes.others
-        return bind(expected_payoffs, Table(payoffs=self.table * chances[others > 0].sum())), ""
+        return bind(
+            expected_payoffs, PayoffMatrix(payoffs=self.table * chances[others > 0].sum())
+        ), ""
 
     def formula_seconds(self, sizes: Sizes) -> float:
         return len(self.payoffs) ** 2 * 2e-10
@@ -122,19 +123,19 @@ class Matrix(Game):
         return _equilibria(self._cells, self.equilibria_sought)
 
 
-class Table(Struct):
+class PayoffMatrix(Struct):
     payoffs: FloatRows
     counts: Floats
     sums: Floats
 
 
 @Method
-def settle(table: Table, feedback: Feedback, round: int) -> int:
-    (start, actions), payoffs = round_actions(feedback, round), table.payoffs
+def settle(table: PayoffMatrix, outcome: PeriodOutcome, round: int) -> int:
+    (start, actions), payoffs = round_actions(outcome, round), table.payoffs
     if len(actions) <= 2:
         for i in range(len(actions)):
             against = payoffs[unsigned(actions[i]), unsigned(actions[len(actions) - 1 - i])]
-            feedback.payoffs[start + i] = against if len(actions) == 2 else 0.0
+            outcome.payoffs[start + i] = against if len(actions) == 2 else 0.0
         return 0
     fill(table.counts, 0.0)
     for action in actions:
@@ -145,14 +146,14 @@ def settle(table: Table, feedback: Feedback, round: int) -> int:
             table.sums[action] = dot(payoffs[action], table.counts) / (len(actions) - 1)
             table.counts[action] += 1
     for i in range(len(actions)):
-        feedback.payoffs[start + i] = max(table.sums[unsigned(actions[i])], feedback.lowest_payoff)
+        outcome.payoffs[start + i] = max(table.sums[unsigned(actions[i])], outcome.lowest_payoff)
     return 0
 
 
 @Method
-def expected_payoffs(table: Table, quote: Quote) -> int:
-    for action in range(quote.span):
-        quote.payoffs[action] = dot(table.payoffs[action], quote.strategy)
+def expected_payoffs(table: PayoffMatrix, query: PayoffQuery) -> int:
+    for action in range(query.span):
+        query.payoffs[action] = dot(table.payoffs[action], query.strategy)
     return 1
 
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from imitari.agents.spec import Invalid
-from imitari.agents.tables import numbers_of, read_cells
+from imitari.common.delimited import numbers_of, read_cells
+from imitari.common.spec import Invalid
 
 
 def read_payoffs(content: bytes, most: int) -> list[list[float]]:

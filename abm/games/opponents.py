@@ -3,8 +3,7 @@
 import math
 
 from imitari.abm.sizes import Sizes
-from imitari.agents.native.jit import inline
-from imitari.agents.native.struct import Struct
+from imitari.native import Struct, inline
 
 
 class Opponents(Struct):

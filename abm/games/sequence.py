@@ -7,11 +7,9 @@ from pydantic import Field, model_validator
 
 from imitari.abm.games.game import GAMES, Game
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import Longs
-from imitari.agents.native.calls import Call, Control, Method, bind, invoke
-from imitari.agents.native.struct import Struct
-from imitari.agents.spec import Invalid, OneOf, Whole, checked
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.common.spec import Invalid, OneOf, Whole, checked
+from imitari.native import Call, Control, Longs, Method, Struct, bind, invoke
 
 Length = Annotated[Whole, Field(ge=1, le=10**12)]
 _LENGTHS = OneOf(
@@ -89,28 +87,28 @@ class Sequence(Game):
     def slowness(self) -> str:
         return " ".join(dict.fromkeys(filter(None, (game.slowness() for game in self.games))))
 
-    def referee(self, feedback: Feedback, control: Control) -> Call:
-        programme = Programme(
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
+        stages = StagePayoffs(
             starts=self.stage_starts,
-            referees=[game.referee(feedback, control) for game in self.games],
+            payoff_kernels=[game.payoff_kernel(outcome, control) for game in self.games],
             winner_takes_all=[game.winner_takes_all for game in self.games],
         )
-        return bind(settle, programme)
+        return bind(settle, stages)
 
 
-class Programme(Struct):
+class StagePayoffs(Struct):
     starts: Longs
-    referees: list[Call]
+    payoff_kernels: list[Call]
     winner_takes_all: Longs
 
 
 @Method
-def settle(programme: Programme, feedback: Feedback, round: int) -> int:
-    stage = len(programme.starts) - 1
-    while programme.starts[stage] > feedback.period:
+def settle(stages: StagePayoffs, outcome: PeriodOutcome, round: int) -> int:
+    stage = len(stages.starts) - 1
+    while stages.starts[stage] > outcome.period:
         stage -= 1
-    winner = invoke(programme.referees[stage], feedback, round)
-    if programme.winner_takes_all[stage]:
-        for seat in range(feedback.starts[round], feedback.starts[round + 1]):
-            feedback.payoffs[seat] = seat == winner
+    winner = invoke(stages.payoff_kernels[stage], outcome, round)
+    if stages.winner_takes_all[stage]:
+        for seat in range(outcome.starts[round], outcome.starts[round + 1]):
+            outcome.payoffs[seat] = seat == winner
     return 0

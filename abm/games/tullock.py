@@ -11,12 +11,12 @@ from imitari.abm.games.contest import Contest, Stakes, Top, pay
 from imitari.abm.games.game import GAMES, Equilibria, round_actions
 from imitari.abm.games.opponents import Opponents, all_are, wins_tie
 from imitari.abm.sizes import Sizes
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import fill, span, total
-from imitari.agents.native.calls import Call, Control, Method, bind
-from imitari.agents.native.random import below, bits
-from imitari.agents.quote import Quote
-from imitari.agents.spec import as_typed
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.common.spec import as_typed
+from imitari.native import Call, Control, Method, bind
+from imitari.native.arrays import fill, span, total
+from imitari.native.random import hash64, randint
 
 # Nodes and weights for integrals over 0..1, crowded at the ends. They are good to about 1e-14.
 _STEP = 0.3
@@ -43,10 +43,10 @@ class Tullock(Contest):
             f"from {self._range_in_words()}, and all pay their efforts."
         )
 
-    def referee(self, feedback: Feedback, control: Control) -> Call:
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         return bind(settle, Stakes(prize=self.prize))
 
-    def valuer(self, sizes: Sizes) -> tuple[Call, str]:
+    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
         stakes = Stakes(prize=self.prize, opponents=Opponents(sizes), work=np.empty(len(_Z)))
         return bind(expected_payoffs, stakes), ""
 
@@ -58,21 +58,21 @@ class Tullock(Contest):
 
 
 @Method
-def settle(stakes: Stakes, feedback: Feedback, round: int) -> int:
-    (start, efforts), summed = round_actions(feedback, round), 0
+def settle(stakes: Stakes, outcome: PeriodOutcome, round: int) -> int:
+    (start, efforts), summed = round_actions(outcome, round), 0
     for effort in efforts:
         summed += effort
-    ticket, winner = below(bits(feedback.game_key, round), summed or len(efforts)), 0
+    ticket, winner = randint(hash64(outcome.game_key, round), summed or len(efforts)), 0
     for effort in efforts:
         ticket -= effort if summed else 1
         winner += ticket >= 0
-    return pay(feedback, start, efforts, winner, stakes.prize)
+    return pay(outcome, start, efforts, winner, stakes.prize)
 
 
 @Method
-def expected_payoffs(stakes: Stakes, quote: Quote) -> int:
+def expected_payoffs(stakes: Stakes, query: PayoffQuery) -> int:
     """Against others whose efforts sum to S, E[1 / (k + S)] is the integral of E[z^(k + S - 1)]."""
-    strategy, terms = span(quote.strategy, 0, quote.span), stakes.work
+    strategy, terms = span(query.strategy, 0, query.span), stakes.work
     fill(terms, 0.0)
     for effort in range(len(strategy) - 1, -1, -1):
         for j in range(len(terms)):
@@ -80,9 +80,9 @@ def expected_payoffs(stakes: Stakes, quote: Quote) -> int:
             terms[j] = terms[j] if terms[j] > 1e-200 else 0.0  # subnormal numbers are slow
     for j in range(len(terms)):
         terms[j] = all_are(stakes.opponents, terms[j]) * _DZ[j]
-    quote.payoffs[0] = stakes.prize * wins_tie(stakes.opponents, 0.0, strategy[0])
+    query.payoffs[0] = stakes.prize * wins_tie(stakes.opponents, 0.0, strategy[0])
     for effort in range(1, len(strategy)):
-        quote.payoffs[effort] = effort * (stakes.prize * total(terms) - 1)
+        query.payoffs[effort] = effort * (stakes.prize * total(terms) - 1)
         for j in range(len(terms)):
             terms[j] = terms[j] * _Z[j] if terms[j] > 1e-200 else 0.0
     return 1
@@ -93,7 +93,11 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
     """Payoffs are concave in effort, so an equilibrium plays one effort or two neighbours."""
     from scipy.optimize import brentq
 
-    valuer, quote, slack = game.valuer(sizes)[0], Quote(game.top + 1), 1e-11 * game.prize
+    expectation, query, slack = (
+        game.expected_payoff_kernel(sizes)[0],
+        PayoffQuery(game.top + 1),
+        1e-11 * game.prize,
+    )
 
     def mixed(low: int, share: float) -> np.ndarray:
         strategy = np.zeros(game.top + 1)
@@ -102,9 +106,9 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
 
     def gain(share: float, low: int) -> float:
         """From the higher of the two efforts."""
-        quote.strategy = mixed(low, share)
-        valuer(quote)
-        return quote.payoffs[low + 1] - quote.payoffs[low]
+        query.strategy = mixed(low, share)
+        expectation(query)
+        return query.payoffs[low + 1] - query.payoffs[low]
 
     turn, candidates = bisect(range(game.top), 0.0, key=lambda low: -gain(0.0, low)), []
     for low in range(max(0, turn - _NEARBY), min(game.top, turn + _NEARBY)):
@@ -119,11 +123,11 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
             if abs(each) <= slack
         ]
     found: list[np.ndarray] = []
-    for quote.strategy in np.unique(candidates, axis=0)[::-1]:
-        valuer(quote)
-        stable = quote.payoffs.max() - quote.payoffs @ quote.strategy <= slack
-        if stable and all(abs(quote.strategy - other).sum() > 1e-6 for other in found):
-            found.append(quote.strategy)
+    for query.strategy in np.unique(candidates, axis=0)[::-1]:
+        expectation(query)
+        stable = query.payoffs.max() - query.payoffs @ query.strategy <= slack
+        if stable and all(abs(query.strategy - other).sum() > 1e-6 for other in found):
+            found.append(query.strategy)
     if not found:
         return game.no_equilibrium("No equilibrium was found.")
     # Two efforts can tie at every mix, and then the listed mixes lie between two pure equilibria.

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from imitari.abm.networks.listing import WEIGHTS, Listing, not_used, weights_not_used
-from imitari.agents.spec import Invalid
-from imitari.agents.tables import HEADER_ROWS, no_column, plain, read_cells
+from imitari.common.delimited import HEADER_ROWS, no_column, plain, read_cells
+from imitari.common.spec import Invalid
 
 HEADINGS = [
     ("source", "target"),
@@ -25,7 +25,7 @@ _ZERO = r"-?0([.,]0*)?([eE][+-]?0+)?"
 Columns = tuple[str | int, str | int] | None
 
 
-class _Layout(NamedTuple):
+class _EdgeColumns(NamedTuple):
     start: int  # the first line of links
     headings: dict[Any, str]  # by column; empty without a header
     ends: list[Any] | None  # the two columns, if their headings tell
@@ -95,7 +95,7 @@ def _only_titles_above(cells: pd.DataFrame, line: int, ends: list[Any]) -> bool:
     return not above or not cells.loc[line:, ends].isin(above).any(axis=None)
 
 
-def _known_header(cells: pd.DataFrame, pairs: list[Any]) -> _Layout | None:
+def _known_header(cells: pd.DataFrame, pairs: list[Any]) -> _EdgeColumns | None:
     for line in cells.index[:HEADER_ROWS]:
         headings = _headings(cells.loc[line])
         column_of = {name: column for column, name in reversed(headings.items())}
@@ -103,11 +103,11 @@ def _known_header(cells: pd.DataFrame, pairs: list[Any]) -> _Layout | None:
             if set(pair) <= set(column_of):
                 ends = [column_of[name] for name in pair]
                 if line == cells.index[0] or _only_titles_above(cells, line, ends):
-                    return _Layout(line + 1, headings, ends)
+                    return _EdgeColumns(line + 1, headings, ends)
     return None
 
 
-def _other_header(cells: pd.DataFrame, header: bool | None) -> _Layout:
+def _other_header(cells: pd.DataFrame, header: bool | None) -> _EdgeColumns:
     """Words above rows that are all numbers are a header or a title."""
     start, first = cells.index[0] + bool(header), list(cells.columns[:2])
     whole = [cells[column].str.fullmatch(r"(-?\d+(\.0)?)?") for column in first]
@@ -119,7 +119,7 @@ def _other_header(cells: pd.DataFrame, header: bool | None) -> _Layout:
     above = cells.loc[: start - 1]
     headings = _headings(above.iloc[-1]) if len(above) else {}
     remark = len(above) and above.iloc[-1, 0].startswith(("#", "%"))
-    return _Layout(start, headings if len(headings) > 1 and not remark else {}, None)
+    return _EdgeColumns(start, headings if len(headings) > 1 and not remark else {}, None)
 
 
 def _first_columns(cells: pd.DataFrame, headings: dict[Any, str]) -> list[Any]:

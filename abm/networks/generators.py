@@ -13,9 +13,9 @@ from pydantic import Field, model_validator
 
 from imitari.abm.networks.network import NETWORKS, Graph, Network
 from imitari.abm.networks.rewiring import rewire
-from imitari.agents.native.jit import entry
-from imitari.agents.native.random import below, bits, gap, gap_scale
-from imitari.agents.spec import Invalid, Real, Whole
+from imitari.common.spec import Invalid, Real, Whole
+from imitari.native import entry
+from imitari.native.random import geometric, geometric_scale, hash64, randint
 
 Chance = Annotated[Real, Field(ge=0, le=1)]
 Count = Annotated[Whole, Field(ge=1)]
@@ -214,13 +214,13 @@ def _link_blocks(
                 low, high = ((0, start), (start, node), (node + 1, stop), (stop, stops[-1]))[part]
                 chance = within if 0 < part < 3 else between
                 if chance > 0 and low < high:
-                    part_key, scale = bits(key, 4 * node + part), gap_scale(chance)
-                    other = low - 1 + gap(bits(part_key, -1), scale)
+                    part_key, scale = hash64(key, 4 * node + part), geometric_scale(chance)
+                    other = low - 1 + geometric(hash64(part_key, -1), scale)
                     while other < high:
                         if count < ends.shape[1]:
                             ends[0, count], ends[1, count] = other, node
                         count += 1
-                        other += gap(bits(part_key, other), scale)
+                        other += geometric(hash64(part_key, other), scale)
         start = stop
     return count
 
@@ -238,11 +238,11 @@ def _link_ring(seen: np.ndarray, watchers: np.ndarray, nodes: int, each: int) ->
 def _attach(ends: np.ndarray, each: int, chosen_by: np.ndarray, key: int) -> None:
     """Starts from a star. A random end of a random link is a node drawn by its number of links."""
     for link in range(len(ends)):
-        node, older, random = each + link // each, link // each * each, bits(key, link)
+        node, older, random = each + link // each, link // each * each, hash64(key, link)
         other = link
         while older:
-            end = below(random, 2 * older)
-            other, random = ends[end >> 1, end & 1], bits(random, 0)
+            end = randint(random, 2 * older)
+            other, random = ends[end >> 1, end & 1], hash64(random, 0)
             if chosen_by[other] != node:
                 break
         ends[link, 0], ends[link, 1], chosen_by[other] = other, node, node

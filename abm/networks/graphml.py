@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 
 from imitari.abm.networks.listing import WEIGHTS, Listing, not_used, weights_not_used
-from imitari.agents.spec import Invalid
+from imitari.common.spec import Invalid
 
 _ONE_WAY = {"directed": True, "true": True, "1": True}
 _ONE_WAY |= {"undirected": False, "false": False, "0": False}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from imitari.abm.networks.network import Graph
-from imitari.agents.spec import Invalid
+from imitari.common.spec import Invalid
 
 _INTEGER = r"0|-?[1-9]\d{0,17}"
 _EXPONENT = r"^-?\d\.\d+[eE]\+(?:0\d|1[0-4])$"

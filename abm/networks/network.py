@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.agents.spec import Registry, Spec
+from imitari.common.spec import Registry, Spec
 
 MOST_LINKS = 10**9
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from imitari.agents.native.jit import entry, inline
-from imitari.agents.native.random import below, bits, uniform
+from imitari.native import entry, inline
+from imitari.native.random import hash64, randint, uniform
 
 _MOST_TRIES = (
     64  # expected; beyond it, a free node is found by counting. Seeded networks follow this
@@ -28,16 +28,16 @@ def _rewire(seen: np.ndarray, free: np.ndarray, chance: float, directed: bool, k
             _flip(free, node, (node + ahead) % nodes)
     for link in range(each):
         for node in range(nodes):
-            random, choices = bits(key, link * nodes + node), nodes - 1 - degrees[node]
+            random, choices = hash64(key, link * nodes + node), nodes - 1 - degrees[node]
             if uniform(random) >= chance or choices == 0:
                 continue
-            random = bits(random, 0)
+            random = hash64(random, 0)
             if len(free) > _FEW_NODES and choices * _MOST_TRIES < nodes:
-                other = _nth_free(free, node, below(random, choices))
+                other = _nth_free(free, node, randint(random, choices))
             else:
-                while not _is_free(seen, free, node, below(random, nodes), directed):
-                    random = bits(random, 0)
-                other = below(random, nodes)
+                while not _is_free(seen, free, node, randint(random, nodes), directed):
+                    random = hash64(random, 0)
+                other = randint(random, nodes)
             if len(free):
                 _flip_link(free, node, seen[node, link], directed)
                 _flip_link(free, node, other, directed)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from imitari.abm.networks.network import Graph
-from imitari.agents.feedback import Links
-from imitari.agents.group import Group
-from imitari.agents.native.jit import entry
-from imitari.agents.native.random import below, bits, subkey
+from imitari.agents.learning.rule import Rule
+from imitari.agents.observation.outcome import Links
+from imitari.native import entry
+from imitari.native.random import hash64, randint, subkey
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ def unlinked(population: int) -> Wiring:
     return Wiring(np.arange(population), links, links)
 
 
-def wire(graph: Graph, groups: Sequence[Group], key: int) -> Wiring:
+def wire(graph: Graph, groups: Sequence[Rule], key: int) -> Wiring:
     node_of = _place(graph, groups, key)
     watchers = _links(graph.sources, graph.targets, node_of, not graph.directed)
     sources = _links(graph.targets, graph.sources, node_of, False) if graph.directed else watchers
     return Wiring(node_of, watchers, sources)
 
 
-def _place(graph: Graph, groups: Sequence[Group], key: int) -> np.ndarray:
+def _place(graph: Graph, groups: Sequence[Rule], key: int) -> np.ndarray:
     """Groups with a placement choose first, in the order listed. Ties are broken at random."""
     nodes = sum(group.size for group in groups)
     free = shuffled = np.arange(nodes, dtype=np.int32)
@@ -71,9 +71,9 @@ def _links(starts_at: np.ndarray, ends_at: np.ndarray, node_of: np.ndarray, both
 
 @entry
 def _shuffle(values: np.ndarray, key: int) -> None:
-    key = bits(key, -1)
+    key = hash64(key, -1)
     for i in range(len(values) - 1):
-        other = i + below(bits(key, i), len(values) - i)
+        other = i + randint(hash64(key, i), len(values) - i)
         values[i], values[other] = values[other], values[i]
 
 

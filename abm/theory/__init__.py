@@ -2,7 +2,7 @@
 
 `game` and `players` are written as in a scenario, and strategies run over the game's numbers in
 ascending order; one may also be "uniform" or "nash".
-The prediction for a whole scenario is in `imitari.abm.theory.prediction`.
+The prediction for a whole scenario is in `imitari.abm.theory.approximation.prediction`.
 """
 
 from imitari.abm.theory.dynamic import learning_clock, replicator, rest_points

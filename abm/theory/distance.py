@@ -3,20 +3,8 @@
 import numpy as np
 
 from imitari.abm.games import Equilibria
-from imitari.agents.native.arrays import (
-    FloatRows,
-    Floats,
-    Longs,
-    add_scaled,
-    fill,
-    scale,
-    scale_into,
-    span,
-    total_variation,
-)
-from imitari.agents.native.calls import Call, Method, bind, invoke
-from imitari.agents.native.jit import inline
-from imitari.agents.native.struct import Struct
+from imitari.native import Call, FloatRows, Floats, Longs, Method, Struct, bind, inline, invoke
+from imitari.native.arrays import add_scaled, fill, scale, scale_into, span, total_variation
 
 _ZERO = 1e-12  # in the simplex method, whose entries are of order 1
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from imitari.abm.theory.stage import Stage
 from imitari.agents.similarity import Bartlett
-from imitari.agents.spec import Invalid
+from imitari.common.spec import Invalid
 
 MOST_ACTIONS = 1000  # the Jacobian is a dense matrix
 MOST_FACE_ACTIONS = 7  # up to here, every face of the simplex is searched for rest points

@@ -6,10 +6,9 @@ import numpy as np
 
 from imitari.abm.games import Game, Matrix
 from imitari.abm.sizes import Sizes
-from imitari.abm.theory.sampling import deviation_valuer
-from imitari.agents.native.calls import Call, Control, Method, bind, invoke
-from imitari.agents.native.struct import Struct
-from imitari.agents.quote import Quote
+from imitari.abm.theory.sampling import deviation_payoff_kernel
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.native import Call, Control, Method, Struct, bind, invoke
 
 BELIEF_ROUNDS = 200  # simulated for each belief, where the game has no formula
 
@@ -40,20 +39,20 @@ class GameTheory:
         played = np.array([each.any(axis=0) | (len(each) == 0) for each in found])
         return played / played.sum(axis=1, keepdims=True)
 
-    def valuer(self, control: Control) -> Call:
-        valuers = [
+    def expected_payoff_kernel(self, control: Control) -> Call:
+        kernels = [
             exact[0]
-            if (exact := game.valuer(self.sizes))
-            else deviation_valuer(game, self.sizes, BELIEF_ROUNDS, control)
+            if (exact := game.expected_payoff_kernel(self.sizes))
+            else deviation_payoff_kernel(game, self.sizes, BELIEF_ROUNDS, control)
             for game in self.game.stages
         ]
-        return bind(quote_stage, Valuers(by_stage=valuers))
+        return bind(query_stage, StageKernels(by_stage=kernels))
 
 
-class Valuers(Struct):
+class StageKernels(Struct):
     by_stage: list[Call]
 
 
 @Method
-def quote_stage(valuers: Valuers, quote: Quote) -> int:
-    return invoke(valuers.by_stage[quote.stage], quote)
+def query_stage(kernels: StageKernels, query: PayoffQuery) -> int:
+    return invoke(kernels.by_stage[query.stage], query)

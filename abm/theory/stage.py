@@ -7,10 +7,10 @@ import numpy as np
 
 from imitari.abm.games import GAMES, Game
 from imitari.abm.sizes import Sizes
-from imitari.agents.native.calls import Call
-from imitari.agents.plugins.sharing import load_installed_plugins
-from imitari.agents.quote import Quote
-from imitari.agents.spec import Invalid
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.common.plugins.sharing import load_installed_plugins
+from imitari.common.spec import Invalid
+from imitari.native import Call
 
 
 class Stage:
@@ -25,20 +25,20 @@ class Stage:
         if not self.sizes.mean:
             raise Invalid("binomial players need a population: pass Sizes.of(players, population)")
         self.order = self.game.order()
-        self.quote = Quote(len(self.order))
+        self.query = PayoffQuery(len(self.order))
 
     @cached_property
     def exact(self) -> tuple[Call, str] | None:
-        return self.game.valuer(self.sizes)
+        return self.game.expected_payoff_kernel(self.sizes)
 
-    def payoffs(self, by_position: np.ndarray, valuer: Call | None = None) -> np.ndarray:
-        if valuer is None and self.exact is None:
+    def payoffs(self, by_position: np.ndarray, expectation: Call | None = None) -> np.ndarray:
+        if expectation is None and self.exact is None:
             raise Invalid(
                 f"this needs a formula for expected payoffs, and {self.game.type} has none"
             )
-        self.quote.strategy[:] = by_position
-        (valuer or self.exact[0])(self.quote)  # type: ignore[index]
-        return self.quote.payoffs.copy()
+        self.query.strategy[:] = by_position
+        (expectation or self.exact[0])(self.query)  # type: ignore[index]
+        return self.query.payoffs.copy()
 
     def positions(self, strategy: Any) -> np.ndarray:
         """A checked strategy, from a list, "uniform" or "nash" (the first equilibrium)."""

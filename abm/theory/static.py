@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from imitari.abm.theory.sampling import deviation_valuer
+from imitari.abm.theory.sampling import deviation_payoff_kernel
 from imitari.abm.theory.stage import Stage
-from imitari.agents.native.calls import Control
-from imitari.agents.native.random import root_key
-from imitari.agents.spec import Invalid
+from imitari.common.spec import Invalid
+from imitari.native import Control
+from imitari.native.random import root_key
 
 BATCHES = 50  # of simulated rounds, whose spread gives the error
 SIZE_STRATA = 200
@@ -21,7 +21,7 @@ class Payoffs(NamedTuple):
     note: str
 
 
-class Equilibria(NamedTuple):
+class GameEquilibria(NamedTuple):
     actions: np.ndarray
     strategies: np.ndarray  # one a row; there may be none
     gains: np.ndarray  # for each, the most that a deviation could gain
@@ -45,17 +45,17 @@ def _payoffs(stage: Stage, strategy: np.ndarray, rounds: int = 20_000, seed: int
             stage.by_action(stage.payoffs(strategy)), np.zeros(len(strategy)), stage.exact[1]
         )
     control, each, batches = Control(), max(1, rounds // BATCHES), []
-    valuer = deviation_valuer(stage.game, stage.sizes, each, control)
+    expectation = deviation_payoff_kernel(stage.game, stage.sizes, each, control)
     for batch in range(BATCHES):
-        stage.quote.key = root_key(seed, f"payoffs {batch}")
-        batches.append(stage.by_action(stage.payoffs(strategy, valuer)))
+        stage.query.key = root_key(seed, f"payoffs {batch}")
+        batches.append(stage.by_action(stage.payoffs(strategy, expectation)))
         control.check()
     errors = np.std(batches, axis=0, ddof=1) / np.sqrt(BATCHES)
     note = f"Payoffs are simulated in {each * BATCHES:,} rounds; standard errors reach {errors.max():.1g}."
     return Payoffs(np.mean(batches, axis=0), errors, note)
 
 
-def equilibria(game: Any, players: Any) -> Equilibria:
+def equilibria(game: Any, players: Any) -> GameEquilibria:
     """The symmetric equilibria, each checked against every deviation."""
     stage = Stage(game, players)
     found = stage.game.equilibria(stage.sizes)
@@ -68,7 +68,7 @@ def equilibria(game: Any, players: Any) -> Equilibria:
     notes = [found.note, *(each.note for each in payoffs[:1])]
     if len(strategies) > 1 and found.complete and not found.convex_sets:
         notes.insert(0, f"There are {len(strategies):,} equilibria.")
-    return Equilibria(
+    return GameEquilibria(
         stage.game.numbers(), strategies, np.array(gains), " ".join(filter(None, notes))
     )
 

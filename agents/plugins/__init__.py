@@ -1,1 +1,1 @@
-"""What users' own games, rules and similarity shapes have in common."""
+"""Users' own rules and similarity shapes."""

@@ -9,11 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import model_validator
 
-from imitari.agents.census import publish_by_inspection
-from imitari.agents.clock import clock_at
-from imitari.agents.group import Members
-from imitari.agents.native.calls import Call, Control, bind
-from imitari.agents.plugins.definition import Definition
+from imitari.agents.environment import Environment
+from imitari.agents.learning.rule import Members
+from imitari.agents.observation.seen import Observations, describe
 from imitari.agents.plugins.overrides import (
     class_settings,
     is_code,
@@ -22,12 +20,14 @@ from imitari.agents.plugins.overrides import (
 )
 from imitari.agents.plugins.trial import Trial
 from imitari.agents.rules.gci import Gci
-from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight, describe
 from imitari.agents.similarity import Similarity
-from imitari.agents.spec import Invalid
-from imitari.agents.stores.store import Cost
+from imitari.agents.state.mean_strategy import publish_by_inspection
+from imitari.agents.state.stored_traits import Cost
 from imitari.agents.traits import Draws
+from imitari.common.mesa_clock import clock_at
+from imitari.common.plugins.definition import Definition
+from imitari.common.spec import Invalid
+from imitari.native import Call, Control, bind
 
 LOOKS = 16  # calls of `choose` that estimate the strategy of an agent who returns actions
 CALL_SECONDS = 2e-5
@@ -46,7 +46,7 @@ class _Point(Similarity):
 def _shares(model: Any, weights: np.ndarray) -> np.ndarray | None:
     """By position and summing to one, if there is a weight for each action."""
     if weights.shape == model.actions.shape and weights.min() >= 0 and 0 < weights.sum() < np.inf:
-        return weights[model.setup.setting.order] / weights.sum()
+        return weights[model.setup.environment.order] / weights.sum()
     return None
 
 
@@ -66,20 +66,23 @@ class ScriptedMembers(Members):
             return super().state_of(agent)
         assert self.plain_inspect
         # Within `choose`, the strategy is the one that it would have had.
-        self.plain_inspect(self.cohort, agent)
-        return self.cohort.attractions, self.cohort.strategy
+        self.plain_inspect(self.state, agent)
+        return self.state.attractions, self.state.strategy
 
     def reinforce(self, agent: Any, position: int, amount: float) -> None:
-        lessons = self.lessons
-        assert lessons
+        reinforcements = self.reinforcements
+        assert reinforcements
         if not self.learns_itself:  # its store was picked for the lessons of GCI
             raise ValueError("reinforce can be called only by an agent that overrides learn")
         shares = self._spread(agent, position) if self.spreads_itself else [(position, 1.0)]
         for place, share in shares:
-            lessons.agents[0], lessons.actions[0] = agent.index - self.cohort.first, place
-            lessons.amounts[0], lessons.count = amount * share, 1
-            lessons.absorb(self.cohort, lessons)
-        lessons.count = 0
+            reinforcements.agents[0], reinforcements.actions[0] = (
+                agent.index - self.state.first,
+                place,
+            )
+            reinforcements.amounts[0], reinforcements.count = amount * share, 1
+            reinforcements.apply(self.state, reinforcements)
+        reinforcements.count = 0
 
     def _spread(self, agent: Any, position: int) -> list[tuple[int, float]]:
         """Positions and their shares, by the agent's own `similarity`."""
@@ -107,12 +110,12 @@ class ScriptedMembers(Members):
             f"must choose one of the game's numbers, or give a probability for each; it gave {answer}"
         )
 
-    def choose(self, cohort: int, feedback: int) -> int:
+    def choose(self, group: int, outcome: int) -> int:
         model = self.agents[0].model
-        played = model.simulation.feedback
+        played = model.simulation.outcome
         with _turn, clock_at(model, model.period + 1):
-            for seat in self.cohort.seats[: self.cohort.playing]:
-                agent = self.agents[played.players[seat] - self.cohort.first]
+            for seat in self.state.seats[: self.state.playing]:
+                agent = self.agents[played.players[seat] - self.state.first]
                 answer = self._answer(agent)
                 played.actions[seat] = (
                     agent.rng.choice(len(answer), p=answer) if np.ndim(answer) else answer
@@ -123,9 +126,9 @@ class ScriptedMembers(Members):
     def _trial(self) -> Trial:
         return Trial(self.rule.definition.target)
 
-    def inspect(self, cohort: int, index: int) -> int:
+    def inspect(self, group: int, index: int) -> int:
         """Asks `choose` with other random numbers, and undoes what it changes, so the run is unchanged."""
-        agent, strategy = self.agents[index], np.zeros(self.cohort.actions)
+        agent, strategy = self.agents[index], np.zeros(self.state.actions)
         coming = clock_at(agent.model, agent.model.period + 1)
         with _turn, self.rule.definition.blamed(), coming, self._trial.of(agent) as undo:
             for _ in range(LOOKS):
@@ -136,8 +139,8 @@ class ScriptedMembers(Members):
                 strategy[answer] += 1 / LOOKS
                 undo()
         assert self.plain_inspect
-        self.plain_inspect(self.cohort, index)
-        self.cohort.strategy[:] = strategy
+        self.plain_inspect(self.state, index)
+        self.state.strategy[:] = strategy
         return 0
 
 
@@ -190,56 +193,58 @@ class AgentRule(Gci):
             ]
         return members.agents
 
-    def check(self, setting: Setting) -> None:
-        super().check(setting)
+    def check(self, env: Environment) -> None:
+        super().check(env)
         if self.variant != "pfd" and self.learns_itself:
             raise Invalid("has no effect on an agent that overrides how it learns", "variant")
 
     def slowness(self) -> str:
         return f"The rule {self.rule} runs in Python, which is slow, because it is a subclass of the agent."
 
-    def common(self, setting: Setting) -> bool:
-        return super().common(setting) and not self.learns_itself
+    def common(self, env: Environment) -> bool:
+        return super().common(env) and not self.learns_itself
 
-    def alike_if_equal(self, setting: Setting) -> bool:
+    def alike_if_equal(self, env: Environment) -> bool:
         return False
 
-    def needs_only_winners(self, setting: Setting) -> bool:
+    def needs_only_winners(self, env: Environment) -> bool:
         return False
 
-    def unit_lessons(self, setting: Setting) -> bool:
-        return super().unit_lessons(setting) and not self.learns_itself
+    def unit_reinforcements(self, env: Environment) -> bool:
+        return super().unit_reinforcements(env) and not self.learns_itself
 
-    def cost(self, setting: Setting) -> Cost:
-        cost, players = super().cost(setting), setting.players_among(self.size)
+    def cost(self, env: Environment) -> Cost:
+        cost, players = super().cost(env), env.players_among(self.size)
         calls = self.size * self.learns_itself + players * self.overrides("choose")
         looks = self.size * self.overrides("choose") * 4
         return Cost(calls * CALL_SECONDS, looks * CALL_SECONDS, cost.bytes + 500 * self.size)
 
-    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
+    def bind_kernels(
+        self, members: Members, env: Environment, draws: Draws, control: Control
+    ) -> None:
         assert isinstance(members, ScriptedMembers)
         self.definition.refresh()
         members.spreads_itself = self.overrides("similarity")
         stored = (
             self.model_copy(update={"similarity": _Point()}) if members.spreads_itself else self
         )
-        Gci.equip(stored, members, setting, draws, control)
-        cohort, members.rule, members.plain_inspect = members.cohort, self, members.cohort.inspect
-        cohort.starts_alike = False  # a subclass may set its agents apart as it makes them
+        Gci.bind_kernels(stored, members, env, draws, control)
+        group, members.rule, members.plain_inspect = members.state, self, members.state.inspect
+        group.starts_alike = False  # a subclass may set its agents apart as it makes them
         if self.overrides("choose"):
-            cohort.choose = control.python_call(members.choose, 2)
-            cohort.inspect = control.python_call(members.inspect, 2)
-            publish_by_inspection(cohort)
+            group.choose = control.python_call(members.choose, 2)
+            group.inspect = control.python_call(members.inspect, 2)
+            publish_by_inspection(group)
         if self.learns_itself:
-            sight, members.learns_itself = Sight(cohort.first, setting), True
-            look = bind(describe, sight)
+            observations, members.learns_itself = Observations(group.first, env), True
+            look = bind(describe, observations)
 
-            def learn(cohort: int, feedback: int) -> int:
+            def learn(group: int, outcome: int) -> int:
                 model = members.agents[0].model
                 with _turn, self.definition.blamed(), clock_at(model, model.period):
                     for index, agent in enumerate(members.agents):
-                        seen = sight.seen(look(feedback, index), model.period)
-                        agent.learn(seen._replace(places=setting.order[seen.places]))
+                        seen = observations.seen(look(outcome, index), model.period)
+                        agent.learn(seen._replace(places=env.order[seen.places]))
                 return 0
 
-            cohort.learn = control.python_call(learn, 2)
+            group.learn = control.python_call(learn, 2)

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from imitari.agents.files import Files
-from imitari.agents.plugins.code import package_of
-from imitari.agents.plugins.definition import Definition
 from imitari.agents.rules.gci import Gci
-from imitari.agents.spec import checked
+from imitari.common.input_files import Files
+from imitari.common.plugins.code import package_of
+from imitari.common.plugins.definition import Definition
+from imitari.common.spec import checked
 
 METHODS = ("choose", "learn", "reinforce", "similarity")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from imitari.agents.clock import scheduled
-from imitari.agents.plugins.code import codes_of, is_users, names_in
-from imitari.agents.plugins.inputs import Inputs
-from imitari.agents.plugins.snapshot import Snapshot
+from imitari.common.mesa_clock import scheduled
+from imitari.common.plugins.code import codes_of, is_users, names_in
+from imitari.common.plugins.inputs import Inputs
+from imitari.common.plugins.snapshot import Snapshot
 
 _WAYS_TO_OTHERS = {"agents", "agents_by_type", "learners", "graph"}
 _FIXED = {"model", "index", "group", "unique_id"}
@@ -59,15 +59,15 @@ class Trial:
             vars(agent).update(attributes)
 
         # In place, since each AgentSet holds on to `model.random`.
-        seed, bits = model.period * 2**32 + agent.index, model.rng.bit_generator
-        states = model.random.getstate(), bits.state
+        seed, hash64 = model.period * 2**32 + agent.index, model.rng.bit_generator
+        states = model.random.getstate(), hash64.state
         model.random.seed(seed)
-        bits.state = type(bits)(seed).state
+        hash64.state = type(hash64)(seed).state
         try:
             yield undo
         finally:
             model.random.setstate(states[0])
-            bits.state = states[1]
+            hash64.state = states[1]
             undo()
             others.restore()
             for agents, order in zip(sets, orders, strict=True):

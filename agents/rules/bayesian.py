@@ -6,37 +6,26 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from imitari.agents.believer import Believer
-from imitari.agents.cohort import Cohort, kinds_present
-from imitari.agents.feedback import Feedback
-from imitari.agents.group import RULES, Members, Need
-from imitari.agents.native.arrays import (
-    FloatRows,
-    Floats,
-    Longs,
-    add_scaled,
-    fill,
-    scale,
-    span,
-    total,
-)
-from imitari.agents.native.calls import Control, Method, bind
-from imitari.agents.native.jit import inline
-from imitari.agents.native.struct import Struct
-from imitari.agents.quote import Quote
-from imitari.agents.setting import Setting, Theory
-from imitari.agents.sight import Sight, observed_by
-from imitari.agents.spec import Invalid, Real, Whole
-from imitari.agents.stores.ratings import ATTRACTIONS, Ratings, ratings_cost, start_from_shapes
-from imitari.agents.stores.store import Cost
+from imitari.agents.environment import Environment, Theory
+from imitari.agents.learning.belief import BeliefRule
+from imitari.agents.learning.rule import RULES, Members, Need
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.observation.seen import Observations, observed_by
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.agents.state.dense import ATTRACTIONS, DenseAttractions, dense_cost, start_from_shapes
+from imitari.agents.state.group import GroupState, kinds_present
+from imitari.agents.state.stored_traits import Cost
 from imitari.agents.traits import Draws, largest
+from imitari.common.spec import Invalid, Real, Whole
+from imitari.native import Control, FloatRows, Floats, Longs, Method, Struct, bind, inline
+from imitari.native.arrays import add_scaled, fill, scale, span, total
 
 USUAL_PRIORS = 1000
 NEGLIGIBLE_BELIEF = 1e-18
 
 
 @RULES.add
-class Bayesian(Believer):
+class Bayesian(BeliefRule):
     """Believes that play is the Poisson equilibrium for some x, and infers x from the winners."""
 
     rule: Literal["bayesian"] = "bayesian"
@@ -53,59 +42,61 @@ class Bayesian(Believer):
 
     needs: ClassVar[Need] = "winners"
 
-    def common(self, setting: Setting) -> bool:
-        return setting.complete
+    def common(self, env: Environment) -> bool:
+        return env.complete
 
-    def check(self, setting: Setting) -> None:
-        super().check(setting)
-        if setting.theory.unique_rank != 1:
+    def check(self, env: Environment) -> None:
+        super().check(env)
+        if env.theory.unique_rank != 1:
             raise Invalid("has priors for lupi and cupi only", "rule")
         if largest(self.initial.weight):
             raise Invalid("plays no part: the prior over x is uniform", "initial", "weight")
 
-    def _grid(self, setting: Setting) -> tuple[int, int]:
-        top = self.largest_prior or setting.actions
+    def _grid(self, env: Environment) -> tuple[int, int]:
+        top = self.largest_prior or env.actions
         return top, min(top, self.priors or USUAL_PRIORS)
 
-    def cost(self, setting: Setting) -> Cost:
-        (top, count), kinds = self._grid(setting), self.kinds(setting)
-        cells = count * min(setting.actions, 10 + top / 20)
-        players = setting.players_among(self.size)
-        learning = 3 * count * setting.rounds
-        cost = ratings_cost(kinds, setting.actions, players, learning, cells / 4)
+    def cost(self, env: Environment) -> Cost:
+        (top, count), kinds = self._grid(env), self.kinds(env)
+        cells = count * min(env.actions, 10 + top / 20)
+        players = env.players_among(self.size)
+        learning = 3 * count * env.rounds
+        cost = dense_cost(kinds, env.actions, players, learning, cells / 4)
         return cost._replace(bytes=cost.bytes + 32 * cells + 8 * kinds * count)
 
-    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
-        cohort, kinds, (top, count) = members.cohort, self.kinds(setting), self._grid(setting)
-        ratings = Ratings(self.stored_traits(members, setting, draws), kinds, setting.actions)
-        starts, wins, payoffs = _tables(
-            setting.theory, top, count, setting.players / setting.rounds
-        )
+    def bind_kernels(
+        self, members: Members, env: Environment, draws: Draws, control: Control
+    ) -> None:
+        group, kinds, (top, count) = members.state, self.kinds(env), self._grid(env)
+        dense = DenseAttractions(self.stored_traits(members, env, draws), kinds, env.actions)
+        starts, wins, payoffs = _tables(env.theory, top, count, env.players / env.rounds)
         posterior = Posterior(
             starts=starts,
             wins=wins,
             payoffs=payoffs,
             beliefs=np.zeros((kinds, count)),
-            attractions=ratings.attractions,
-            tails=np.zeros(setting.actions + 1),
+            attractions=dense.attractions,
+            tails=np.zeros(env.actions + 1),
         )
-        ratings.appraise = bind(appraise, posterior)
-        ratings.serve(cohort)
-        sight = Sight(cohort.first, setting)
-        rule = Updating(ratings=ratings, posterior=posterior, sight=sight, epsilon=self.epsilon)
-        cohort.update(begin=bind(begin, rule), learn=bind(learn, rule))
+        dense.recompute = bind(recompute, posterior)
+        dense.serve(group)
+        observations = Observations(group.first, env)
+        rule = Updating(
+            dense=dense, posterior=posterior, observations=observations, epsilon=self.epsilon
+        )
+        group.update(begin=bind(begin, rule), learn=bind(learn, rule))
 
 
 @lru_cache(maxsize=2)
 def _tables(theory: Theory, top: int, count: int, players: float) -> tuple[np.ndarray, ...]:
     """For each x, the chance that each action wins and its payoff, up to the first that nobody plays."""
-    valuer, wins, payoffs = theory.valuer(Control()), [], []
-    quote = Quote(len(theory.poisson_equilibrium(1.0)))
+    expectation, wins, payoffs = theory.expected_payoff_kernel(Control()), [], []
+    query = PayoffQuery(len(theory.poisson_equilibrium(1.0)))
     for x in np.linspace(1, top, count) if count > 1 else [top]:
-        quote.strategy = strategy = theory.poisson_equilibrium(float(x))
-        quote.span = reach = min(len(strategy), int(np.count_nonzero(strategy)) + 1)
-        valuer(quote)
-        payoffs.append(quote.payoffs[:reach].copy())
+        query.strategy = strategy = theory.poisson_equilibrium(float(x))
+        query.span = reach = min(len(strategy), int(np.count_nonzero(strategy)) + 1)
+        expectation(query)
+        payoffs.append(query.payoffs[:reach].copy())
         wins.append(players * strategy[:reach] * payoffs[-1])
     return np.cumsum([0, *map(len, wins)]), np.concatenate(wins), np.concatenate(payoffs)
 
@@ -120,17 +111,17 @@ class Posterior(Struct):
 
 
 class Updating(Struct):
-    ratings: Ratings
+    dense: DenseAttractions
     posterior: Posterior
-    sight: Sight
+    observations: Observations
     epsilon: float
 
 
 @Method
-def begin(rule: Updating, cohort: Cohort) -> int:
-    start_from_shapes(rule.ratings, cohort)
+def begin(rule: Updating, group: GroupState) -> int:
+    start_from_shapes(rule.dense, group)
     beliefs = rule.posterior.beliefs
-    for kind in kinds_present(cohort):
+    for kind in kinds_present(group):
         fill(beliefs[kind], 1 / beliefs.shape[1])
     return 0
 
@@ -151,22 +142,22 @@ def _update(posterior: Posterior, beliefs: Floats, winning: int, epsilon: float)
 
 
 @Method
-def learn(rule: Updating, cohort: Cohort, feedback: Feedback) -> int:
-    for kind in kinds_present(cohort):
-        for seat in observed_by(rule.sight, feedback, cohort.examples[kind]):
-            if feedback.payoffs[seat] > 0:
+def learn(rule: Updating, group: GroupState, outcome: PeriodOutcome) -> int:
+    for kind in kinds_present(group):
+        for seat in observed_by(rule.observations, outcome, group.examples[kind]):
+            if outcome.payoffs[seat] > 0:
                 _update(
                     rule.posterior,
                     rule.posterior.beliefs[kind],
-                    feedback.actions[seat],
+                    outcome.actions[seat],
                     rule.epsilon,
                 )
-                rule.ratings.stale[kind] = ATTRACTIONS
+                rule.dense.stale[kind] = ATTRACTIONS
     return 0
 
 
 @Method
-def appraise(posterior: Posterior, cohort: Cohort, kind: int) -> int:
+def recompute(posterior: Posterior, group: GroupState, kind: int) -> int:
     attractions = posterior.attractions[kind]
     beliefs = posterior.beliefs[kind]
     tails = posterior.tails

@@ -5,23 +5,22 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from imitari.agents.chooser import Chooser
-from imitari.agents.cohort import Cohort
-from imitari.agents.feedback import Feedback
-from imitari.agents.group import RULES, Members, Need
-from imitari.agents.native.arrays import FloatCube, FloatRows, Floats, dot
-from imitari.agents.native.calls import Control, Method, bind
-from imitari.agents.native.struct import Struct
-from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight
-from imitari.agents.stores.ratings import CUMULATIVE, Ratings, ratings_cost
-from imitari.agents.stores.store import Cost, trait
+from imitari.agents.environment import Environment
+from imitari.agents.learning.attraction import AttractionRule
+from imitari.agents.learning.frequency import add_frequencies, matrices_for
+from imitari.agents.learning.rule import RULES, Members, Need
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.observation.seen import Observations
+from imitari.agents.state.dense import CUMULATIVE, DenseAttractions, dense_cost
+from imitari.agents.state.group import GroupState
+from imitari.agents.state.stored_traits import Cost, trait
 from imitari.agents.traits import Draws, Share, Trait, TraitField
-from imitari.agents.watcher import add_frequencies, matrices_for
+from imitari.native import Control, FloatCube, FloatRows, Floats, Method, Struct, bind
+from imitari.native.arrays import dot
 
 
 @RULES.add
-class Ewa(Chooser):
+class Ewa(AttractionRule):
     """N' = rho N + 1, and A' = (phi N A + delta × forgone payoff, or all of it if played) / N'."""
 
     rule: Literal["ewa"] = "ewa"
@@ -34,38 +33,38 @@ class Ewa(Chooser):
 
     needs: ClassVar[Need] = "choices"
 
-    def check(self, setting: Setting) -> None:
-        super().check(setting)
-        matrices_for(self, setting)
+    def check(self, env: Environment) -> None:
+        super().check(env)
+        matrices_for(self, env)
 
-    def shift(self, setting: Setting) -> float:
-        return self.payoff_floor(setting)
+    def shift(self, env: Environment) -> float:
+        return self.payoff_floor(env)
 
-    def cost(self, setting: Setting) -> Cost:
-        learning = 20 + 2 * setting.observed + setting.actions * (4 + setting.actions / 4)
-        return ratings_cost(
+    def cost(self, env: Environment) -> Cost:
+        learning = 20 + 2 * env.observed + env.actions * (4 + env.actions / 4)
+        return dense_cost(
             self.size,
-            setting.actions,
-            setting.players_among(self.size),
+            env.actions,
+            env.players_among(self.size),
             learning,
             0,
         )
 
-    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
-        cohort = members.cohort
+    def bind_kernels(
+        self, members: Members, env: Environment, draws: Draws, control: Control
+    ) -> None:
+        group = members.state
         rule = Experience(
             **{name: members.traits[name] for name in ("phi", "delta", "rho", "experience")},
-            ratings=Ratings(
-                self.stored_traits(members, setting, draws), self.size, setting.actions
-            ),
-            sight=Sight(cohort.first, setting),
-            matrices=matrices_for(self, setting),
-            shift=self.shift(setting),
+            dense=DenseAttractions(self.stored_traits(members, env, draws), self.size, env.actions),
+            observations=Observations(group.first, env),
+            matrices=matrices_for(self, env),
+            shift=self.shift(env),
             counts=np.zeros(self.size),
-            seen=np.zeros(setting.actions),
+            seen=np.zeros(env.actions),
         )
-        rule.ratings.serve(cohort)
-        cohort.learn = bind(learn, rule)
+        rule.dense.serve(group)
+        group.learn = bind(learn, rule)
 
 
 class Experience(Struct):
@@ -73,8 +72,8 @@ class Experience(Struct):
     delta: FloatRows
     rho: FloatRows
     experience: FloatRows
-    ratings: Ratings
-    sight: Sight
+    dense: DenseAttractions
+    observations: Observations
     matrices: FloatCube
     shift: float
     counts: Floats  # N, by agent
@@ -82,21 +81,21 @@ class Experience(Struct):
 
 
 @Method
-def learn(rule: Experience, cohort: Cohort, feedback: Feedback) -> int:
-    payoffs = rule.matrices[cohort.stage]
-    for agent in range(cohort.size):
-        if cohort.period == 0:
-            rule.counts[agent] = trait(rule.experience, cohort, agent)
-        own, delta = feedback.seat_of[cohort.first + agent], trait(rule.delta, cohort, agent)
-        saw = add_frequencies(rule.seen, 0.0, rule.sight, feedback, agent, False)
+def learn(rule: Experience, group: GroupState, outcome: PeriodOutcome) -> int:
+    payoffs = rule.matrices[group.stage]
+    for agent in range(group.size):
+        if group.period == 0:
+            rule.counts[agent] = trait(rule.experience, group, agent)
+        own, delta = outcome.seat_of[group.first + agent], trait(rule.delta, group, agent)
+        saw = add_frequencies(rule.seen, 0.0, rule.observations, outcome, agent, False)
         if saw or own >= 0:
-            kept = trait(rule.phi, cohort, agent) * rule.counts[agent]
-            attractions = rule.ratings.attractions[agent]
-            rule.counts[agent] = trait(rule.rho, cohort, agent) * rule.counts[agent] + 1
+            kept = trait(rule.phi, group, agent) * rule.counts[agent]
+            attractions = rule.dense.attractions[agent]
+            rule.counts[agent] = trait(rule.rho, group, agent) * rule.counts[agent] + 1
             for action in range(len(attractions)):
                 gain = delta * (dot(payoffs[action], rule.seen) + rule.shift) if saw else 0.0
-                if own >= 0 and action == feedback.actions[own]:
-                    gain += (1 - delta * saw) * (feedback.payoffs[own] + rule.shift)
+                if own >= 0 and action == outcome.actions[own]:
+                    gain += (1 - delta * saw) * (outcome.payoffs[own] + rule.shift)
                 attractions[action] = (kept * attractions[action] + gain) / rule.counts[agent]
-            rule.ratings.stale[agent] = CUMULATIVE
+            rule.dense.stale[agent] = CUMULATIVE
     return 0

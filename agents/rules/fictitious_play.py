@@ -6,24 +6,23 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, model_serializer, model_validator
 
-from imitari.agents.believer import Believer
-from imitari.agents.chooser import Forgetting, Precision
-from imitari.agents.cohort import Cohort, kinds_present
-from imitari.agents.distributions import Domain
-from imitari.agents.feedback import Feedback
-from imitari.agents.group import RULES, Members
-from imitari.agents.native.arrays import FloatRows, Floats, Longs, highest, scale, scale_into
-from imitari.agents.native.calls import Call, Control, Method, bind, invoke
-from imitari.agents.native.random import bits
-from imitari.agents.native.struct import Struct
-from imitari.agents.quote import Quote
-from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight
-from imitari.agents.spec import Invalid
-from imitari.agents.stores.ratings import ATTRACTIONS, Ratings, ratings_cost, start_from_shapes
-from imitari.agents.stores.store import Cost, trait
+from imitari.agents.environment import Environment
+from imitari.agents.learning.attraction import Forgetting, Precision
+from imitari.agents.learning.belief import BeliefRule
+from imitari.agents.learning.frequency import FrequencyRule, add_frequencies
+from imitari.agents.learning.rule import RULES, Members
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.observation.seen import Observations
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.agents.state.dense import ATTRACTIONS, DenseAttractions, dense_cost, start_from_shapes
+from imitari.agents.state.group import GroupState, kinds_present
+from imitari.agents.state.stored_traits import Cost, trait
 from imitari.agents.traits import Draws, Trait
-from imitari.agents.watcher import Watcher, add_frequencies
+from imitari.common.distributions import Domain
+from imitari.common.spec import Invalid
+from imitari.native import Call, Control, FloatRows, Floats, Longs, Method, Struct, bind, invoke
+from imitari.native.arrays import highest, scale, scale_into
+from imitari.native.random import hash64
 
 _SHARPEST = 1e250  # a logit precision at which the best replies share all the probability
 _ROUNDING = 1e-12  # of the payoffs' size; a smaller difference is a tie
@@ -34,7 +33,7 @@ def _without_default(schema: dict[str, Any]) -> None:
 
 
 @RULES.add
-class FictitiousPlay(Watcher, Believer):
+class FictitiousPlay(FrequencyRule, BeliefRule):
     """Expects the mean of the past periods' observed frequencies, and replies to it."""
 
     rule: Literal["fictitious_play"] = "fictitious_play"
@@ -73,86 +72,86 @@ class FictitiousPlay(Watcher, Believer):
     def domains(self) -> dict[tuple[str, ...], Domain]:
         return {path: each for path, each in super().domains().items() if path[-1] in self.traits()}
 
-    def shift(self, setting: Setting) -> float:
-        return self.payoff_floor(setting)
+    def shift(self, env: Environment) -> float:
+        return self.payoff_floor(env)
 
-    def cost(self, setting: Setting) -> Cost:
-        players, learning = setting.players_among(self.size), 5 + setting.observed
-        return ratings_cost(
-            self.kinds(setting), setting.actions, players, learning, 40 * setting.actions
-        )
+    def cost(self, env: Environment) -> Cost:
+        players, learning = env.players_among(self.size), 5 + env.observed
+        return dense_cost(self.kinds(env), env.actions, players, learning, 40 * env.actions)
 
-    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
-        cohort, kinds = members.cohort, self.kinds(setting)
-        ratings = Ratings(self.stored_traits(members, setting, draws), kinds, setting.actions)
-        beliefs = Frequencies(
-            sums=np.zeros((kinds, setting.actions)),
+    def bind_kernels(
+        self, members: Members, env: Environment, draws: Draws, control: Control
+    ) -> None:
+        group, kinds = members.state, self.kinds(env)
+        dense = DenseAttractions(self.stored_traits(members, env, draws), kinds, env.actions)
+        beliefs = Beliefs(
+            sums=np.zeros((kinds, env.actions)),
             masses=np.zeros(kinds),
             keys=np.zeros(kinds, np.int64),
-            sight=Sight(cohort.first, setting),
-            counts_self=self.counts_self(setting),
-            valuer=setting.theory.valuer(control),
-            quote=Quote(setting.actions),
-            shift=self.shift(setting),
+            observations=Observations(group.first, env),
+            counts_self=self.counts_self(env),
+            expectation=env.theory.expected_payoff_kernel(control),
+            query=PayoffQuery(env.actions),
+            shift=self.shift(env),
             best_reply=self.choice == "best_reply",
-            attractions=ratings.attractions,
+            attractions=dense.attractions,
         )
         if beliefs.best_reply:
-            ratings.traits.update(logit=True, precision=[[_SHARPEST]])
-        ratings.appraise = bind(appraise, beliefs)
-        ratings.serve(cohort)
-        rule = Player(ratings=ratings, beliefs=beliefs)
-        cohort.update(begin=bind(begin, rule), learn=bind(learn, rule))
+            dense.traits.update(logit=True, precision=[[_SHARPEST]])
+        dense.recompute = bind(recompute, beliefs)
+        dense.serve(group)
+        rule = Player(dense=dense, beliefs=beliefs)
+        group.update(begin=bind(begin, rule), learn=bind(learn, rule))
 
 
-class Frequencies(Struct):
+class Beliefs(Struct):
     sums: FloatRows  # by kind
     masses: Floats
     keys: Longs
-    sight: Sight
+    observations: Observations
     counts_self: bool
-    valuer: Call
-    quote: Quote
+    expectation: Call
+    query: PayoffQuery
     shift: float  # the power rule needs payoffs that are not negative
     best_reply: bool
     attractions: FloatRows
 
 
 class Player(Struct):
-    ratings: Ratings
-    beliefs: Frequencies
+    dense: DenseAttractions
+    beliefs: Beliefs
 
 
 @Method
-def begin(rule: Player, cohort: Cohort) -> int:
-    ratings, beliefs = rule.ratings, rule.beliefs
-    start_from_shapes(ratings, cohort)
-    for kind in kinds_present(cohort):
-        beliefs.masses[kind] = trait(ratings.traits.weight, cohort, cohort.examples[kind])
-        scale_into(beliefs.sums[kind], ratings.attractions[kind], beliefs.masses[kind])
+def begin(rule: Player, group: GroupState) -> int:
+    dense, beliefs = rule.dense, rule.beliefs
+    start_from_shapes(dense, group)
+    for kind in kinds_present(group):
+        beliefs.masses[kind] = trait(dense.traits.weight, group, group.examples[kind])
+        scale_into(beliefs.sums[kind], dense.attractions[kind], beliefs.masses[kind])
     return 0
 
 
 @Method
-def learn(rule: Player, cohort: Cohort, feedback: Feedback) -> int:
+def learn(rule: Player, group: GroupState, outcome: PeriodOutcome) -> int:
     beliefs = rule.beliefs
-    for kind in kinds_present(cohort):
-        agent, sums = cohort.examples[kind], beliefs.sums[kind]
-        kept = 1 - trait(rule.ratings.traits.forgetting, cohort, agent)
-        if add_frequencies(sums, kept, beliefs.sight, feedback, agent, beliefs.counts_self):
+    for kind in kinds_present(group):
+        agent, sums = group.examples[kind], beliefs.sums[kind]
+        kept = 1 - trait(rule.dense.traits.forgetting, group, agent)
+        if add_frequencies(sums, kept, beliefs.observations, outcome, agent, beliefs.counts_self):
             beliefs.masses[kind] = beliefs.masses[kind] * kept + 1
-            beliefs.keys[kind] = bits(feedback.learning_key, cohort.first + agent)
-            rule.ratings.stale[kind] = ATTRACTIONS
+            beliefs.keys[kind] = hash64(outcome.learning_key, group.first + agent)
+            rule.dense.stale[kind] = ATTRACTIONS
     return 0
 
 
 @Method
-def appraise(beliefs: Frequencies, cohort: Cohort, kind: int) -> int:
-    quote, attractions = beliefs.quote, beliefs.attractions[kind]
-    scale_into(quote.strategy, beliefs.sums[kind], 1 / beliefs.masses[kind])
-    quote.key, quote.stage = beliefs.keys[kind], cohort.stage
-    invoke(beliefs.valuer, quote)
-    scale_into(attractions, quote.payoffs, 1.0)
+def recompute(beliefs: Beliefs, group: GroupState, kind: int) -> int:
+    query, attractions = beliefs.query, beliefs.attractions[kind]
+    scale_into(query.strategy, beliefs.sums[kind], 1 / beliefs.masses[kind])
+    query.key, query.stage = beliefs.keys[kind], group.stage
+    invoke(beliefs.expectation, query)
+    scale_into(attractions, query.payoffs, 1.0)
     scale(attractions, 1.0, beliefs.shift)
     if beliefs.best_reply:
         best, size = highest(attractions), 0.0

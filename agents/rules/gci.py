@@ -5,21 +5,25 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from imitari.agents.cohort import Cohort
-from imitari.agents.cumulative import Cumulative
-from imitari.agents.feedback import Audience, Feedback, audience_of, look_ahead, rewarded
-from imitari.agents.group import RULES
-from imitari.agents.lessons import EVERYONE, Lessons, deliver, teach
-from imitari.agents.native.arrays import Floats, Ints, span
-from imitari.agents.native.calls import Call, Method, bind
-from imitari.agents.native.jit import inline
-from imitari.agents.native.struct import Struct
-from imitari.agents.observation import Exposure, Rates, Reward
-from imitari.agents.setting import Setting
+from imitari.agents.environment import Environment
+from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.agents.learning.rule import RULES
+from imitari.agents.observation.exposure import Exposure, Rates, Reward
+from imitari.agents.observation.outcome import (
+    Observers,
+    PeriodOutcome,
+    look_ahead,
+    observers_of,
+    rewarded,
+)
+from imitari.agents.state.group import GroupState
+from imitari.agents.state.reinforcements import EVERYONE, Reinforcements, flush, reinforce
+from imitari.native import Call, Floats, Ints, Method, Struct, bind, inline
+from imitari.native.arrays import span
 
 
 @RULES.add
-class Gci(Cumulative):
+class Gci(CumulativeRule):
     """Reinforces the action of every observed player by that player's payoff."""
 
     rule: Literal["gci"] = "gci"
@@ -29,34 +33,34 @@ class Gci(Cumulative):
         "an action and fi takes their mean.",
     )
 
-    def reward(self, setting: Setting) -> Reward | None:
+    def reward(self, env: Environment) -> Reward | None:
         best_only, averaged = self.variant[0] == "w", self.variant[2] == "i"
-        if self.only_winners_teach(setting):
+        if self.only_winners_reinforce(env):
             # The winner is then the only player that counts, unless others can share its action.
-            best_only, averaged = False, self.variant == "pfi" and not setting.theory.unique_rank
+            best_only, averaged = False, self.variant == "pfi" and not env.theory.unique_rank
         if not (best_only or averaged):
             return None
-        mates = setting.sees_round * setting.players**2 / setting.population / setting.rounds
-        whole = 1.0 if setting.complete else mates / setting.observed
-        return Reward(self.shift(setting), best_only, averaged * min(1.0, whole))
+        mates = env.sees_round * env.players**2 / env.population / env.rounds
+        whole = 1.0 if env.complete else mates / env.observed
+        return Reward(self.shift(env), best_only, averaged * min(1.0, whole))
 
-    def common(self, setting: Setting) -> bool:
-        return setting.complete or (setting.broadcast == 1 and self.unit_lessons(setting))
+    def common(self, env: Environment) -> bool:
+        return env.complete or (env.broadcast == 1 and self.unit_reinforcements(env))
 
-    def lesson_count(self, setting: Setting) -> float:
-        return setting.observed * self.rewarded_share(setting) + setting.broadcast * setting.rounds
+    def reinforcement_count(self, env: Environment) -> float:
+        return env.observed * self.rewarded_share(env) + env.broadcast * env.rounds
 
-    def teacher(self, lessons: Lessons, first: int, setting: Setting) -> Call:
-        size, reward = 1 if lessons.common else self.size, self.reward(setting)
-        rule = Imitation(lessons=lessons, audience=Audience(first, size))
+    def learning_kernel(self, reinforcements: Reinforcements, first: int, env: Environment) -> Call:
+        size, reward = 1 if reinforcements.common else self.size, self.reward(env)
+        rule = Imitation(reinforcements=reinforcements, observers=Observers(first, size))
         # Where every player counts and all learn alike, adding up by action first saves lessons.
-        if reward is None and (self.only_winners_teach(setting) or not lessons.common):
+        if reward is None and (self.only_winners_reinforce(env) or not reinforcements.common):
             return bind(learn, rule)
         rule.update(
             best_only=bool(reward and reward.best_only),
             averaged=bool(reward) and self.variant[2] == "i",
-            last_seat=np.full(setting.actions, -1, np.int32),
-            earlier_seat=np.empty(setting.population, np.int32),
+            last_seat=np.full(env.actions, -1, np.int32),
+            earlier_seat=np.empty(env.population, np.int32),
             sums=np.zeros(size),
             counts=np.zeros(size, np.int32),
             touched=np.zeros(size + 1, np.int32),
@@ -73,8 +77,8 @@ class Gci(Cumulative):
 
 
 class Imitation(Struct):
-    lessons: Lessons
-    audience: Audience
+    reinforcements: Reinforcements
+    observers: Observers
 
     best_only: bool
     averaged: bool
@@ -86,48 +90,55 @@ class Imitation(Struct):
 
 
 @Method
-def learn(rule: Imitation, cohort: Cohort, feedback: Feedback) -> int:
-    lessons = rule.lessons
-    seats = rewarded(feedback, lessons.shift)
+def learn(rule: Imitation, group: GroupState, outcome: PeriodOutcome) -> int:
+    reinforcements = rule.reinforcements
+    seats = rewarded(outcome, reinforcements.shift)
     for at, seat in enumerate(seats):
-        action, amount = feedback.actions[seat], feedback.payoffs[seat] + lessons.shift
-        if lessons.common:
-            teach(lessons, cohort, EVERYONE, action, amount)
+        action, amount = outcome.actions[seat], outcome.payoffs[seat] + reinforcements.shift
+        if reinforcements.common:
+            reinforce(reinforcements, group, EVERYONE, action, amount)
         else:
-            look_ahead(feedback, seats, at)
-            for agent in audience_of(feedback, seat, rule.audience):
-                teach(lessons, cohort, agent, action, amount)
-    return deliver(lessons, cohort)
+            look_ahead(outcome, seats, at)
+            for agent in observers_of(outcome, seat, rule.observers):
+                reinforce(reinforcements, group, agent, action, amount)
+    return flush(reinforcements, group)
 
 
 @inline
-def _teach_action(rule: Imitation, cohort: Cohort, feedback: Feedback, action: int) -> None:
+def _teach_action(rule: Imitation, group: GroupState, outcome: PeriodOutcome, action: int) -> None:
     """Each agent learns once from all the players in the action's chain that it observes."""
-    lessons, sums, counts, touched = rule.lessons, rule.sums, rule.counts, rule.touched
+    reinforcements, sums, counts, touched = (
+        rule.reinforcements,
+        rule.sums,
+        rule.counts,
+        rule.touched,
+    )
     seat, count = rule.last_seat[action], 0
     rule.last_seat[action] = -1
     while seat >= 0:
-        everyone = span(feedback.every_seat, EVERYONE, 1)
-        for agent in everyone if lessons.common else audience_of(feedback, seat, rule.audience):
+        everyone = span(outcome.every_seat, EVERYONE, 1)
+        for agent in (
+            everyone if reinforcements.common else observers_of(outcome, seat, rule.observers)
+        ):
             touched[count] = agent
             count += counts[agent] == 0
             counts[agent] += 1
-            sums[agent] += feedback.payoffs[seat] + lessons.shift
+            sums[agent] += outcome.payoffs[seat] + reinforcements.shift
         seat = rule.earlier_seat[seat]
     for agent in span(touched, 0, count):
         amount = sums[agent] / (counts[agent] if rule.averaged else 1)
-        teach(lessons, cohort, agent, action, amount)
+        reinforce(reinforcements, group, agent, action, amount)
         sums[agent], counts[agent] = 0.0, 0
 
 
 @Method
-def learn_by_action(rule: Imitation, cohort: Cohort, feedback: Feedback) -> int:
-    actions, payoffs = feedback.actions, feedback.payoffs
+def learn_by_action(rule: Imitation, group: GroupState, outcome: PeriodOutcome) -> int:
+    actions, payoffs = outcome.actions, outcome.payoffs
     # Sums need not be taken round by round.
-    rounds = feedback.rounds if rule.best_only or rule.averaged else 1
+    rounds = outcome.rounds if rule.best_only or rule.averaged else 1
     for round in range(rounds):
-        seats = range(feedback.starts[round], feedback.starts[round + 1 + feedback.rounds - rounds])
-        winner = feedback.winners[round]
+        seats = range(outcome.starts[round], outcome.starts[round + 1 + outcome.rounds - rounds])
+        winner = outcome.winners[round]
         least = payoffs[winner] if rule.best_only and winner >= 0 else -np.inf
         for seat in seats:
             if payoffs[seat] >= least:
@@ -135,5 +146,5 @@ def learn_by_action(rule: Imitation, cohort: Cohort, feedback: Feedback) -> int:
                 rule.last_seat[actions[seat]] = seat
         for seat in seats:
             if rule.last_seat[actions[seat]] >= 0:
-                _teach_action(rule, cohort, feedback, actions[seat])
-    return deliver(rule.lessons, cohort)
+                _teach_action(rule, group, outcome, actions[seat])
+    return flush(rule.reinforcements, group)

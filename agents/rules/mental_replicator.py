@@ -6,23 +6,22 @@ import numpy as np
 from pydantic import Field
 
 from imitari.agents.choice import to_strategy
-from imitari.agents.chooser import Precision
-from imitari.agents.cohort import Cohort, kinds_present
-from imitari.agents.feedback import Feedback
-from imitari.agents.group import RULES, Members
-from imitari.agents.native.arrays import FloatCube, FloatRows, Floats, dot
-from imitari.agents.native.calls import Control, Method, bind
-from imitari.agents.native.struct import Struct
-from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight
-from imitari.agents.stores.ratings import CUMULATIVE, Ratings, ratings_cost
-from imitari.agents.stores.store import Cost, trait
+from imitari.agents.environment import Environment
+from imitari.agents.learning.attraction import Precision
+from imitari.agents.learning.frequency import FrequencyRule, add_frequencies, matrices_for
+from imitari.agents.learning.rule import RULES, Members
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.observation.seen import Observations
+from imitari.agents.state.dense import CUMULATIVE, DenseAttractions, dense_cost
+from imitari.agents.state.group import GroupState, kinds_present
+from imitari.agents.state.stored_traits import Cost, trait
 from imitari.agents.traits import Draws, Share
-from imitari.agents.watcher import Watcher, add_frequencies, matrices_for
+from imitari.native import Control, FloatCube, FloatRows, Floats, Method, Struct, bind
+from imitari.native.arrays import dot
 
 
 @RULES.add
-class MentalReplicator(Watcher):
+class MentalReplicator(FrequencyRule):
     """Plays each action in proportion to its last frequency times a function of its payoff."""
 
     rule: Literal["mental_replicator"] = "mental_replicator"
@@ -35,39 +34,41 @@ class MentalReplicator(Watcher):
         0.05, description="The share of uniform play mixed into the frequencies."
     )
 
-    def check(self, setting: Setting) -> None:
-        super().check(setting)
-        matrices_for(self, setting)
+    def check(self, env: Environment) -> None:
+        super().check(env)
+        matrices_for(self, env)
 
-    def shift(self, setting: Setting) -> float:
-        return 0.0 if self.choice == "logit" else setting.least_shift
+    def shift(self, env: Environment) -> float:
+        return 0.0 if self.choice == "logit" else env.least_shift
 
-    def cost(self, setting: Setting) -> Cost:
-        learning = 20 + 2 * setting.observed + setting.actions * (15 + setting.actions / 4)
-        players = setting.players_among(self.size)
-        return ratings_cost(self.kinds(setting), setting.actions, players, learning, 0)
+    def cost(self, env: Environment) -> Cost:
+        learning = 20 + 2 * env.observed + env.actions * (15 + env.actions / 4)
+        players = env.players_among(self.size)
+        return dense_cost(self.kinds(env), env.actions, players, learning, 0)
 
-    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
-        cohort, logit = members.cohort, self.choice == "logit"
+    def bind_kernels(
+        self, members: Members, env: Environment, draws: Draws, control: Control
+    ) -> None:
+        group, logit = members.state, self.choice == "logit"
         rule = Replicator(
             precision=members.traits["precision"],
             mutation=members.traits["mutation"],
-            ratings=Ratings.of_strategies(self.kinds(setting), setting.actions),
-            sight=Sight(cohort.first, setting),
-            counts_self=self.counts_self(setting),
-            matrices=matrices_for(self, setting) + self.shift(setting),
+            dense=DenseAttractions.of_strategies(self.kinds(env), env.actions),
+            observations=Observations(group.first, env),
+            counts_self=self.counts_self(env),
+            matrices=matrices_for(self, env) + self.shift(env),
             logit=logit,
-            seen=np.zeros(setting.actions),
+            seen=np.zeros(env.actions),
         )
-        rule.ratings.serve(cohort)
-        cohort.learn = bind(learn, rule)
+        rule.dense.serve(group)
+        group.learn = bind(learn, rule)
 
 
 class Replicator(Struct):
     precision: FloatRows
     mutation: FloatRows
-    ratings: Ratings
-    sight: Sight
+    dense: DenseAttractions
+    observations: Observations
     counts_self: bool
     matrices: FloatCube
     logit: bool
@@ -75,13 +76,13 @@ class Replicator(Struct):
 
 
 @Method
-def learn(rule: Replicator, cohort: Cohort, feedback: Feedback) -> int:
-    payoffs, seen = rule.matrices[cohort.stage], rule.seen
-    for kind in kinds_present(cohort):
-        agent, logs = cohort.examples[kind], rule.ratings.attractions[kind]
-        if add_frequencies(seen, 0.0, rule.sight, feedback, agent, rule.counts_self):
-            mutation = trait(rule.mutation, cohort, agent)
-            precision = trait(rule.precision, cohort, agent)
+def learn(rule: Replicator, group: GroupState, outcome: PeriodOutcome) -> int:
+    payoffs, seen = rule.matrices[group.stage], rule.seen
+    for kind in kinds_present(group):
+        agent, logs = group.examples[kind], rule.dense.attractions[kind]
+        if add_frequencies(seen, 0.0, rule.observations, outcome, agent, rule.counts_self):
+            mutation = trait(rule.mutation, group, agent)
+            precision = trait(rule.precision, group, agent)
             for action in range(len(seen)):
                 payoff = dot(payoffs[action], seen)
                 fitness = payoff if rule.logit else np.log(max(payoff, 1e-300))
@@ -90,5 +91,5 @@ def learn(rule: Replicator, cohort: Cohort, feedback: Feedback) -> int:
                     + precision * fitness
                 )
             to_strategy(logs, logs, 1.0, True)
-            rule.ratings.stale[kind] = CUMULATIVE
+            rule.dense.stale[kind] = CUMULATIVE
     return 0

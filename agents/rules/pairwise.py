@@ -8,28 +8,26 @@ from typing import Literal
 
 import numpy as np
 
-from imitari.agents.cohort import Cohort
-from imitari.agents.cumulative import Cumulative
-from imitari.agents.feedback import (
-    Audience,
-    Feedback,
-    audience_of,
-    company,
+from imitari.agents.environment import Environment
+from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.agents.learning.rule import RULES
+from imitari.agents.observation.exposure import Exposure, Rates
+from imitari.agents.observation.outcome import (
+    Observers,
+    PeriodOutcome,
     linked,
     look_ahead,
+    observers_of,
     player_count,
     rewarded,
+    round_mates,
 )
-from imitari.agents.group import RULES
-from imitari.agents.lessons import Lessons, deliver, teach
-from imitari.agents.native.arrays import Ints, either, span, unsigned
-from imitari.agents.native.calls import Call, Method, bind
-from imitari.agents.native.jit import inline
-from imitari.agents.native.random import below, bits, gap, gap_scale, uniform
-from imitari.agents.native.struct import Struct
-from imitari.agents.observation import Exposure, Rates
-from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight, observed_by
+from imitari.agents.observation.seen import Observations, observed_by
+from imitari.agents.state.group import GroupState
+from imitari.agents.state.reinforcements import Reinforcements, flush, reinforce
+from imitari.native import Call, Ints, Method, Struct, bind, inline
+from imitari.native.arrays import either, span, unsigned
+from imitari.native.random import geometric, geometric_scale, hash64, randint, uniform
 
 # Nodes and weights for integrals over 0..1, crowded at the ends, where the integrands change fastest.
 _Z = 1 / (1 + np.exp(-np.arange(-25, 40, 0.5)))
@@ -38,25 +36,34 @@ _FEW = 6  # skipping to those who learn pays once under one in so many players e
 
 
 @RULES.add
-class Pairwise(Cumulative):
+class Pairwise(CumulativeRule):
     """Reinforces the action of one role model, drawn from the other players observed."""
 
     rule: Literal["pairwise"] = "pairwise"
 
-    def lesson_count(self, setting: Setting) -> float:
-        heard = setting.broadcast * setting.rounds
-        return min(1.0, min(1.0, setting.observed) * self.rewarded_share(setting) + heard)
+    def reinforcement_count(self, env: Environment) -> float:
+        heard = env.broadcast * env.rounds
+        return min(1.0, min(1.0, env.observed) * self.rewarded_share(env) + heard)
 
-    def teacher(self, lessons: Lessons, first: int, setting: Setting) -> Call:
-        if setting.complete:
-            return bind(learn_from_anyone, lessons)
-        most_play = 2 * setting.players > setting.population
-        most_see_gains = setting.observed * self.rewarded_share(setting) > 0.5
-        if most_play and most_see_gains and not setting.broadcast:
-            return bind(learn_by_asking, Asking(lessons=lessons, sight=Sight(first, setting)))
+    def learning_kernel(self, reinforcements: Reinforcements, first: int, env: Environment) -> Call:
+        if env.complete:
+            return bind(learn_from_anyone, reinforcements)
+        most_play = 2 * env.players > env.population
+        most_see_gains = env.observed * self.rewarded_share(env) > 0.5
+        if most_play and most_see_gains and not env.broadcast:
+            return bind(
+                learn_by_asking,
+                Asking(reinforcements=reinforcements, observations=Observations(first, env)),
+            )
         seen, model, touched = np.zeros((3, self.size + 1), np.int32)
-        audience = Audience(first, self.size)
-        state = Picks(lessons=lessons, audience=audience, seen=seen, model=model, touched=touched)
+        observers = Observers(first, self.size)
+        state = Picks(
+            reinforcements=reinforcements,
+            observers=observers,
+            seen=seen,
+            model=model,
+            touched=touched,
+        )
         return bind(learn_from_observed, state)
 
     def rates(self, exposure: Exposure) -> Rates:
@@ -70,7 +77,7 @@ class Pairwise(Cumulative):
             return Rates(0.0, playing)
         if e.complete:
             return Rates(0.0, e.anyone_plays * playing / playing.sum(), -1 / e.rounds)
-        (counts, chances), z, dz, degree = e.company, _Z, _DZ, e.links.sum()
+        (counts, chances), z, dz, degree = e.round_mates, _Z, _DZ, e.links.sum()
         winning = min(1.0, e.rounds / (playing.sum() + e.plays))  # a player's chance, at most
         link_seen = (e.links @ e.chances) / max(degree, 1e-300) * (1 - e.in_round)
         link_seen *= 1 - e.broadcast * winning  # or it is counted among the announced
@@ -99,119 +106,138 @@ class Pairwise(Cumulative):
 
 
 @inline
-def _copy(lessons: Lessons, cohort: Cohort, feedback: Feedback, agent: int, seat: int) -> None:
-    teach(lessons, cohort, agent, feedback.actions[seat], feedback.payoffs[seat] + lessons.shift)
+def _copy(
+    reinforcements: Reinforcements, group: GroupState, outcome: PeriodOutcome, agent: int, seat: int
+) -> None:
+    reinforce(
+        reinforcements,
+        group,
+        agent,
+        outcome.actions[seat],
+        outcome.payoffs[seat] + reinforcements.shift,
+    )
 
 
 @inline
-def _let_each_pick(lessons: Lessons, cohort: Cohort, feedback: Feedback, key: int) -> None:
-    players, seat_of = player_count(feedback), span(feedback.seat_of, cohort.first, cohort.size)
-    for agent in range(cohort.size):
+def _let_each_pick(
+    reinforcements: Reinforcements, group: GroupState, outcome: PeriodOutcome, key: int
+) -> None:
+    players, seat_of = player_count(outcome), span(outcome.seat_of, group.first, group.size)
+    for agent in range(group.size):
         own = seat_of[agent]
-        seat = below(bits(key, agent), players - (own >= 0))
+        seat = randint(hash64(key, agent), players - (own >= 0))
         seat += unsigned(seat) >= unsigned(own)
         if seat < players:  # else it played alone
-            _copy(lessons, cohort, feedback, agent, unsigned(seat))
+            _copy(reinforcements, group, outcome, agent, unsigned(seat))
 
 
 @Method
-def learn_from_anyone(lessons: Lessons, cohort: Cohort, feedback: Feedback) -> int:
-    models, players = rewarded(feedback, lessons.shift), player_count(feedback)
-    key = bits(feedback.learning_key, cohort.first)
+def learn_from_anyone(
+    reinforcements: Reinforcements, group: GroupState, outcome: PeriodOutcome
+) -> int:
+    models, players = rewarded(outcome, reinforcements.shift), player_count(outcome)
+    key = hash64(outcome.learning_key, group.first)
     if len(models) == 0:
         return 0
     if len(models) * _FEW >= players:
-        _let_each_pick(lessons, cohort, feedback, key)
-        return deliver(lessons, cohort)
+        _let_each_pick(reinforcements, group, outcome, key)
+        return flush(reinforcements, group)
     # A player picks a rewarded one with a chance of at most len(models) / (players - 1). Agents are
     # met at that rate, and those who sat out are then thinned to their own chance.
-    scale = gap_scale(len(models) / (players - 1))
-    agent, met = gap(bits(key, -1), scale) - 1, 0
-    while agent < cohort.size:
-        random, own = bits(key, agent), feedback.seat_of[cohort.first + agent]
-        seat = models[below(random, len(models))]
-        if seat != own and (own >= 0 or below(bits(random, 0), players) > 0):
-            _copy(lessons, cohort, feedback, agent, seat)
+    scale = geometric_scale(len(models) / (players - 1))
+    agent, met = geometric(hash64(key, -1), scale) - 1, 0
+    while agent < group.size:
+        random, own = hash64(key, agent), outcome.seat_of[group.first + agent]
+        seat = models[randint(random, len(models))]
+        if seat != own and (own >= 0 or randint(hash64(random, 0), players) > 0):
+            _copy(reinforcements, group, outcome, agent, seat)
         met += 1  # and not the agent keys the gap, or each logarithm would wait for the last
-        agent += gap(bits(key, -1 - met), scale)
-    return deliver(lessons, cohort)
+        agent += geometric(hash64(key, -1 - met), scale)
+    return flush(reinforcements, group)
 
 
 class Asking(Struct):
-    lessons: Lessons
-    sight: Sight
+    reinforcements: Reinforcements
+    observations: Observations
 
 
 @Method
-def learn_by_asking(asking: Asking, cohort: Cohort, feedback: Feedback) -> int:
+def learn_by_asking(asking: Asking, group: GroupState, outcome: PeriodOutcome) -> int:
     """Each agent tries one of its round or its links, which nearly always settles its pick.
 
     If that one sat out, or is both, it picks from the list of all that it observed. Either way every
     observed player has the same chance.
     """
-    lessons, key = asking.lessons, bits(feedback.learning_key, cohort.first)
-    seat_of, payoffs, shift = feedback.seat_of, feedback.payoffs, lessons.shift
-    for agent in range(cohort.size):
-        own, sources = seat_of[cohort.first + agent], linked(feedback.sources, cohort.first + agent)
-        low, high = company(feedback, own) if own >= 0 else (0, 1)
-        mates, random = high - low - 1, bits(key, agent)
-        tried = below(random, mates + len(sources))
+    reinforcements, key = asking.reinforcements, hash64(outcome.learning_key, group.first)
+    seat_of, payoffs, shift = outcome.seat_of, outcome.payoffs, reinforcements.shift
+    for agent in range(group.size):
+        own, sources = seat_of[group.first + agent], linked(outcome.sources, group.first + agent)
+        low, high = round_mates(outcome, own) if own >= 0 else (0, 1)
+        mates, random = high - low - 1, hash64(key, agent)
+        tried = randint(random, mates + len(sources))
         seat = seat_of[unsigned(sources[unsigned(max(tried - mates, 0))])] if len(sources) else -1
         seat = either((own >= 0) & (low <= seat) & (seat < high), -1, seat)
         seat = either(tried < mates, low + tried + (low + tried >= own), seat)
         if seat < 0:
-            seats = observed_by(asking.sight, feedback, agent)
+            seats = observed_by(asking.observations, outcome, agent)
             if len(seats) == (own >= 0):
                 continue
-            seat = seats[below(bits(random, 0), len(seats) - (own >= 0))]
+            seat = seats[randint(hash64(random, 0), len(seats) - (own >= 0))]
             seat = seats[-1] if seat == own else seat
         amount = payoffs[unsigned(seat)] + shift
-        teach(lessons, cohort, agent, feedback.actions[unsigned(seat)], amount)
-    return deliver(lessons, cohort)
+        reinforce(reinforcements, group, agent, outcome.actions[unsigned(seat)], amount)
+    return flush(reinforcements, group)
 
 
 class Picks(Struct):
-    lessons: Lessons
-    audience: Audience
+    reinforcements: Reinforcements
+    observers: Observers
     seen: Ints  # by agent: how many rewarded players it observed; zero between periods
     model: Ints  # by agent: the seat of one of them, drawn uniformly
     touched: Ints
 
 
 @inline
-def _unrewarded_seen(feedback: Feedback, agent: int, shift: float) -> int:
-    own, payoffs, count = feedback.seat_of[agent], feedback.payoffs, 0
-    low, high = company(feedback, own) if own >= 0 else (0, 0)
+def _unrewarded_seen(outcome: PeriodOutcome, agent: int, shift: float) -> int:
+    own, payoffs, count = outcome.seat_of[agent], outcome.payoffs, 0
+    low, high = round_mates(outcome, own) if own >= 0 else (0, 0)
     for seat in range(low, high):
         count += (seat != own) & (payoffs[unsigned(seat)] + shift <= 0)
-    for source in linked(feedback.sources, agent):
-        seat = feedback.seat_of[unsigned(source)]
+    for source in linked(outcome.sources, agent):
+        seat = outcome.seat_of[unsigned(source)]
         count += seat >= 0 and not low <= seat < high and payoffs[seat] + shift <= 0
     return count
 
 
 @Method
-def learn_from_observed(picks: Picks, cohort: Cohort, feedback: Feedback) -> int:
-    lessons, seen, model, touched = picks.lessons, picks.seen, picks.model, picks.touched
-    key, first, count = bits(feedback.learning_key, cohort.first), cohort.first, 0
-    seats = rewarded(feedback, lessons.shift)
+def learn_from_observed(picks: Picks, group: GroupState, outcome: PeriodOutcome) -> int:
+    reinforcements, seen, model, touched = (
+        picks.reinforcements,
+        picks.seen,
+        picks.model,
+        picks.touched,
+    )
+    key, first, count = hash64(outcome.learning_key, group.first), group.first, 0
+    seats = rewarded(outcome, reinforcements.shift)
     for at, seat in enumerate(seats):
-        look_ahead(feedback, seats, at)
-        seat_key, player = bits(key, -1 - seat), feedback.players[seat] - first
-        for agent in audience_of(feedback, seat, picks.audience):
+        look_ahead(outcome, seats, at)
+        seat_key, player = hash64(key, -1 - seat), outcome.players[seat] - first
+        for agent in observers_of(outcome, seat, picks.observers):
             if agent != player:
                 at = unsigned(agent)
                 touched[unsigned(count)] = agent
                 count += seen[at] == 0
                 seen[at] += 1
-                model[at] = seat if below(bits(seat_key, agent), seen[at]) == 0 else model[at]
+                model[at] = seat if randint(hash64(seat_key, agent), seen[at]) == 0 else model[at]
     for agent in span(touched, 0, count):
         rewarded_seen, seen[agent] = seen[agent], 0
-        chance, own = uniform(bits(key, agent)), feedback.seat_of[first + agent]
-        low, high = company(feedback, own) if own >= 0 else (0, 0)
+        chance, own = uniform(hash64(key, agent)), outcome.seat_of[first + agent]
+        low, high = round_mates(outcome, own) if own >= 0 else (0, 0)
         # Its own round alone usually shows that the pick fell elsewhere, which saves the count.
         if chance * (high - low - 1) < rewarded_seen:
-            observed = rewarded_seen + _unrewarded_seen(feedback, first + agent, lessons.shift)
+            observed = rewarded_seen + _unrewarded_seen(
+                outcome, first + agent, reinforcements.shift
+            )
             if chance * observed < rewarded_seen:
-                _copy(lessons, cohort, feedback, agent, model[agent])
-    return deliver(lessons, cohort)
+                _copy(reinforcements, group, outcome, agent, model[agent])
+    return flush(reinforcements, group)

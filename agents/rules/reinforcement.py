@@ -4,44 +4,44 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from imitari.agents.cohort import Cohort
-from imitari.agents.cumulative import Cumulative
-from imitari.agents.feedback import Feedback, rewarded
-from imitari.agents.group import RULES
-from imitari.agents.lessons import Lessons, deliver, teach
-from imitari.agents.native.calls import Call, Method, bind
-from imitari.agents.observation import Exposure, Rates
-from imitari.agents.setting import Setting
+from imitari.agents.environment import Environment
+from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.agents.learning.rule import RULES
+from imitari.agents.observation.exposure import Exposure, Rates
+from imitari.agents.observation.outcome import PeriodOutcome, rewarded
+from imitari.agents.state.group import GroupState
+from imitari.agents.state.reinforcements import Reinforcements, flush, reinforce
+from imitari.native import Call, Method, bind
 
 
 @RULES.add
-class Reinforcement(Cumulative):
+class Reinforcement(CumulativeRule):
     """Reinforces one's own action by one's own payoff."""
 
     rule: Literal["reinforcement"] = "reinforcement"
 
     observes_others: ClassVar[bool] = False
 
-    def lesson_count(self, setting: Setting) -> float:
-        return setting.players / setting.population * self.rewarded_share(setting)
+    def reinforcement_count(self, env: Environment) -> float:
+        return env.players / env.population * self.rewarded_share(env)
 
-    def teacher(self, lessons: Lessons, first: int, setting: Setting) -> Call:
-        return bind(learn, lessons)
+    def learning_kernel(self, reinforcements: Reinforcements, first: int, env: Environment) -> Call:
+        return bind(learn, reinforcements)
 
     def rates(self, exposure: Exposure) -> Rates:
         return Rates(exposure.plays, np.zeros_like(exposure.others))
 
 
 @Method
-def learn(lessons: Lessons, cohort: Cohort, feedback: Feedback) -> int:
-    for seat in rewarded(feedback, lessons.shift):
-        agent = feedback.players[seat] - cohort.first
-        if 0 <= agent < cohort.size:
-            teach(
-                lessons,
-                cohort,
+def learn(reinforcements: Reinforcements, group: GroupState, outcome: PeriodOutcome) -> int:
+    for seat in rewarded(outcome, reinforcements.shift):
+        agent = outcome.players[seat] - group.first
+        if 0 <= agent < group.size:
+            reinforce(
+                reinforcements,
+                group,
                 agent,
-                feedback.actions[seat],
-                feedback.payoffs[seat] + lessons.shift,
+                outcome.actions[seat],
+                outcome.payoffs[seat] + reinforcements.shift,
             )
-    return deliver(lessons, cohort)
+    return flush(reinforcements, group)

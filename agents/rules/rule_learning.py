@@ -6,16 +6,16 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from imitari.agents.group import RULES, Members
-from imitari.agents.native.calls import Control
-from imitari.agents.rules.rule_weights import PARAMETERS, Evidence
-from imitari.agents.setting import Setting
-from imitari.agents.sight import Sight
-from imitari.agents.spec import Invalid, Real, Spec
-from imitari.agents.stores.ratings import Ratings, ratings_cost
-from imitari.agents.stores.store import Cost
+from imitari.agents.environment import Environment
+from imitari.agents.learning.frequency import FrequencyRule, matrices_for
+from imitari.agents.learning.rule import RULES, Members
+from imitari.agents.observation.seen import Observations
+from imitari.agents.rules.rule_learning_kernels import PARAMETERS, Evidence
+from imitari.agents.state.dense import DenseAttractions, dense_cost
+from imitari.agents.state.stored_traits import Cost
 from imitari.agents.traits import Draws, Share, Trait, TraitField, largest, mean_of, varies
-from imitari.agents.watcher import Watcher, matrices_for
+from imitari.common.spec import Invalid, Real, Spec
+from imitari.native import Control
 
 Size = Annotated[Trait, TraitField(0, 1e6, "from 0 to 1,000,000")]
 Weights = Annotated[list[Annotated[Real, Field(ge=0, le=1e6)]], Field(min_length=1, max_length=50)]
@@ -61,7 +61,7 @@ class Grid(Spec):
 
 
 @RULES.add
-class LogitBestReply(Watcher):
+class LogitBestReply(FrequencyRule):
     """A logit best reply to adaptive expectations, with trembles."""
 
     rule: Literal["logit_best_reply"] = "logit_best_reply"
@@ -84,9 +84,9 @@ class LogitBestReply(Watcher):
     def _grid(self) -> Grid:
         return getattr(self, "grid", Grid(nu1=[0], nu2=[0], theta=[0]))
 
-    def check(self, setting: Setting) -> None:
-        super().check(setting)
-        matrices_for(self, setting)
+    def check(self, env: Environment) -> None:
+        super().check(env)
+        matrices_for(self, env)
         if largest(self._value("delta")) + largest(self.epsilon) > 1 + 1e-12:
             raise Invalid(
                 "delta and epsilon are shares of one mass, and add up to over 1", "epsilon"
@@ -94,10 +94,10 @@ class LogitBestReply(Watcher):
         if varies(self._value("sigma")):
             raise Invalid("must be one number: it is already a spread", "sigma")
 
-    def cost(self, setting: Setting) -> Cost:
-        cells = len(self.reported()["kind"]) * setting.actions
-        players, kinds = setting.players_among(self.size), self.kinds(setting)
-        cost = ratings_cost(kinds, setting.actions, players, 100 + 3 * cells + setting.observed, 0)
+    def cost(self, env: Environment) -> Cost:
+        cells = len(self.reported()["kind"]) * env.actions
+        players, kinds = env.players_among(self.size), self.kinds(env)
+        cost = dense_cost(kinds, env.actions, players, 100 + 3 * cells + env.observed, 0)
         return cost._replace(bytes=cost.bytes + kinds * cells * 16)
 
     def reported(self) -> dict[str, list[Any]]:
@@ -117,21 +117,23 @@ class LogitBestReply(Watcher):
             )
         )
 
-    def equip(self, members: Members, setting: Setting, draws: Draws, control: Control) -> None:
-        cohort, kinds, matrices = members.cohort, self.kinds(setting), matrices_for(self, setting)
+    def bind_kernels(
+        self, members: Members, env: Environment, draws: Draws, control: Control
+    ) -> None:
+        group, kinds, matrices = members.state, self.kinds(env), matrices_for(self, env)
         evidence = Evidence(kinds, matrices, self._grid.nus(), np.array(self._grid.theta))
         evidence.update(
             **{
                 name: members.traits.get(name, np.full((1, 1), self.fixed.get(name)))
                 for name in PARAMETERS
             },
-            ratings=Ratings.of_strategies(kinds, setting.actions),
-            sight=Sight(cohort.first, setting),
-            counts_self=self.counts_self(setting),
+            dense=DenseAttractions.of_strategies(kinds, env.actions),
+            observations=Observations(group.first, env),
+            counts_self=self.counts_self(env),
             nu_scale=self._grid.nu_scale,
-            nash_payoffs=np.einsum("gij,gj->gi", matrices, setting.theory.nash_beliefs()),
+            nash_payoffs=np.einsum("gij,gj->gi", matrices, env.theory.nash_beliefs()),
         )
-        evidence.serve(cohort, len(self.reported()["kind"]))
+        evidence.serve(group, len(self.reported()["kind"]))
 
 
 @RULES.add

@@ -11,10 +11,8 @@ from typing import Annotated, Any
 import numba
 import numpy as np
 
-from imitari.agents.native.arrays import Floats, Ints, accumulate, apart, pick, span, unsigned
-from imitari.agents.native.calls import Call, Control, invoke
-from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.struct import Struct
+from imitari.native import Call, Control, Floats, Ints, Struct, inline, invoke, routine
+from imitari.native.arrays import accumulate, apart, pick, span, unsigned
 
 # Everything about an urn lies in one cache line, which is most of the cost in a large population.
 _COUNTS = ("count", "weighted", "limit", "capacity")
@@ -34,11 +32,11 @@ class Pool(Struct):
     merged_at: Ints  # by action, -1 between uses
 
     def __init__(
-        self, urns: int, actions: int, lessons: float, unit: bool, control: Control
+        self, urns: int, actions: int, reinforcements: float, unit: bool, control: Control
     ) -> None:
-        """`lessons` is about how many an urn will get."""
+        """`reinforcements` is about how many an urn will get."""
         limit, owner = 2 * actions + 64 if unit else 16, weakref.proxy(self)
-        capacity = int(min(limit, 4 + lessons + 2 * lessons**0.5))
+        capacity = int(min(limit, 4 + reinforcements + 2 * reinforcements**0.5))
         room = urns * capacity * 5 // 4 + 256
         super().__init__(
             places=apart(np.zeros(urns, PLACE)),

@@ -1,27 +1,11 @@
 """What the engine asks of a store of rows."""
 
-from imitari.agents.census import add_published, withdraw
 from imitari.agents.choice import to_strategy
-from imitari.agents.cohort import Cohort, kinds_present
-from imitari.agents.feedback import Feedback
-from imitari.agents.lessons import Lessons
-from imitari.agents.native.arrays import (
-    AHEAD,
-    BLOCK,
-    LANES,
-    FloatRows,
-    Floats,
-    either,
-    halve,
-    prefetch,
-    scale,
-    scale_into,
-    span,
-    unsigned,
-)
-from imitari.agents.native.calls import Method
-from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.vectors import count_up_to, last_of, load, running_sums, store
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.state.group import GroupState, kinds_present
+from imitari.agents.state.mean_strategy import add_published, withdraw
+from imitari.agents.state.reinforcements import Reinforcements
+from imitari.agents.state.stored_traits import set_initial, trait
 from imitari.agents.stores.rows import (
     Rows,
     aim_lanes,
@@ -32,7 +16,20 @@ from imitari.agents.stores.rows import (
     set_level,
 )
 from imitari.agents.stores.short_rows import begin_stamped
-from imitari.agents.stores.store import set_initial, trait
+from imitari.native import FloatRows, Floats, Method, inline, routine
+from imitari.native.arrays import (
+    AHEAD,
+    BLOCK,
+    LANES,
+    either,
+    halve,
+    prefetch,
+    scale,
+    scale_into,
+    span,
+    unsigned,
+)
+from imitari.native.vectors import count_up_to, last_of, load, running_sums, store
 
 COUNTED_SUMS = 4 * BLOCK  # so many are compared with a target at once, rather than halved
 
@@ -45,15 +42,15 @@ def _copy_row(table: FloatRows, row: int, original: int) -> None:
 
 
 @Method
-def begin(rows: Rows, cohort: Cohort) -> int:
-    traits, actions, first = rows.traits, cohort.actions, cohort.present[0]
-    for row in kinds_present(cohort):
-        head, agent = rows.heads[row], cohort.examples[row]
-        if row == first or not cohort.starts_alike:
-            set_initial(span(rows.attractions[row], 0, actions), traits, cohort, agent)
+def begin(rows: Rows, group: GroupState) -> int:
+    traits, actions, first = rows.traits, group.actions, group.present[0]
+    for row in kinds_present(group):
+        head, agent = rows.heads[row], group.examples[row]
+        if row == first or not group.starts_alike:
+            set_initial(span(rows.attractions[row], 0, actions), traits, group, agent)
             head["low"], head["high"] = 0, actions
-            head["total"] = trait(traits.weight, cohort, agent)
-            head["precision"] = trait(traits.precision, cohort, agent)
+            head["total"] = trait(traits.weight, group, agent)
+            head["precision"] = trait(traits.precision, group, agent)
             set_level(rows, actions, row)
         else:
             rows.heads[row] = rows.heads[first]
@@ -61,13 +58,13 @@ def begin(rows: Rows, cohort: Cohort) -> int:
                 _copy_row(table, row, first)
             if not traits.linear:
                 _copy_row(rows.weights, row, first)
-        head["agent"], head["window"] = agent, trait(traits.window, cohort, agent)
+        head["agent"], head["window"] = agent, trait(traits.window, group, agent)
         if rows.drifts:
             rows.ages[row] = 0
         if len(rows.stamps):
             begin_stamped(rows, actions, row)
-        elif row == first and cohort.present_count > 1:
-            refresh(rows, cohort, span(cohort.present, 0, 1))
+        elif row == first and group.present_count > 1:
+            refresh(rows, group, span(group.present, 0, 1))
     return 0
 
 
@@ -121,28 +118,28 @@ def _find_in_one_row(rows: Rows, count: int) -> None:
 
 
 @routine
-def _allow_for_noise(rows: Rows, cohort: Cohort, count: int) -> None:
+def _allow_for_noise(rows: Rows, group: GroupState, count: int) -> None:
     """Stretches each share over the row and the noise beside it, and finds those that fall on noise."""
     for i in range(count):
-        total, noise = rows.heads[rows.wanted[i]]["total"], noise_of(rows, cohort, rows.wanted[i])
-        target = rows.shares[i] * (total + noise * cohort.actions)
+        total, noise = rows.heads[rows.wanted[i]]["total"], noise_of(rows, group, rows.wanted[i])
+        target = rows.shares[i] * (total + noise * group.actions)
         rows.shares[i] = target / total
         action = int(max(target - total, 0.0) / max(noise, 1e-300))
         rows.by_noise[i] = either(target < total, -1, action)
 
 
 @Method
-def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
-    chosen, found, last = feedback.actions, rows.found, cohort.actions - 1
-    for start in range(0, cohort.playing, LANES):
-        count = min(LANES, cohort.playing - start)
-        seats = span(cohort.seats, start, count)
-        needed = aim_lanes(rows, cohort, feedback, seats)
+def choose(rows: Rows, group: GroupState, outcome: PeriodOutcome) -> int:
+    chosen, found, last = outcome.actions, rows.found, group.actions - 1
+    for start in range(0, group.playing, LANES):
+        count = min(LANES, group.playing - start)
+        seats = span(group.seats, start, count)
+        needed = aim_lanes(rows, group, outcome, seats)
         one_row = needed == 1 and count > rows.weights.shape[1] >> 3
         if not one_row or rows.drifts or not rows.traits.linear:
-            refresh(rows, cohort, span(rows.wanted, 0, needed))
+            refresh(rows, group, span(rows.wanted, 0, needed))
         if rows.noise_apart:
-            _allow_for_noise(rows, cohort, count)
+            _allow_for_noise(rows, group, count)
         if one_row:
             _find_in_one_row(rows, count)
         else:
@@ -155,56 +152,56 @@ def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
 
 
 @inline
-def _publish(rows: Rows, cohort: Cohort, row: int) -> None:
-    noise = noise_of(rows, cohort, row)
-    cohort.factor = factor = 1 / (rows.heads[unsigned(row)]["total"] + noise * cohort.actions)
-    cohort.offset = noise * factor
+def _publish(rows: Rows, group: GroupState, row: int) -> None:
+    noise = noise_of(rows, group, row)
+    group.factor = factor = 1 / (rows.heads[unsigned(row)]["total"] + noise * group.actions)
+    group.offset = noise * factor
 
 
 @Method
-def publish(rows: Rows, cohort: Cohort, row: int) -> int:
+def publish(rows: Rows, group: GroupState, row: int) -> int:
     if rows.heads[unsigned(row)]["high"] and not rows.traits.linear:
         rows.wanted[0] = row
-        refresh(rows, cohort, span(rows.wanted, 0, 1))
-    _publish(rows, cohort, row)
+        refresh(rows, group, span(rows.wanted, 0, 1))
+    _publish(rows, group, row)
     return row
 
 
 @Method
-def average(rows: Rows, cohort: Cohort) -> int:
-    for start in range(0, cohort.present_count, LANES):
-        wanted = span(cohort.present, start, min(LANES, cohort.present_count - start))
+def average(rows: Rows, group: GroupState) -> int:
+    for start in range(0, group.present_count, LANES):
+        wanted = span(group.present, start, min(LANES, group.present_count - start))
         if not rows.traits.linear:
-            refresh(rows, cohort, wanted)
+            refresh(rows, group, wanted)
         for row in wanted:
-            _publish(rows, cohort, row)
-            add_published(cohort, row, row, cohort.counts[unsigned(row)])
+            _publish(rows, group, row)
+            add_published(group, row, row, group.counts[unsigned(row)])
     return 0
 
 
 @Method
-def absorb(rows: Rows, cohort: Cohort, lessons: Lessons) -> int:
-    agents, actions, amounts = lessons.agents, lessons.actions, lessons.amounts
-    count = lessons.count
-    if cohort.mends:
-        withdraw(cohort, span(agents, 0, count))
-    attractions, common = rows.attractions, lessons.common
+def apply(rows: Rows, group: GroupState, reinforcements: Reinforcements) -> int:
+    agents, actions, amounts = reinforcements.agents, reinforcements.actions, reinforcements.amounts
+    count = reinforcements.count
+    if group.mends:
+        withdraw(group, span(agents, 0, count))
+    attractions, common = rows.attractions, reinforcements.common
     for i in range(count):
         if i + AHEAD < count:
             prefetch(attractions, agents[i + AHEAD] * attractions.shape[1] + actions[i + AHEAD])
-        for row in kinds_present(cohort) if common else span(agents, i, 1):
-            reinforce(rows, cohort, row, actions[i], amounts[i])
+        for row in kinds_present(group) if common else span(agents, i, 1):
+            reinforce(rows, group, row, actions[i], amounts[i])
     return 0
 
 
 @Method
-def inspect(rows: Rows, cohort: Cohort, agent: int) -> int:
-    row = trait(cohort.kind, cohort, agent)
-    stored, logit = span(rows.attractions[row], 0, cohort.actions), rows.traits.logit
-    kept, added = drift_of(rows, cohort, row, cohort.period)
-    scale_into(cohort.attractions, stored, kept)
+def inspect(rows: Rows, group: GroupState, agent: int) -> int:
+    row = trait(group.kind, group, agent)
+    stored, logit = span(rows.attractions[row], 0, group.actions), rows.traits.logit
+    kept, added = drift_of(rows, group, row, group.period)
+    scale_into(group.attractions, stored, kept)
     if added > 0:
-        scale(cohort.attractions, 1.0, added)
-    source = cohort.attractions if added > 0 or logit else stored
-    to_strategy(cohort.strategy, source, rows.heads[row]["precision"], logit)
+        scale(group.attractions, 1.0, added)
+    source = group.attractions if added > 0 or logit else stored
+    to_strategy(group.strategy, source, rows.heads[row]["precision"], logit)
     return 0

@@ -11,17 +11,25 @@ import numba
 import numpy as np
 
 from imitari.agents.choice import level_of, log_weight_of
-from imitari.agents.cohort import Cohort
-from imitari.agents.feedback import Feedback
-from imitari.agents.native import elementary
-from imitari.agents.native.arrays import (
-    BLOCK,
-    LANES,
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.state.group import GroupState
+from imitari.agents.state.stored_traits import Traits, trait
+from imitari.agents.stores.selection import StoreNeeds
+from imitari.agents.window import SHORT_ROW, add_window
+from imitari.native import (
     FloatRows,
     Floats,
     Ints,
     LongRows,
     Longs,
+    Struct,
+    elementary,
+    inline,
+    routine,
+)
+from imitari.native.arrays import (
+    BLOCK,
+    LANES,
     apart,
     padded_rows,
     pick,
@@ -30,20 +38,8 @@ from imitari.agents.native.arrays import (
     span,
     unsigned,
 )
-from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.random import bits, uniform
-from imitari.agents.native.struct import Struct
-from imitari.agents.native.vectors import (
-    accumulate_blocks,
-    block_sum,
-    if_less,
-    load,
-    rising,
-    store,
-)
-from imitari.agents.stores.selection import Demand
-from imitari.agents.stores.store import Traits, trait
-from imitari.agents.window import SHORT_ROW, add_window
+from imitari.native.random import hash64, uniform
+from imitari.native.vectors import accumulate_blocks, block_sum, if_less, load, rising, store
 
 FEW_BLOCKS = 4
 LARGEST_TOTAL = 1e250
@@ -74,16 +70,16 @@ class Rows(Struct):
     stale_rows: Longs
     stale_blocks: LongRows  # each a row and an entry
 
-    def __init__(self, traits: Traits, demand: Demand) -> None:
-        kinds, actions, drifts = demand.kinds, demand.setting.actions, demand.drifts
+    def __init__(self, traits: Traits, needs: StoreNeeds) -> None:
+        kinds, actions, drifts = needs.kinds, needs.env.actions, needs.drifts
         attractions, short = padded_rows(kinds, actions), actions <= SHORT_ROW
         weights = attractions if traits.linear else padded_rows(kinds, actions)
         blocks = attractions.shape[1] // BLOCK
-        stamps = (int(traits.window.max()) + 1) * actions * demand.stamped
+        stamps = (int(traits.window.max()) + 1) * actions * needs.stamped
         super().__init__(
             traits=traits,
             drifts=drifts,
-            noise_apart=demand.noisy and not drifts,
+            noise_apart=needs.noisy and not drifts,
             heads=apart(np.zeros(kinds, HEAD)),
             ages=np.zeros(kinds * drifts, np.int64),
             attractions=attractions,
@@ -101,12 +97,12 @@ class Rows(Struct):
 
 
 @inline
-def aim_lanes(rows: Rows, cohort: Cohort, feedback: Feedback, seats: Ints) -> int:
+def aim_lanes(rows: Rows, group: GroupState, outcome: PeriodOutcome, seats: Ints) -> int:
     """Sets each seat's share and row. Returns how many of `wanted` name the rows needed."""
-    kinds, key, players = pick(cohort.kind, cohort.slot), feedback.choice_key, feedback.players
-    shares, wanted, first = rows.shares, rows.wanted, cohort.first
+    kinds, key, players = pick(group.kind, group.slot), outcome.choice_key, outcome.players
+    shares, wanted, first = rows.shares, rows.wanted, group.first
     for i in range(len(seats)):
-        shares[i] = uniform(bits(key, seats[i]))
+        shares[i] = uniform(hash64(key, seats[i]))
     if len(kinds) == 1:
         return 1
     for i in range(len(seats)):
@@ -115,21 +111,21 @@ def aim_lanes(rows: Rows, cohort: Cohort, feedback: Feedback, seats: Ints) -> in
 
 
 @inline
-def noise_of(rows: Rows, cohort: Cohort, row: int) -> float:
+def noise_of(rows: Rows, group: GroupState, row: int) -> float:
     """What each attraction has beyond its entry in the row, where noise is kept apart."""
     if not rows.noise_apart:
         return 0.0
-    return trait(rows.traits.noise, cohort, rows.heads[unsigned(row)]["agent"]) * cohort.period
+    return trait(rows.traits.noise, group, rows.heads[unsigned(row)]["agent"]) * group.period
 
 
 @inline
-def drift_of(rows: Rows, cohort: Cohort, row: int, age: int) -> tuple[float, float]:
+def drift_of(rows: Rows, group: GroupState, row: int, age: int) -> tuple[float, float]:
     """What the periods since the row's age multiply its attractions by, and add to them."""
     if not rows.drifts:
-        return 1.0, noise_of(rows, cohort, row)
+        return 1.0, noise_of(rows, group, row)
     periods, agent = age - rows.ages[row], rows.heads[row]["agent"]
-    noise = trait(rows.traits.noise, cohort, agent)
-    forgetting = trait(rows.traits.forgetting, cohort, agent)
+    noise = trait(rows.traits.noise, group, agent)
+    forgetting = trait(rows.traits.forgetting, group, agent)
     if forgetting == 0:
         return 1.0, noise * periods
     if periods == 1:
@@ -139,22 +135,22 @@ def drift_of(rows: Rows, cohort: Cohort, row: int, age: int) -> tuple[float, flo
 
 
 @routine
-def _age_to(rows: Rows, cohort: Cohort, row: int, age: int, for_choice: bool) -> None:
+def _age_to(rows: Rows, group: GroupState, row: int, age: int, for_choice: bool) -> None:
     if rows.ages[row] < age:
-        kept, added = drift_of(rows, cohort, row, age)
+        kept, added = drift_of(rows, group, row, age)
         # Forgetting alone leaves a power rule's strategy as it is, and would end in underflow.
         if added > 0 or not for_choice or (rows.traits.logit and kept < 1):
-            scale(span(rows.attractions[row], 0, cohort.actions), kept, added)
-            rows.heads[row]["low"], rows.heads[row]["high"] = 0, cohort.actions
+            scale(span(rows.attractions[row], 0, group.actions), kept, added)
+            rows.heads[row]["low"], rows.heads[row]["high"] = 0, group.actions
             rows.ages[row] = age
 
 
 @inline
-def reinforce(rows: Rows, cohort: Cohort, row: int, action: int, amount: float) -> None:
+def reinforce(rows: Rows, group: GroupState, row: int, action: int, amount: float) -> None:
     if rows.drifts:
-        _age_to(rows, cohort, row, cohort.period + 1, False)
+        _age_to(rows, group, row, group.period + 1, False)
     head, traits = rows.heads[unsigned(row)], rows.traits
-    attractions = span(rows.attractions[unsigned(row)], 0, cohort.actions)
+    attractions = span(rows.attractions[unsigned(row)], 0, group.actions)
     low, high = add_window(attractions, traits.profiles, action, head["window"], amount)
     head["low"], head["high"] = min(head["low"], low), max(head["high"], high)
     if traits.linear:
@@ -201,14 +197,14 @@ def set_level(rows: Rows, actions: int, row: int) -> None:
 
 
 @routine
-def refresh(rows: Rows, cohort: Cohort, wanted: Ints) -> None:
+def refresh(rows: Rows, group: GroupState, wanted: Ints) -> None:
     """Brings up to `LANES` rows up to date, a step at a time for all, so that their work overlaps."""
     heads, stale_rows, stale_blocks = rows.heads, rows.stale_rows, rows.stale_blocks
-    actions, width, drifts = cohort.actions, rows.attractions.shape[1], rows.drifts
+    actions, width, drifts = group.actions, rows.attractions.shape[1], rows.drifts
     marked = stale = listed = 0
     for row in wanted:
         if drifts:
-            _age_to(rows, cohort, row, cohort.period, True)
+            _age_to(rows, group, row, group.period, True)
         stale_rows[unsigned(marked)] = row
         marked += heads[unsigned(row)]["high"] > 0
     for row in span(stale_rows, 0, marked):

@@ -4,24 +4,15 @@ At precision 1 a lesson updates those sums itself, by a stamp: what a lesson of 
 then to its running sums. There is one for each window and action.
 """
 
-from imitari.agents.census import withdraw
-from imitari.agents.cohort import Cohort
-from imitari.agents.feedback import Feedback
-from imitari.agents.lessons import Lessons
-from imitari.agents.native.arrays import (
-    BLOCK,
-    LANES,
-    Floats,
-    Ints,
-    accumulate,
-    span,
-    unsigned,
-)
-from imitari.agents.native.calls import Method
-from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.vectors import count_up_to, load, rising, store
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.state.group import GroupState
+from imitari.agents.state.mean_strategy import withdraw
+from imitari.agents.state.reinforcements import Reinforcements
 from imitari.agents.stores.rows import Rows, aim_lanes, noise_of, refresh
 from imitari.agents.window import SHORT_ROW, add_window
+from imitari.native import Floats, Ints, Method, inline, routine
+from imitari.native.arrays import BLOCK, LANES, accumulate, span, unsigned
+from imitari.native.vectors import count_up_to, load, rising, store
 
 
 @routine
@@ -63,30 +54,30 @@ def action_at(running: Floats, actions: int, noise: float, share: float) -> int:
 
 
 @Method
-def choose(rows: Rows, cohort: Cohort, feedback: Feedback) -> int:
+def choose(rows: Rows, group: GroupState, outcome: PeriodOutcome) -> int:
     shares, wanted, running = rows.shares, rows.wanted, rows.cumulative
-    chosen, actions = feedback.actions, cohort.actions
-    for start in range(0, cohort.playing, LANES):
-        seats = span(cohort.seats, start, min(LANES, cohort.playing - start))
-        needed = aim_lanes(rows, cohort, feedback, seats)
+    chosen, actions = outcome.actions, group.actions
+    for start in range(0, group.playing, LANES):
+        seats = span(group.seats, start, min(LANES, group.playing - start))
+        needed = aim_lanes(rows, group, outcome, seats)
         if not len(rows.stamps):
-            refresh(rows, cohort, span(wanted, 0, needed))
+            refresh(rows, group, span(wanted, 0, needed))
         for i in range(len(seats)):
             seat, row = unsigned(seats[i]), unsigned(wanted[i])
-            chosen[seat] = action_at(running[row], actions, noise_of(rows, cohort, row), shares[i])
+            chosen[seat] = action_at(running[row], actions, noise_of(rows, group, row), shares[i])
     return 0
 
 
 @Method
-def absorb(rows: Rows, cohort: Cohort, lessons: Lessons) -> int:
-    agents = span(lessons.agents, 0, lessons.count)
-    chosen, amounts = lessons.actions, lessons.amounts
-    if cohort.mends:
-        withdraw(cohort, agents)
-    if not lessons.common:
-        stamp(rows, cohort.actions, agents, chosen, amounts)
-    for kind in range(cohort.present_count * lessons.common):
-        row = span(cohort.present, kind, 1)
+def apply(rows: Rows, group: GroupState, reinforcements: Reinforcements) -> int:
+    agents = span(reinforcements.agents, 0, reinforcements.count)
+    chosen, amounts = reinforcements.actions, reinforcements.amounts
+    if group.mends:
+        withdraw(group, agents)
+    if not reinforcements.common:
+        stamp(rows, group.actions, agents, chosen, amounts)
+    for kind in range(group.present_count * reinforcements.common):
+        row = span(group.present, kind, 1)
         for i in range(len(agents)):
-            stamp(rows, cohort.actions, row, span(chosen, i, 1), span(amounts, i, 1))
+            stamp(rows, group.actions, row, span(chosen, i, 1), span(amounts, i, 1))
     return 0

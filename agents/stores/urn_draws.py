@@ -5,13 +5,13 @@ Players go through each step in lanes. One at a time, each would wait for its ow
 
 import numpy as np
 
-from imitari.agents.cohort import Cohort
-from imitari.agents.feedback import Feedback
-from imitari.agents.native.arrays import (
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.state.group import GroupState
+from imitari.agents.stores.urns import Urns
+from imitari.agents.window import draw_near, try_near
+from imitari.native import Floats, Ints, Longs, Method, Struct, inline
+from imitari.native.arrays import (
     LANES,
-    Floats,
-    Ints,
-    Longs,
     either,
     pick,
     prefetch,
@@ -21,12 +21,7 @@ from imitari.agents.native.arrays import (
     span,
     unsigned,
 )
-from imitari.agents.native.calls import Method
-from imitari.agents.native.jit import inline
-from imitari.agents.native.random import below, bits, uniform
-from imitari.agents.native.struct import Struct
-from imitari.agents.stores.urns import Urns
-from imitari.agents.window import draw_near, try_near
+from imitari.native.random import hash64, randint, uniform
 
 MANY_URNS = 2000  # so many do not stay in a core's cache
 
@@ -49,20 +44,20 @@ class Lanes(Struct):
 
 
 @inline
-def _aim(lanes: Lanes, cohort: Cohort, feedback: Feedback, seats: Ints) -> None:
-    traits, places, slot = lanes.urns.traits, lanes.urns.pool.places, cohort.slot
+def _aim(lanes: Lanes, group: GroupState, outcome: PeriodOutcome, seats: Ints) -> None:
+    traits, places, slot = lanes.urns.traits, lanes.urns.pool.places, group.slot
     agents, randoms, targets, masses = lanes.agents, lanes.randoms, lanes.targets, lanes.masses
-    key, players, first, own = feedback.choice_key, feedback.players, cohort.first, lanes.windows
+    key, players, first, own = outcome.choice_key, outcome.players, group.first, lanes.windows
     for i in range(len(seats)):
-        random = bits(key, seats[i])
-        targets[i], randoms[i] = uniform(random), bits(random, 0)
+        random = hash64(key, seats[i])
+        targets[i], randoms[i] = uniform(random), hash64(random, 0)
     windows = pick(traits.window, slot)
     for i in range(len(seats)):
         agents[i] = players[unsigned(seats[i])] - first
         prefetch(places, agents[i])
         own[i] = pick(windows, agents[i])
     weights, noises = pick(traits.weight, slot), pick(traits.noise, slot)
-    cells = float(cohort.period) * cohort.actions
+    cells = float(group.period) * group.actions
     for i in range(len(seats)):
         masses[i] = places[unsigned(agents[i])]["mass"]
         targets[i] *= masses[i] + pick(weights, agents[i]) + pick(noises, agents[i]) * cells
@@ -96,26 +91,26 @@ def _find_in_own_urns(lanes: Lanes, count: int) -> None:
 
 
 @inline
-def _draw_around(lanes: Lanes, cohort: Cohort, count: int) -> None:
+def _draw_around(lanes: Lanes, group: GroupState, count: int) -> None:
     """Around what was found, or uniformly for a target past the urn's mass."""
     found, randoms, windows, listed = lanes.found, lanes.randoms, lanes.windows, lanes.listed
-    targets, masses, actions, missed = lanes.targets, lanes.masses, cohort.actions, 0
+    targets, masses, actions, missed = lanes.targets, lanes.masses, group.actions, 0
     for i in range(count):
         near = try_near(found[i], windows[i], randoms[i])
-        drawn = either(reached(masses[i], targets[i]), below(randoms[i], actions), near)
+        drawn = either(reached(masses[i], targets[i]), randint(randoms[i], actions), near)
         inside = unsigned(drawn) < unsigned(actions)
         found[i], listed[unsigned(missed)] = either(inside, drawn, found[i]), i
         missed += not inside
     for i in span(listed, 0, missed):
-        found[i] = draw_near(found[i], windows[i], actions, bits(randoms[i], 0))
+        found[i] = draw_near(found[i], windows[i], actions, hash64(randoms[i], 0))
 
 
 @inline
-def _draw_from_shapes(lanes: Lanes, cohort: Cohort, count: int) -> None:
+def _draw_from_shapes(lanes: Lanes, group: GroupState, count: int) -> None:
     """For the targets that fall on the initial attractions."""
     urns, agents, listed, starts = lanes.urns, lanes.agents, lanes.listed, lanes.lengths
-    weights, cumulative = pick(urns.traits.weight, cohort.slot), urns.shape_cumulative
-    targets, masses, actions, past_urn, initial = lanes.targets, lanes.masses, cohort.actions, 0, 0
+    weights, cumulative = pick(urns.traits.weight, group.slot), urns.shape_cumulative
+    targets, masses, actions, past_urn, initial = lanes.targets, lanes.masses, group.actions, 0, 0
     for i in range(count):
         listed[unsigned(past_urn)] = i
         past_urn += reached(masses[i], targets[i])
@@ -131,16 +126,16 @@ def _draw_from_shapes(lanes: Lanes, cohort: Cohort, count: int) -> None:
 
 
 @Method
-def draw(lanes: Lanes, cohort: Cohort, feedback: Feedback) -> int:
-    urns, chosen, found = lanes.urns, feedback.actions, lanes.found
-    for start in range(0, cohort.playing, LANES):
-        count = min(LANES, cohort.playing - start)
-        seats = span(cohort.seats, start, count)
-        _aim(lanes, cohort, feedback, seats)
+def draw(lanes: Lanes, group: GroupState, outcome: PeriodOutcome) -> int:
+    urns, chosen, found = lanes.urns, outcome.actions, lanes.found
+    for start in range(0, group.playing, LANES):
+        count = min(LANES, group.playing - start)
+        seats = span(group.seats, start, count)
+        _aim(lanes, group, outcome, seats)
         _find_in_own_urns(lanes, count)
-        _draw_around(lanes, cohort, count)
+        _draw_around(lanes, group, count)
         if len(urns.shape_cumulative):
-            _draw_from_shapes(lanes, cohort, count)
+            _draw_from_shapes(lanes, group, count)
         for i in range(count):
             chosen[unsigned(seats[i])] = found[i]
     return 0

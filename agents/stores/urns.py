@@ -6,16 +6,17 @@ only to be looked at, or to choose at a precision other than 1. Some are kept, s
 need add only the entries that are new.
 """
 
-from imitari.agents.census import withdraw
 from imitari.agents.choice import to_strategy
-from imitari.agents.cohort import Cohort, kinds_present
-from imitari.agents.feedback import Feedback
-from imitari.agents.lessons import Lessons
-from imitari.agents.native.arrays import (
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.state.group import GroupState, kinds_present
+from imitari.agents.state.mean_strategy import withdraw
+from imitari.agents.state.reinforcements import Reinforcements
+from imitari.agents.state.stored_traits import Traits, set_initial, trait
+from imitari.agents.stores.pool import Pool, add_entry, amount_at, contents, empty_urns, mass_before
+from imitari.agents.window import add_bends, add_window, unbend
+from imitari.native import FloatRows, Floats, Ints, Method, Struct, inline, routine
+from imitari.native.arrays import (
     AHEAD,
-    FloatRows,
-    Floats,
-    Ints,
     accumulate,
     add_scaled,
     fill,
@@ -28,13 +29,7 @@ from imitari.agents.native.arrays import (
     span,
     unsigned,
 )
-from imitari.agents.native.calls import Method
-from imitari.agents.native.jit import inline, routine
-from imitari.agents.native.random import bits, uniform
-from imitari.agents.native.struct import Struct
-from imitari.agents.stores.pool import Pool, add_entry, amount_at, contents, empty_urns, mass_before
-from imitari.agents.stores.store import Traits, set_initial, trait
-from imitari.agents.window import add_bends, add_window, unbend
+from imitari.native.random import hash64, uniform
 
 
 class Urns(Struct):
@@ -57,51 +52,56 @@ class Urns(Struct):
 
 
 @Method
-def begin(urns: Urns, cohort: Cohort) -> int:
+def begin(urns: Urns, group: GroupState) -> int:
     empty_urns(urns.pool)
     fill(urns.kept_kinds, -1)
-    shapes, shares = pick(urns.traits.shapes, cohort.slot), urns.window_shares
-    for i in range(len(urns.shape_cumulative) // cohort.actions):
-        accumulate(span(urns.shape_cumulative, i * cohort.actions, cohort.actions), shapes[i])
+    shapes, shares = pick(urns.traits.shapes, group.slot), urns.window_shares
+    for i in range(len(urns.shape_cumulative) // group.actions):
+        accumulate(span(urns.shape_cumulative, i * group.actions, group.actions), shapes[i])
     if urns.pooled:
         fill(urns.mean_shape, 0.0)
         for i in range(len(shapes)):
             add_scaled(urns.mean_shape, shapes[i], 1 / len(shapes))
         fill(shares, 0.0)
-        for kind in kinds_present(cohort):
-            shares[trait(urns.traits.window, cohort, cohort.examples[kind])] += cohort.counts[kind]
-        scale(shares, 1 / cohort.size, 0.0)
+        for kind in kinds_present(group):
+            shares[trait(urns.traits.window, group, group.examples[kind])] += group.counts[kind]
+        scale(shares, 1 / group.size, 0.0)
     return 0
 
 
 @Method
-def absorb(urns: Urns, cohort: Cohort, lessons: Lessons) -> int:
-    pool, agents, actions, amounts = urns.pool, lessons.agents, lessons.actions, lessons.amounts
-    if cohort.mends:
-        withdraw(cohort, span(agents, 0, lessons.count))
+def apply(urns: Urns, group: GroupState, reinforcements: Reinforcements) -> int:
+    pool, agents, actions, amounts = (
+        urns.pool,
+        reinforcements.agents,
+        reinforcements.actions,
+        reinforcements.amounts,
+    )
+    if group.mends:
+        withdraw(group, span(agents, 0, reinforcements.count))
     issued = signed(pool.places[0]["mass"])
-    for i in range(min(lessons.count, len(urns.tickets) - issued)):
+    for i in range(min(reinforcements.count, len(urns.tickets) - issued)):
         urns.tickets[unsigned(issued + i)] = actions[i]
-    for i in range(lessons.count):
-        prefetch(pool.places, agents[unsigned(min(i + 2 * AHEAD, lessons.count - 1))])
-        soon = pool.places[unsigned(agents[unsigned(min(i + AHEAD, lessons.count - 1))])]
+    for i in range(reinforcements.count):
+        prefetch(pool.places, agents[unsigned(min(i + 2 * AHEAD, reinforcements.count - 1))])
+        soon = pool.places[unsigned(agents[unsigned(min(i + AHEAD, reinforcements.count - 1))])]
         prefetch(pool.entries, soon["start"] + soon["count"])
         add_entry(pool, agents[i], actions[i], amounts[i])
     return 0
 
 
 @routine
-def _form_row(urns: Urns, cohort: Cohort, kind: int) -> int:
+def _form_row(urns: Urns, group: GroupState, kind: int) -> int:
     """Returns its place in `kept`."""
-    traits, agent = urns.traits, cohort.examples[unsigned(kind)]
-    place = unsigned(kind * len(urns.kept)) // unsigned(len(cohort.counts))
-    row, done = span(urns.kept[place], 0, cohort.actions), signed(urns.kept_counts[place])
+    traits, agent = urns.traits, group.examples[unsigned(kind)]
+    place = unsigned(kind * len(urns.kept)) // unsigned(len(group.counts))
+    row, done = span(urns.kept[place], 0, group.actions), signed(urns.kept_counts[place])
     entries, cumulative = contents(urns.pool, agent)
     usable = urns.kept_kinds[place] == kind and done <= len(entries)
     if not usable or mass_before(cumulative, done) != urns.kept_masses[place]:
-        set_initial(row, traits, cohort, agent)
+        set_initial(row, traits, group, agent)
         done = 0
-    window = trait(traits.window, cohort, agent)
+    window = trait(traits.window, group, agent)
     for i in range(done, len(entries)):
         add_window(row, traits.profiles, entries[i], window, amount_at(cumulative, i))
     urns.kept_kinds[place], urns.kept_counts[place] = kind, len(entries)
@@ -110,45 +110,45 @@ def _form_row(urns: Urns, cohort: Cohort, kind: int) -> int:
 
 
 @routine
-def _read(urns: Urns, cohort: Cohort, agent: int) -> None:
-    traits, attractions = urns.traits, cohort.attractions
-    row = urns.kept[_form_row(urns, cohort, trait(cohort.kind, cohort, agent))]
-    noise = trait(traits.noise, cohort, agent) * cohort.period
+def _read(urns: Urns, group: GroupState, agent: int) -> None:
+    traits, attractions = urns.traits, group.attractions
+    row = urns.kept[_form_row(urns, group, trait(group.kind, group, agent))]
+    noise = trait(traits.noise, group, agent) * group.period
     for k in range(len(attractions)):
         attractions[k] = row[k] + noise
-    to_strategy(cohort.strategy, attractions, trait(traits.precision, cohort, agent), traits.logit)
+    to_strategy(group.strategy, attractions, trait(traits.precision, group, agent), traits.logit)
 
 
 @inline
-def _mass_and_noise(urns: Urns, cohort: Cohort, agent: int) -> tuple[float, float]:
+def _mass_and_noise(urns: Urns, group: GroupState, agent: int) -> tuple[float, float]:
     """The sum of an agent's attractions, and what noise has added to each."""
-    noise = trait(urns.traits.noise, cohort, agent) * cohort.period
+    noise = trait(urns.traits.noise, group, agent) * group.period
     learned = pick(urns.pool.places, agent)["mass"]
-    return trait(urns.traits.weight, cohort, agent) + noise * cohort.actions + learned, noise
+    return trait(urns.traits.weight, group, agent) + noise * group.actions + learned, noise
 
 
 @Method
-def publish(urns: Urns, cohort: Cohort, kind: int) -> int:
+def publish(urns: Urns, group: GroupState, kind: int) -> int:
     """At precision 1."""
-    mass, noise = _mass_and_noise(urns, cohort, cohort.examples[unsigned(kind)])
-    cohort.factor = factor = 1 / mass
-    cohort.offset = noise * factor
-    return _form_row(urns, cohort, kind)
+    mass, noise = _mass_and_noise(urns, group, group.examples[unsigned(kind)])
+    group.factor = factor = 1 / mass
+    group.offset = noise * factor
+    return _form_row(urns, group, kind)
 
 
 @Method
-def inspect(urns: Urns, cohort: Cohort, agent: int) -> int:
-    _read(urns, cohort, agent)
+def inspect(urns: Urns, group: GroupState, agent: int) -> int:
+    _read(urns, group, agent)
     return 0
 
 
 @Method
-def choose_from_row(urns: Urns, cohort: Cohort, feedback: Feedback) -> int:
-    for seat in span(cohort.seats, 0, cohort.playing):
-        _read(urns, cohort, feedback.players[seat] - cohort.first)
-        accumulate(cohort.strategy, cohort.strategy)
-        target = uniform(bits(feedback.choice_key, seat)) * cohort.strategy[-1]
-        feedback.actions[seat] = search(cohort.strategy, target)
+def choose_from_row(urns: Urns, group: GroupState, outcome: PeriodOutcome) -> int:
+    for seat in span(group.seats, 0, group.playing):
+        _read(urns, group, outcome.players[seat] - group.first)
+        accumulate(group.strategy, group.strategy)
+        target = uniform(hash64(outcome.choice_key, seat)) * group.strategy[-1]
+        outcome.actions[seat] = search(group.strategy, target)
     return 0
 
 
@@ -184,14 +184,14 @@ def _spread(urns: Urns, mean: Floats, end: int) -> None:
 
 
 @Method
-def average(urns: Urns, cohort: Cohort) -> int:
+def average(urns: Urns, group: GroupState) -> int:
     """At precision 1 the mean is linear in the urns, so no row need be formed."""
-    traits, mean, slot = urns.traits, span(cohort.sums, 0, cohort.actions), cohort.slot
+    traits, mean, slot = urns.traits, span(group.sums, 0, group.actions), group.slot
     shapes, windows, end = pick(traits.shapes, slot), pick(traits.window, slot), 0
     weights, noises = pick(traits.weight, slot), pick(traits.noise, slot)
-    trembles, pool, by_window = pick(cohort.tremble, slot), urns.pool, urns.by_window
-    period, share, flat, shared = float(cohort.period), cohort.share, 0.0, 0.0
-    for agent in range(cohort.size):
+    trembles, pool, by_window = pick(group.tremble, slot), urns.pool, urns.by_window
+    period, share, flat, shared = float(group.period), group.share, 0.0, 0.0
+    for agent in range(group.size):
         soon = pick(pool.places, agent + 4)
         prefetch(pool.entries, soon["start"])
         prefetch(pool.cumulative, soon["start"] * (soon["weighted"] > 0))
@@ -208,21 +208,21 @@ def average(urns: Urns, cohort: Cohort) -> int:
             end = max(end, _bend(urns, agent, pick(windows, agent), factor))
     if len(shapes) == 1:
         add_scaled(mean, shapes[0], shared)
-    cohort.flat = flat
+    group.flat = flat
     _spread(urns, mean, end)
     return 0
 
 
 @Method
-def average_pooled(urns: Urns, cohort: Cohort) -> int:
+def average_pooled(urns: Urns, group: GroupState) -> int:
     """If all agents share an urn and a total, their mean needs only the share of each window."""
-    mean, end = span(cohort.sums, 0, cohort.actions), 0
-    mass, noise = _mass_and_noise(urns, cohort, 0)
-    factor = cohort.steadiness / mass
-    scale_into(mean, urns.mean_shape, trait(urns.traits.weight, cohort, 0) * factor)
+    mean, end = span(group.sums, 0, group.actions), 0
+    mass, noise = _mass_and_noise(urns, group, 0)
+    factor = group.steadiness / mass
+    scale_into(mean, urns.mean_shape, trait(urns.traits.weight, group, 0) * factor)
     for window in range(len(urns.window_shares)):
         if urns.window_shares[window] > 0:
             end = max(end, _bend(urns, 0, window, factor * urns.window_shares[window]))
-    cohort.flat = noise * factor
+    group.flat = noise * factor
     unbend(mean, urns.bends, min(end, len(mean)))
     return 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from imitari.abm.games import Game
-from imitari.agents.spec import Invalid
+from imitari.common.spec import Invalid
 from imitari.estimation.data import counted
 from imitari.estimation.reading.columns import (
     Headings,

@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 
 from imitari.abm.games import Game
-from imitari.agents.spec import Invalid
+from imitari.common.spec import Invalid
 from imitari.estimation.data import PERIOD, ROUND, ChoiceData, counted, starts_of
-from imitari.estimation.reading import otree, rounds
+from imitari.estimation.reading import grouping, otree
 from imitari.estimation.reading.actions import actions_as_written, game_actions
 from imitari.estimation.reading.columns import Headings, headings_of
-from imitari.estimation.reading.files import read_table
 from imitari.estimation.reading.filtering import apply_filters
+from imitari.estimation.reading.grouping import joint
 from imitari.estimation.reading.layout import PAIRINGS, Layout
-from imitari.estimation.reading.outcomes import outcomes_of
-from imitari.estimation.reading.rounds import joint
+from imitari.estimation.reading.opening import read_table
+from imitari.estimation.reading.payoff_source import outcomes_of
 from imitari.estimation.reading.seeing import sees_of
 from imitari.estimation.reading.table import Table
-from imitari.scenarios.games import load_game
+from imitari.scenarios.named_games import load_game
 
 
 def read_choices(source: Any, game: Any, layout: Layout | None = None) -> ChoiceData:
@@ -107,15 +107,15 @@ def _sorted_rows(
     elif role := next(iter(headings.keys() & PAIRINGS[1:]), None):
         raise Invalid(f"needs a column of subjects beside {headings[role]!r}")
     if "round" in headings:
-        played = rounds.by_label(table, headings["round"], moments)
+        played = grouping.by_label(table, headings["round"], moments)
     elif "partner" in headings:
-        played = rounds.by_partner(
+        played = grouping.by_partner(
             table, headings["partner"], headings["subject"], moments, subjects
         )
     elif heading := headings.get("partner_action"):
         others = actions_as_written(table, heading, game, layout)
         table.refuse(np.isnan(others), heading, "is missing.")
-        played = rounds.by_partner_action(table, heading, moments, subjects, written, others)
+        played = grouping.by_partner_action(table, heading, moments, subjects, written, others)
     else:
         played = ones
     within = subjects if "subject" in headings else pd.factorize(written, sort=True)[0]

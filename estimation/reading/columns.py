@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from imitari.agents.spec import Invalid
-from imitari.agents.tables import plain
+from imitari.common.delimited import plain
+from imitari.common.spec import Invalid
+from imitari.estimation.reading.grouping import joint
 from imitari.estimation.reading.layout import ABSENT, PAIRINGS, ROLES, Layout
-from imitari.estimation.reading.rounds import joint
 from imitari.estimation.reading.table import Table, listed
 
 _GROUPS = ("group", "group_id", "match", "match_id", "matching_group", "opponent")

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.agents.spec import Invalid
-from imitari.agents.tables import plain
+from imitari.common.delimited import plain
+from imitari.common.spec import Invalid
 from imitari.estimation.data import counted
-from imitari.estimation.reading import rounds
+from imitari.estimation.reading import grouping
 from imitari.estimation.reading.columns import Headings, is_treatment, roles_in
 from imitari.estimation.reading.layout import PAIRINGS, ROLES, Layout
 from imitari.estimation.reading.otree import NOT_PEOPLE
@@ -88,7 +88,7 @@ def _people_only(table: Table, tested: set[str]) -> list[_Test]:
 def _key(table: Table, headings: Headings, *roles: str) -> np.ndarray:
     names = [table.find("point"), *map(headings.get, roles)]  # each point numbers its sessions
     codes = [table.codes(name) for name in names if name]
-    return rounds.joint(np.zeros(len(table.cells), np.int64), *codes)
+    return grouping.joint(np.zeros(len(table.cells), np.int64), *codes)
 
 
 def _divides(test: _Test, key: np.ndarray) -> bool:
@@ -119,10 +119,10 @@ def _played_apart(test: _Test, table: Table, headings: Headings, layout: Layout)
     if sees_with(table, headings, layout) == "everyone":
         return False
     if "round" in headings:
-        return not _divides(test, rounds.joint(moments, _key(table, headings, "round")))
+        return not _divides(test, grouping.joint(moments, _key(table, headings, "round")))
     if headings.keys() >= {"partner", "subject"}:
-        named = rounds.members(table, headings["partner"], headings["subject"])[0]
-        return not _divides(test, rounds.joint(moments, named))
+        named = grouping.members(table, headings["partner"], headings["subject"])[0]
+        return not _divides(test, grouping.joint(moments, named))
     return False
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum
 
-from imitari.agents.spec import Invalid
-from imitari.agents.tables import read_long_cells, read_unquoted_cells
+from imitari.common.delimited import read_long_cells, read_unquoted_cells
+from imitari.common.spec import Invalid
 from imitari.estimation.reading import ztree
 from imitari.estimation.reading.table import NAME_ENCODING
 

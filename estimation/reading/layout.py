@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from imitari.agents.spec import Invalid, Spec, suggestion
-from imitari.agents.tables import plain
+from imitari.common.delimited import plain
+from imitari.common.spec import Invalid, Spec, suggestion
 from imitari.estimation.data import Sees
 from imitari.estimation.reading.table import listed
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from imitari.agents.spec import Invalid
+from imitari.common.spec import Invalid
 from imitari.estimation.data import ROUND, counted, starts_of
 from imitari.estimation.reading.layout import Layout
 from imitari.estimation.reading.table import Table

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from imitari.abm.setup import Setup
-from imitari.agents.tables import plain
+from imitari.common.delimited import plain
 from imitari.estimation.data import PERIOD, ROUND, Sees, starts_of
-from imitari.estimation.history import FitError
+from imitari.estimation.likelihood.history import FitError
 from imitari.estimation.reading.columns import Headings
 from imitari.estimation.reading.layout import Layout
 from imitari.estimation.reading.table import Table

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imitari.agents.spec import Invalid, suggestion
-from imitari.agents.tables import numbers_of, plain
+from imitari.common.delimited import numbers_of, plain
+from imitari.common.spec import Invalid, suggestion
 from imitari.estimation.data import counted
 from imitari.scenarios import Scenario
 

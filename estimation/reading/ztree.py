@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from imitari.agents.spec import Invalid
-from imitari.agents.tables import HEADER_ROWS
+from imitari.common.delimited import HEADER_ROWS
+from imitari.common.spec import Invalid
 from imitari.estimation.reading.layout import Layout
 from imitari.estimation.reading.table import Table, listed
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from imitari.abm.simulation import Simulation
+from imitari.abm.engine.simulation import Simulation
 from imitari.runs import run
 from imitari.scenarios import load_scenario
 

@@ -6,9 +6,9 @@ import pytest
 from jobs import SMALL
 from scipy import stats
 
-from imitari.agents.spec import Invalid
-from imitari.agents.tables import read_columns
 from imitari.agents.traits import Draws
+from imitari.common.delimited import read_columns
+from imitari.common.spec import Invalid
 from imitari.runs import run
 from imitari.scenarios import ScenarioError, load_scenario
 
@@ -27,12 +27,12 @@ def drawn(trait):
 
 def test_flat_dirichlet_shapes_have_beta_margins_whichever_replicates_are_drawn():
     setup = load_scenario(SMALL, {"population.a.initial.shape": {"dirichlet": 1}}).setup()
-    initial, actions = setup.population["a"].initial, setup.setting.actions
-    shapes = initial.shapes(setup.setting, Draws(1, "a", 50, range(400)))
+    initial, actions = setup.population["a"].initial, setup.environment.actions
+    shapes = initial.shapes(setup.environment, Draws(1, "a", 50, range(400)))
     for margin in (shapes[..., 0], shapes[..., -1]):
         assert stats.kstest(margin.ravel(), stats.beta(1, actions - 1).cdf).pvalue > 1e-3
     assert np.array_equal(
-        initial.shapes(setup.setting, Draws(1, "a", 50, range(7, 9))), shapes[7:9]
+        initial.shapes(setup.environment, Draws(1, "a", 50, range(7, 9))), shapes[7:9]
     )
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from jobs import TEXT, assert_same
 
-from imitari.runs import load, run, work
+from imitari.runs import load, run
+from imitari.runs.execution import work
 
 RUN = ["run", "s.yaml", "--no-report"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
@@ -113,12 +114,12 @@ def test_ctrl_c_stops_an_endless_kernel():
 
 
 CTRL_C_AFTER_A_BATCH = f"""{ANSWER_CTRL_C}
-from imitari.runs import storage
-def write(folder, manifest, real=storage.write_manifest):
+from imitari.runs.storage import destinations
+def write(folder, manifest, real=destinations.write_manifest):
     real(folder, manifest)
     if manifest["batches"]:
         signal.raise_signal(signal.SIGINT)
-storage.write_manifest, storage.BATCH_SECONDS = write, 0
+destinations.write_manifest, destinations.BATCH_SECONDS = write, 0
 """
 FILES_UP_TO_100_KB = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5))"
 
@@ -140,11 +141,11 @@ def test_the_same_command_carries_on(imitari, before, code):
 
 CTRL_C_WHILE_STUCK = f"""{ANSWER_CTRL_C}
 import threading
-from imitari.runs import crews
+from imitari.runs.execution import executors
 def stuck(*task):
     signal.raise_signal(signal.SIGINT)
     threading.Event().wait()
-crews.do_task = stuck
+executors.do_task = stuck
 """
 
 

@@ -214,7 +214,7 @@ GAMES = {
     ),
     "sequence": ("stamped rows, by action", scenario(HEAVY, game=SEQUENCE)),
     "sequence, rule learning": (
-        "ratings",
+        "dense",
         scenario({"rule": "rule_learning", "beta1": 0.3, "tau": 0.5}, game=SEQUENCE),
     ),
 }
@@ -240,12 +240,12 @@ RULES = {
         scenario(PAIRWISE, players=6, per_period=2, see=RING | {"own_round": False}),
     ),
     "pairwise, few play": ("stamped rows, news", scenario(PAIRWISE, see=RING | {"broadcast": 0.2})),
-    "fictitious_play": ("ratings", scenario(FICTITIOUS, game=MATRIX)),
-    "fictitious_play, lupi": ("ratings", scenario(FICTITIOUS | {"forgetting": 0.1}, see=RING)),
-    "bayesian": ("ratings", scenario({"rule": "bayesian"}, game=lupi(20), players=5)),
-    "ewa": ("ratings", scenario({"rule": "ewa", "choice": "logit"}, game=MATRIX)),
+    "fictitious_play": ("dense", scenario(FICTITIOUS, game=MATRIX)),
+    "fictitious_play, lupi": ("dense", scenario(FICTITIOUS | {"forgetting": 0.1}, see=RING)),
+    "bayesian": ("dense", scenario({"rule": "bayesian"}, game=lupi(20), players=5)),
+    "ewa": ("dense", scenario({"rule": "ewa", "choice": "logit"}, game=MATRIX)),
     **{
-        name: ("ratings", scenario({"rule": name}, game=MATRIX, players=4))
+        name: ("dense", scenario({"rule": name}, game=MATRIX, players=4))
         for name in (
             "mental_replicator",
             "logit_best_reply",
@@ -263,12 +263,12 @@ PLUGINS = {
         function_game,
     ),
     "function rule": (
-        "ratings",
+        "dense",
         scenario({"rule": "follower", "rate": SPREAD}, see=RING),
         function_rule,
     ),
     "function rule in Python": (
-        "ratings, python",
+        "dense, python",
         scenario({"rule": "slow_follower"}, periods=20),
         python_rule,
     ),

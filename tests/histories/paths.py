@@ -2,9 +2,9 @@
 
 import random
 
-from imitari.abm.rounds import Seating
+from imitari.abm.rounds import Matching
 from imitari.abm.setup import Setup
-from imitari.agents.lessons import Lessons
+from imitari.agents.state.reinforcements import Reinforcements
 
 _STORES = {
     "short_rows.choose": "short rows",
@@ -12,7 +12,7 @@ _STORES = {
     "shared_urn.draw": "shared urn",
     "urn_draws.draw": "own urns",
     "urns.choose_from_row": "urn to row",
-    "ratings.choose": "ratings",
+    "dense.choose": "dense",
 }
 _PAIRWISE = {
     "learn_from_anyone": "anyone",
@@ -28,15 +28,13 @@ def _kernel(call):
 
 def taken(simulation):
     """Read from the kernels that a simulation has bound, and not from what should pick them."""
-    world, cohort = simulation.world, simulation.world.cohorts[0]
-    store, rule = _STORES[_kernel(cohort.choose)], cohort.learn.method.function.__name__
+    world, group = simulation.world, simulation.world.groups[0]
+    store, rule = _STORES[_kernel(group.choose)], group.learn.method.function.__name__
     words = {
-        "stamped rows"
-        if store == "short rows" and len(cohort.choose.owner.stamps)
-        else store: True,
+        "stamped rows" if store == "short rows" and len(group.choose.owner.stamps) else store: True,
         "walk": world.walk.rank,
         "loop": world.sprints,
-        "few": len(world.seating.taken),
+        "few": len(world.matching.taken),
         "by action": rule == "learn_by_action",
         _PAIRWISE.get(rule): rule in _PAIRWISE,
         "python": bool(simulation.setup.slowness),
@@ -47,17 +45,17 @@ def taken(simulation):
 def chosen(data):
     """As much of the path as is known without building a simulation, which may be too large."""
     setup = Setup.model_validate(data)
-    setting, group = setup.setting, setup.population["g"]
-    demand = group.demand(setting)
+    env, group = setup.environment, setup.population["g"]
+    needs = group.store_needs(env)
     words = {
-        "rows" if demand.uses_rows else "urns": True,
-        "walk": setting.walks,
-        "few": len(Seating(setup.sizes, setting.rounds, setup.size, False).taken),
+        "rows" if needs.uses_rows else "urns": True,
+        "walk": env.walks,
+        "few": len(Matching(setup.sizes, env.rounds, setup.size, False).taken),
     }
     if group.rule == "pairwise":
-        teacher = group.teacher(Lessons(0, False), 0, setting)
-        words[_PAIRWISE[teacher.method.function.__name__]] = True
-    return "+".join(word for word, applies in words.items() if applies), demand.most_changes
+        learning_kernel = group.learning_kernel(Reinforcements(0, False), 0, env)
+        words[_PAIRWISE[learning_kernel.method.function.__name__]] = True
+    return "+".join(word for word, applies in words.items() if applies), needs.most_changes
 
 
 def _drawn(seed):

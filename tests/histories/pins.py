@@ -8,7 +8,7 @@ import numpy as np
 from histories import paths
 from histories.cases import CASES
 
-from imitari.abm.simulation import Simulation
+from imitari.abm.engine.simulation import Simulation
 from imitari.scenarios import load_scenario
 
 FILE = Path(__file__).with_name("pins.json")
@@ -35,7 +35,7 @@ def end_state(simulation):
 def history(name):
     """A digest of who chose and earned what, and the state at the end."""
     simulation = played(name, choices=True)
-    log = simulation.ledger.all_choices()
+    log = simulation.totals.all_choices()
     columns = [log[each] for each in ("period", "round", "agent", "position")]
     table = np.array([*columns, np.rint(log["payoff"] * 1000)], "<i8")
     return [hashlib.sha256(table.tobytes()).hexdigest()[:12], end_state(simulation)]

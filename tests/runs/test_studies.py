@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from jobs import SMALL, SWEEP, fine_grained
 from scipy import stats
 
-from imitari.abm.record import Record
+from imitari.abm.recording.record import Record
 from imitari.runs import ResultsError, evaluate, run, studies
 
 WINDOW = "population.a.window"

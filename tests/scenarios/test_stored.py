@@ -10,7 +10,7 @@ import scipy
 from jobs import SMALL, assert_same
 from pydantic import BaseModel
 
-from imitari.agents.group import RULES
+from imitari.agents.learning.rule import RULES
 from imitari.runs import evaluate, load, run
 from imitari.scenarios import load_scenario
 from imitari.scenarios.yaml_text import read_yaml

@@ -30,7 +30,7 @@ class Row:
 
 
 @dataclass
-class Section:
+class FormSection:
     title: str
     rows: list[Row] = field(default_factory=list)
     open: bool = True
@@ -55,7 +55,7 @@ def _ControlsView(sections: list, inline: bool, event_act: Callable) -> None:
 
 
 @solara.component
-def Controls(sections: list[Section], inline: bool = False) -> Any:
+def Controls(sections: list[FormSection], inline: bool = False) -> Any:
     controls = {c.name: c for section in sections for row in section.rows for c in row.controls}
 
     def act(change: dict[str, Any], buffers: Sequence[Any] = ()) -> None:
@@ -66,6 +66,6 @@ def Controls(sections: list[Section], inline: bool = False) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Control | Row | Section):
+    if isinstance(value, Control | Row | FormSection):
         return {name: _plain(each) for name, each in vars(value).items() if name != "act"}
     return [_plain(each) for each in value] if isinstance(value, list) else value

@@ -13,11 +13,11 @@ from imitari.scenarios.loading import Source
 from imitari.scenarios.yaml_text import MOST_CHARACTERS
 from imitari.visualization.app import downloads
 from imitari.visualization.app.board import WEB, LiveBoard, SweepBoard
-from imitari.visualization.app.controls import Control, Controls, Row, Section, menu
+from imitari.visualization.app.controls import Control, Controls, FormSection, Row, menu
+from imitari.visualization.app.explorer import Explorer
 from imitari.visualization.app.forms import Slot, scenario_forms, show_error, top_row
 from imitari.visualization.app.session import SPEEDS, Session
 from imitari.visualization.app.sources import opened
-from imitari.visualization.app.sweep import Explorer
 
 STYLE = (WEB / "app.css").read_text("utf-8")
 
@@ -115,7 +115,7 @@ def _live_page(
             )
             _button("Step", session.step, "skip-next", disabled=watch.finished)
             _button("Reset", session.reset, "restore")
-        Controls([Section("", [speed, *top])], inline=True)
+        Controls([FormSection("", [speed, *top])], inline=True)
         with _box("im-buttons", "im-far"):
             _button("Unpin" if session.pinned else "Pin run", session.toggle_pin, "pin")
             _Download("Scenario", lambda: downloads.scenario_file(session.watch))
@@ -137,7 +137,7 @@ def _live_page(
             LiveBoard.element(answer=session.answer, revision=revision)
 
 
-def _scenario_section(session: Session) -> Section:
+def _scenario_section(session: Session) -> FormSection:
     name, bundled = session.source.name, bundled_scenarios()
     own = bundled.get(name) is None or session.source.origin.source not in (
         name,
@@ -148,10 +148,10 @@ def _scenario_section(session: Session) -> Section:
     chooser.controls[0].options = [shown] * own + list(bundled)
     upload = Control("Upload scenario", "file", MOST_CHARACTERS, session.upload, (), "Upload")
     chooser.controls.append(upload)
-    return Section("", [chooser], summary=session.source.study.description)
+    return FormSection("", [chooser], summary=session.source.study.description)
 
 
-def _run_section(session: Session) -> Section:
+def _run_section(session: Session) -> FormSection:
     def row(path: str, value: int, act: Callable[[str], None], help: str) -> Row:
         return Row(path.capitalize(), [Control(path, "text", str(value), act)], path, help)
 
@@ -161,7 +161,7 @@ def _run_section(session: Session) -> Section:
     ]
     if session.source.point_count > 1:
         rows.append(row("point", session.point, session.choose_point, "Of the sweep, from 0."))
-    return Section("Run", rows)
+    return FormSection("Run", rows)
 
 
 def _sweep_page(
@@ -180,7 +180,7 @@ def _sweep_page(
             _button("Live run", leave, "play")
     with _box("im-body"):
         with _box("im-side"):
-            Controls([Section("Chart", explorer.rows())])
+            Controls([FormSection("Chart", explorer.rows())])
             with _box("im-point"):
                 if explorer.selected is None:
                     _words("Click a point to see its values and open it.")

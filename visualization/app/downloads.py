@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from imitari.runs.export import csv_bytes
-from imitari.runs.files import safe_name
-from imitari.runs.manifest import stored_name, with_stored_files
+from imitari.runs.storage.filesystem import safe_name
+from imitari.runs.storage.manifest import stored_name, with_stored_files
 from imitari.scenarios.yaml_text import write_yaml
 from imitari.visualization.app.watch import Watch
 

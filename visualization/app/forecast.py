@@ -6,8 +6,8 @@ import numpy as np
 
 from imitari.abm.model import LearningModel
 from imitari.abm.setup import Setup
-from imitari.abm.theory.prediction import predict
-from imitari.agents.native.calls import Control
+from imitari.abm.theory.approximation.prediction import predict
+from imitari.native import Control
 
 MOST_CHECKPOINTS, FEWEST_CHECKPOINTS = 240, 8
 CHECKPOINT_CELLS = 5 * 10**6  # checkpoints × groups × actions
@@ -15,7 +15,7 @@ CHECKPOINT_CELLS = 5 * 10**6  # checkpoints × groups × actions
 
 def checkpoints(setup: Setup) -> np.ndarray:
     """Periods on a log scale, and those that a batch run records unless they are too many."""
-    fitting = CHECKPOINT_CELLS // (len(setup.group_names) * setup.setting.actions)
+    fitting = CHECKPOINT_CELLS // (len(setup.group_names) * setup.environment.actions)
     count = int(np.clip(fitting, FEWEST_CHECKPOINTS, MOST_CHECKPOINTS))
     spaced = np.rint(np.geomspace(1, setup.periods, count)).astype(np.int64)
     recorded = setup.recorded_periods

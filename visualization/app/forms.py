@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any
 
-from imitari.agents.group import Group
+from imitari.agents.learning.rule import Rule
 from imitari.scenarios import ScenarioError
 from imitari.scenarios.yaml_text import read_yaml, write_yaml
-from imitari.visualization.app.controls import Control, Row, Section
+from imitari.visualization.app.controls import Control, FormSection, Row
 from imitari.visualization.app.schema import (
     LIST,
     Schema,
@@ -24,7 +24,7 @@ from imitari.visualization.palette import series_colour
 Propose = Callable[[str, list[Any]], None]
 
 # Other fields keep the schema's order, between these. What every rule has matters least.
-_RANKS = dict.fromkeys(Group.model_fields, 2) | {"size": -2, "window": -1, "initial": 1}
+_RANKS = dict.fromkeys(Rule.model_fields, 2) | {"size": -2, "window": -1, "initial": 1}
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ class Slot:
         return Slot(f"{self.path}.{key}".removeprefix("."), mapping.get(key), propose)
 
 
-def scenario_forms(root: Slot) -> list[Section]:
+def scenario_forms(root: Slot) -> list[FormSection]:
     schema, population = scenario_schema(), root.child("population")
 
-    def section(key: str) -> Section:
-        return Section(key.capitalize(), list(_rows(root.child(key), schema[key], "")))
+    def section(key: str) -> FormSection:
+        return FormSection(key.capitalize(), list(_rows(root.child(key), schema[key], "")))
 
     groups = [_group(population, name, schema["population"]) for name in population.value]
     return [section("game"), section("rounds"), *groups, section("information")]
@@ -79,7 +79,7 @@ def _is_within(inner: str, outer: str) -> bool:
     return f"{inner}.".startswith(f"{outer}.")
 
 
-def _group(population: Slot, name: str, schema: Schema) -> Section:
+def _group(population: Slot, name: str, schema: Schema) -> FormSection:
     groups, slot = population.value, population.child(name)
     index = list(groups).index(name)
 
@@ -101,7 +101,7 @@ def _group(population: Slot, name: str, schema: Schema) -> Section:
     rows = list(_rows(slot, schema["additionalProperties"], ""))
     rows.append(Row("Name", [Control(f"Name of {name}", "text", name, rename)]))
     summary = f"{slot.value.get('size', 0)} × {rows[0].controls[0].value}"
-    return Section(name, [*rows, Row("", buttons)], index == 0, series_colour(index), summary)
+    return FormSection(name, [*rows, Row("", buttons)], index == 0, series_colour(index), summary)
 
 
 def _rows(slot: Slot, schema: Schema, label: str, indented: bool = False) -> Iterator[Row]:

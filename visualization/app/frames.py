@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
-from imitari.abm.description import describe
-from imitari.abm.exploitability import is_measured
-from imitari.runs.notes import on_equilibria
-from imitari.visualization.app.layout import Layout, evenly, lay_out
+from imitari.abm.in_words import describe
+from imitari.abm.recording.exploitability import is_measured
+from imitari.runs.tables.notes import on_equilibria
+from imitari.visualization.app.network_layout import NetworkLayout, evenly, lay_out
 from imitari.visualization.app.watch import WINNERS_SAMPLED, Watch
-from imitari.visualization.families import FAMILIES
+from imitari.visualization.figures.families import FAMILIES
+from imitari.visualization.figures.zoom import binned, busy_range
 from imitari.visualization.palette import SCALE, group_colours, series_colour
-from imitari.visualization.zoom import binned, busy_range
 
 Drawing = dict[str, Any]
 
@@ -52,7 +52,7 @@ class Painter:
         self._zoom, self._described = slice(0, 0), describe(setup)
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> NetworkLayout:
         return lay_out(self.model)
 
     def scene(self, pinned: Pinned | None) -> Drawing:
@@ -61,7 +61,7 @@ class Painter:
             "groups": list(group_colours(setup.group_names).items()),
             "periods": setup.periods,
             "agents": setup.size,
-            "rounds": setup.setting.rounds,
+            "rounds": setup.environment.rounds,
             "firstAction": int(self.model.actions[0]),
             "names": setup.game.action_names,
             "scale": colour_scale(),

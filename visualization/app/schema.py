@@ -7,7 +7,7 @@ from typing import Any
 
 from imitari.abm.games import GAMES
 from imitari.abm.networks import NETWORKS
-from imitari.agents.group import RULES
+from imitari.agents.learning.rule import RULES
 from imitari.scenarios import json_schema
 
 Schema = dict[str, Any]

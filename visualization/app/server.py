@@ -10,7 +10,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import urlsplit
 
-from imitari.agents.spec import UserError
+from imitari.common.spec import UserError
 from imitari.runs import Results, ResultsError
 from imitari.scenarios import Scenario
 from imitari.visualization.app.sources import check_size
@@ -48,7 +48,7 @@ def serve(
         os.environ.update(SETTINGS)
         from solara.server.starlette import app
 
-        from imitari.abm.kernels import prepare
+        from imitari.abm.engine.precompile import prepare
         from imitari.visualization.app import served
 
         served.source = source

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from imitari.agents.spec import UserError
+from imitari.common.spec import UserError
 from imitari.scenarios import (
     Scenario,
     ScenarioError,

@@ -5,12 +5,12 @@ from typing import Any
 
 from imitari.abm.cost import needs_of
 from imitari.abm.setup import Setup
-from imitari.agents.files import Files, at_home
+from imitari.common.input_files import Files, at_home
 from imitari.runs import Results, load
-from imitari.runs.manifest import read_manifest
-from imitari.runs.resources import free_memory
+from imitari.runs.execution.resources import free_memory
+from imitari.runs.storage.manifest import read_manifest
 from imitari.scenarios import Scenario, ScenarioError, load_scenario
-from imitari.scenarios.errors import Origin
+from imitari.scenarios.error_messages import Origin
 from imitari.scenarios.loading import Source
 
 FIRST_SCENARIO = "three_rules"
@@ -51,7 +51,7 @@ def check_size(setup: Setup) -> None:
         )
     needs, free = needs_of(setup), free_memory()
     needed = needs.state_bytes + needs.drawn_bytes + AGENT_BYTES * setup.size
-    needed += VIEW_BYTES * len(setup.group_names) * setup.setting.actions
+    needed += VIEW_BYTES * len(setup.group_names) * setup.environment.actions
     if needed > free / 2:
         raise ScenarioError(
             f"This needs about {needed / 1e9:,.1f} GB of memory, more than half of the "

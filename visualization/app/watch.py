@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imitari.abm.probabilities import as_shares, as_strategies
+from imitari.abm.recording.probabilities import as_shares, as_strategies
 from imitari.abm.theory.distance import distances_from
 from imitari.runs.statistics import total_variation
 from imitari.scenarios import Scenario
 from imitari.visualization.app.forecast import Forecast
 from imitari.visualization.app.sources import check_size
-from imitari.visualization.families import FAMILIES, family_of
+from imitari.visualization.figures.families import FAMILIES, family_of
 
 MOST_SAMPLES = 800
 MOST_EQUILIBRIA = 64  # that are drawn
@@ -36,7 +36,7 @@ class Reading:
     families: np.ndarray | None  # the weight of each family of rules, in `Watch.rule_learners`
 
 
-class Sample(NamedTuple):
+class Moment(NamedTuple):
     period: int
     winners: list[tuple[int, int, int]]  # round, agent, action
     strategies: np.ndarray | None
@@ -57,7 +57,7 @@ class Watch:
         ]
         self.simplex = len(self.model.actions) == 3
         self.forecast = Forecast(self.model)
-        self.samples: list[Sample] = []
+        self.samples: list[Moment] = []
         self.stride = 1  # periods between samples
         self._readings = [self._read()]
         self._compared = 0
@@ -123,13 +123,15 @@ class Watch:
 
     def _from_equilibrium(self, strategies: np.ndarray, period: int) -> np.ndarray:
         found = self.setup.stage_equilibria[self.setup.game.stage_after(period)]
-        return as_shares(distances_from(found, strategies[:, self.setup.setting.order]), "distance")
+        return as_shares(
+            distances_from(found, strategies[:, self.setup.environment.order]), "distance"
+        )
 
     def _take_sample(self) -> None:
         play = self.model.last_play
         seats = np.flatnonzero(play.won)[:WINNERS_SAMPLED]
         columns = (each[seats].tolist() for each in (play.rounds, play.agents, play.actions))
         strategies = self.strategies() if self.simplex else None
-        self.samples.append(Sample(self.model.period, list(zip(*columns, strict=True)), strategies))
+        self.samples.append(Moment(self.model.period, list(zip(*columns, strict=True)), strategies))
         if len(self.samples) == MOST_SAMPLES:
             self.samples, self.stride = self.samples[1::2], 2 * self.stride

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from imitari.abm.games import GAMES
 from imitari.abm.networks import NETWORKS
-from imitari.agents.distributions import DISTRIBUTIONS
-from imitari.agents.group import RULES
+from imitari.agents.learning.rule import RULES
+from imitari.common.distributions import DISTRIBUTIONS
 from imitari.scenarios import bundled_scenarios, load_scenario
 from imitari.scenarios.yaml_text import MOST_CHARACTERS, write_yaml
 from imitari.visualization.app import sources

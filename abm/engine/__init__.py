@@ -1,0 +1,1 @@
+"""Plays periods. `period.py` is the model."""

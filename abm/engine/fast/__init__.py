@@ -1,0 +1,1 @@
+"""Faster ways to the same model. `selection.py` alone chooses among them."""

@@ -1,0 +1,152 @@
+"""Playing a small round period after period, where all share one row and learn from the winner.
+
+Such a period is less work than the engine's steps are to set up. This loop makes the same draws, so
+the history is the same, and it serves for the periods whose players nobody asks for.
+"""
+
+import numpy as np
+
+from imitari.abm.engine.period import CHOICES, GAME, World
+from imitari.abm.setup import Setup
+from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.agents.state.group import GroupState
+from imitari.agents.stores.rows import Rows, noise_of, refresh, reinforce
+from imitari.agents.stores.short_rows import action_at, stamp
+from imitari.native import Call, Floats, Ints, Method, Struct, bind, inline, invoke, spliced
+from imitari.native.arrays import BLOCK, padded_rows, span, unsigned
+from imitari.native.elementary import SMALLEST_NORMAL
+from imitari.native.random import hash64, uniform
+from imitari.native.vectors import (
+    accumulate_blocks,
+    block_sum,
+    count_up_to,
+    if_less,
+    last_of,
+    load,
+    rising,
+    running_sums,
+    store,
+)
+
+MOST_PLAYERS, MOST_ACTIONS = 12, 128
+_LEAST_ODDS = 32  # of the total to the slack, for old weights to be worth a try
+
+
+class SmallGameLoop(Struct):
+    rows: Rows
+    weighed: Floats  # the attractions when their powers were last taken
+    running: Floats  # the running sums of those powers
+    one: Floats  # the amount of every lesson
+
+
+def sprint_for(setup: Setup, world: World) -> Call | None:
+    (rule, *others), env, game = setup.population.values(), setup.environment, setup.game
+    one_round = env.rounds == 1 and 0 < world.matching.fixed <= MOST_PLAYERS
+    plain_game = env.actions <= MOST_ACTIONS and len(game.stages) == 1
+    if others or not (one_round and plain_game and isinstance(rule, CumulativeRule)):
+        return None
+    group = world.groups[0]
+    if group.trembles or not (rule.needs_only_winners(env) and rule.unit_reinforcements(env)):
+        return None
+    rows = group.choose.owner
+    if not isinstance(rows, Rows) or rows.drifts:
+        return None
+    if rows.short and rule.linear and not len(rows.stamps):
+        return None
+    weighed, running = padded_rows(2, env.actions)
+    return bind(sprint, SmallGameLoop(rows=rows, weighed=weighed, running=running, one=np.ones(1)))
+
+
+@inline
+def _scan(weights: Floats, target: float) -> int:
+    start, running = 0, running_sums(load(weights, 0))
+    while last_of(running) <= target and start + BLOCK < len(weights):
+        start += BLOCK
+        running = running_sums(load(weights, start)) + last_of(running)
+    return start + count_up_to(running, target)
+
+
+@inline
+def _slack(rows: Rows, weighed: Floats) -> float:
+    """A bound on how much the power rule's weights have grown since attractions were `weighed`.
+
+    (1 + x) ** precision - 1 is under 2 * precision * x, while precision * x is under 1.
+    """
+    head, slack = rows.heads[0], rising(0, 0)
+    for start in range(head["low"] & -BLOCK, head["high"], BLOCK):
+        before = load(weighed, start)
+        growth = (load(rows.attractions, start) - before) * head["precision"]
+        growth = growth / (before + SMALLEST_NORMAL)
+        slack = slack + if_less(growth, 1.0, load(rows.weights, start) * growth, np.inf)
+    return 2 * block_sum(slack)
+
+
+@inline
+def _draw_within(running: Floats, actions: Ints, last: int, key: int, slack: float) -> bool:
+    """Whether these are the draws of any weights up to `slack` greater in all."""
+    total, sure = running[unsigned(last)], True
+    for seat in range(len(actions)):
+        target, start = uniform(hash64(key, seat)) * total, 0
+        while start + BLOCK <= last and running[unsigned(start + BLOCK - 1)] <= target - slack:
+            start += BLOCK
+        action = min(start + count_up_to(load(running, start), target - slack), last)
+        actions[seat] = action
+        sure &= (action == last) | (target + slack < running[unsigned(action)])
+    return sure
+
+
+@spliced
+def _weigh(state: SmallGameLoop, group: GroupState) -> None:
+    rows = state.rows
+    refresh(rows, group, span(group.present, 0, 1))
+    accumulate_blocks(state.running, rows.weights[0])
+    for start in range(0, len(state.weighed), BLOCK):
+        store(state.weighed, start, load(rows.attractions, start))
+
+
+@spliced
+def _draw_by_power(state: SmallGameLoop, group: GroupState, actions: Ints, key: int) -> None:
+    """Powers are taken afresh only if a draw could depend on them, which gets ever rarer."""
+    rows, last = state.rows, group.actions - 1
+    slack = np.inf if rows.traits.logit else _slack(rows, state.weighed)
+    hopeful = slack * _LEAST_ODDS < rows.heads[0]["total"]
+    if not (hopeful and _draw_within(state.running, actions, last, key, slack)):
+        _weigh(state, group)
+        _draw_within(state.running, actions, last, key, 0.0)
+
+
+@inline
+def _draw_in_proportion(rows: Rows, group: GroupState, actions: Ints, key: int) -> None:
+    noise, total = noise_of(rows, group, 0), rows.heads[0]["total"]
+    for seat in range(len(actions)):
+        share = uniform(hash64(key, seat))
+        if len(rows.stamps):
+            actions[seat] = action_at(rows.cumulative[0], group.actions, noise, share)
+        else:
+            target = share * (total + noise * group.actions)
+            on_noise = noise > 0 and target >= total
+            action = int((target - total) / noise) if on_noise else _scan(rows.weights[0], target)
+            actions[seat] = min(action, group.actions - 1)
+
+
+@Method
+def sprint(state: SmallGameLoop, world: World, until: int) -> int:
+    group, outcome, rows = world.groups[0], world.outcome, state.rows
+    actions, linear = span(outcome.actions, 0, world.matching.fixed), rows.traits.linear
+    only_row = span(group.present, 0, 1)
+    if not linear:
+        _weigh(state, group)
+    for period in range(world.period, until):
+        key, group.period = hash64(world.key, period), period
+        outcome.game_key = hash64(key, GAME)
+        if linear:
+            _draw_in_proportion(rows, group, actions, hash64(key, CHOICES))
+        else:
+            _draw_by_power(state, group, actions, hash64(key, CHOICES))
+        winner = invoke(world.payoff_kernel, outcome, 0)
+        if winner >= 0 and len(rows.stamps):
+            stamp(rows, group.actions, only_row, span(actions, winner, 1), state.one)
+        elif winner >= 0:
+            reinforce(rows, group, 0, actions[winner], 1.0)
+    world.period = group.period = until
+    return 0

@@ -1,0 +1,60 @@
+"""Turning a period's actions into payoffs, winners and news."""
+
+import numpy as np
+
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.native import Call, inline, invoke
+from imitari.native.arrays import apart, span, unsigned
+from imitari.native.random import hash64, randint
+
+_TIES = -1  # the key of ties for the most earned, among those of the rounds
+
+
+def blank_outcome(players: int, rounds: int, lowest_payoff: float) -> PeriodOutcome:
+    """Its arrays take memory only as far as they are used."""
+    seats = max(players, rounds) + 1
+    return PeriodOutcome(
+        rounds=rounds,
+        starts=apart(np.zeros(rounds + 1, np.int32)),
+        players=apart(np.arange(players, dtype=np.int32)),
+        actions=apart(np.zeros(seats, np.int32)),
+        payoffs=apart(np.zeros(seats)),
+        round_of=np.zeros(seats, np.int32),
+        winners=apart(np.full(rounds, -1, np.int32)),
+        earners=apart(np.zeros(seats, np.int32)),
+        every_seat=np.arange(seats, dtype=np.int32),
+        lowest_payoff=lowest_payoff,
+    )
+
+
+@inline
+def clear_payoffs(outcome: PeriodOutcome) -> None:
+    for seat in span(outcome.earners, 0, outcome.earner_count):
+        outcome.payoffs[unsigned(seat)] = 0.0
+    outcome.earner_count = 0
+
+
+@inline
+def settle_rounds(payoff_kernel: Call, winner_takes_all: bool, outcome: PeriodOutcome) -> None:
+    earners, payoffs, count = outcome.earners, outcome.payoffs, 0
+    for round in range(outcome.rounds):
+        winner = invoke(payoff_kernel, outcome, round)
+        if winner_takes_all:
+            if winner >= 0:
+                payoffs[winner], earners[count] = 1.0, winner
+                count += 1
+        else:
+            winner, best, tied = -1, outcome.lowest_payoff, 0
+            for seat in range(outcome.starts[round], outcome.starts[round + 1]):
+                payoff = payoffs[unsigned(seat)]
+                earners[unsigned(count)] = seat
+                count += payoff > outcome.lowest_payoff
+                tied = 1 if payoff > best else tied + (payoff == best)
+                winner, best = seat if payoff > best else winner, max(best, payoff)
+            if winner >= 0 and tied > 1:
+                for _ in range(randint(hash64(hash64(outcome.game_key, _TIES), round), tied)):
+                    winner += 1
+                    while payoffs[winner] != best:
+                        winner += 1
+        outcome.winners[round] = winner
+    outcome.earner_count = count

@@ -1,0 +1,157 @@
+"""Builds the engine's state for some replicates of a setup, and steps it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from imitari.abm.engine import period
+from imitari.abm.engine.fast.poisson_lupi import PoissonLupiSampler
+from imitari.abm.engine.fast.small_game import sprint_for
+from imitari.abm.engine.settling import blank_outcome
+from imitari.abm.networks import Graph
+from imitari.abm.networks.wiring import Wiring, unlinked, wire
+from imitari.abm.recording.exploitability import Exploitability, measure
+from imitari.abm.recording.totals import AgentTotals
+from imitari.abm.rounds import Matching
+from imitari.abm.setup import Setup
+from imitari.agents.learning.rule import Members
+from imitari.agents.traits import Draws
+from imitari.native import Control, bind
+from imitari.native.arrays import apart
+from imitari.native.random import root_key, subkey
+
+
+class Wirings:
+    """Each replicate's network, with the agents placed on it."""
+
+    def __init__(self, setup: Setup) -> None:
+        assert setup.seed is not None
+        self.setup = setup
+        self._keys = [root_key(setup.seed, purpose) for purpose in ("network", "placement")]
+
+    def _graph(self, replicate: int) -> Graph:
+        assert self.setup.network
+        return self.setup.network.graph(self.setup.size, subkey(self._keys[0], replicate))
+
+    @cached_property
+    def _fixed_graph(self) -> Graph:
+        return self._graph(0)
+
+    def __getitem__(self, replicate: int) -> Wiring:
+        network = self.setup.network
+        if network is None:
+            return unlinked(self.setup.size)
+        graph = self._graph(replicate) if network.redraws else self._fixed_graph
+        return wire(graph, list(self.setup.population.values()), subkey(self._keys[1], replicate))
+
+
+class Simulation:
+    """Plays `replicates` one after another; the one being played is at `slot` among them.
+
+    `accounts` keeps each agent's rounds, wins and earnings, `choices` every choice, and `follows`
+    the last winner that each agent saw. None changes what happens.
+    """
+
+    def __init__(
+        self,
+        setup: Setup,
+        replicates: range,
+        control: Control | None = None,
+        accounts: bool = False,
+        choices: bool = False,
+        follows: bool = False,
+    ) -> None:
+        assert setup.seed is not None
+        self.setup, self.replicates, self.control = setup, replicates, control or Control()
+        env, information = setup.environment, setup.information
+        matching = self._matching(identified=accounts or choices)
+        self.outcome = blank_outcome(matching.room, env.rounds, env.lowest_payoff)
+        self.outcome.update(
+            seat_of=apart(np.full(setup.size * matching.tracks, -1, np.int32)),
+            complete=env.complete,
+            own_round=information.own_round,
+            broadcast=information.broadcast,
+        )
+        self.members: dict[str, Members] = {}
+        first = 0
+        for name, group in setup.population.items():
+            draws = Draws(setup.seed, name, group.size, replicates)
+            self.members[name] = members = group.members(env, first, draws, self.control)
+            members.state.seats = apart(
+                np.arange(min(group.size, matching.room) + 1, dtype=np.int32)
+            )
+            first += group.size
+
+        self.totals = AgentTotals()
+        if accounts:
+            self.totals.keep_counts(len(replicates), setup.size)
+        if follows:
+            groups = [(each.state.first, each.state.size) for each in self.members.values()]
+            self.totals.follow_winners(groups, env.rounds, env.complete)
+        if choices:
+            self.totals.keep_choices(matching.room + 2**16, self.control)
+        self.world = period.World(
+            outcome=self.outcome,
+            groups=[members.state for members in self.members.values()],
+            matching=matching,
+            payoff_kernel=setup.game.payoff_kernel(self.outcome, self.control),
+            winner_takes_all=setup.game.winner_takes_all,
+            stage_starts=setup.game.stage_starts,
+            walk=PoissonLupiSampler(
+                setup.game.unique_rank * env.walks, setup.sizes.mean, env.rounds
+            ),
+            totals=self.totals,
+            control=self.control,
+            root_key=root_key(setup.seed, "play"),
+            first_replicate=replicates.start,
+        )
+        if not (accounts or choices) and (fast := sprint_for(setup, self.world)):
+            self.world.update(sprints=True, sprint=fast)
+        self.begin = bind(period.begin, self.world)
+        self.advance = bind(period.advance, self.world)
+        self.start_next_game = bind(period.start_next_game, self.world)
+        self._wirings, self._connected = Wirings(setup), -1
+        if not env.complete:
+            self.connect(0)
+
+    def _matching(self, identified: bool) -> Matching:
+        setup, env = self.setup, self.setup.environment
+        groups = list(setup.population.values())
+        matching = Matching(
+            setup.sizes, env.rounds, setup.size, setup.rounds.matching == "partners"
+        )
+        anonymous = len(groups) == 1 and groups[0].size > groups[0].kinds(env) == 1
+        matching.shuffles = matching.fixed != setup.size and (identified or not anonymous)
+        matching.tracks = identified or any(group.needs_seats(env) for group in groups)
+        return matching
+
+    def connect(self, slot: int) -> Wiring:
+        """Lays out the network of the replicate at `slot`."""
+        if self._connected != slot:
+            self._connected, self.wiring = slot, self._wirings[self.replicates[slot]]
+            self.outcome.update(watchers=self.wiring.watchers, sources=self.wiring.sources)
+        return self.wiring
+
+    def places(self, slot: int) -> tuple[np.ndarray, np.ndarray]:
+        """By agent: its node, and how many others it sees through the network."""
+        wiring, complete = self.connect(slot), self.setup.information.network == "complete"
+        return wiring.node_of, wiring.degrees + complete * (self.setup.size - 1)
+
+    @cached_property
+    def gains(self) -> Exploitability:
+        return Exploitability(self.setup, self.control)
+
+    def exploitability(self) -> np.ndarray:
+        """Now, by group and then for everyone."""
+        for each in self.members.values():
+            each.mean_strategy()
+        bind(measure, self.gains)(self.world)
+        self.control.check()
+        return self.gains.gains
+
+    def trait(self, name: str) -> np.ndarray:
+        """Axes (slot, agent); NaN for agents whose rule has no such trait."""
+        return np.hstack([
+            np.broadcast_to(each.traits.get(name, np.nan), (len(self.replicates), each.state.size))
+            for each in self.members.values()
+        ])  # fmt: skip

@@ -1,0 +1,93 @@
+"""A setup in words, so that nothing which shapes its results goes unsaid."""
+
+from collections import defaultdict
+
+from imitari.abm.setup import Setup
+from imitari.common.spec import as_typed
+
+
+def describe(setup: Setup) -> list[str]:
+    """The game, what an agent sees, and the `caveats`."""
+    return [setup.game.in_words(), _seen(setup), *caveats(setup)]
+
+
+def caveats(setup: Setup) -> list[str]:
+    """The shift of payoffs in use, and what was given but has no effect."""
+    unused = [
+        f"In {name}, {what}."
+        for name, group in setup.population.items()
+        for what in group.unused(setup.environment)
+    ]
+    if (reached := setup.games_played) < len(setup.game.stages):
+        unused.append(f"The run ends in game {reached} of the sequence; no later one is played.")
+    return [*_shifts(setup), *_unused_information(setup), *unused]
+
+
+def _about(count: float) -> str:
+    return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
+
+
+def _counted(count: float, noun: str) -> str:
+    return f"{_about(count)} {noun}{'s' * (_about(count) != '1')}"
+
+
+def _seen(setup: Setup) -> str:
+    env, information, others = setup.environment, setup.information, setup.size - 1
+    plays = min(1.0, env.players / setup.size)
+    complete = information.network == "complete"
+    links = setup.network.seen_on_average(setup.size) if setup.network else others * complete
+    unlinked = 1 - links / max(others, 1)
+    routes = {
+        "through the network": plays * links,
+        "in its own round": plays * setup.sizes.mean_others * information.own_round * unlinked,
+    }
+    found = {route: count for route, count in routes.items() if count > 0}
+    seen = f"the choices of {_counted(sum(found.values()), 'other')}"
+    seen = seen if found else "no other's choice"
+    if len(found) == 1:
+        seen += f", all {next(iter(found))}"
+    elif found:
+        seen += f": {' and '.join(f'{_about(count)} {route}' for route, count in found.items())}"
+    if information.broadcast and not env.complete:
+        heard = _counted(information.broadcast * env.rounds, "winner")
+        seen += f". It hears of up to {heard} by broadcast"
+    return f"In an average period an agent plays with chance {_about(plays)}, and sees {seen}."
+
+
+def _shifts(setup: Setup) -> list[str]:
+    by_shift = defaultdict(list)
+    for name, group in setup.population.items():
+        by_shift[group.shift(setup.environment)].append(name)
+    return [
+        f"In {', '.join(names)}, a shift of {as_typed(shift)} is added to payoffs"
+        + ", the least that leaves none negative" * (shift == setup.environment.least_shift)
+        + ". Its size affects learning."
+        for shift, names in by_shift.items()
+        if shift
+    ]
+
+
+def _unused_information(setup: Setup) -> list[str]:
+    information, env, groups = setup.information, setup.environment, setup.population
+    complete, said = information.network == "complete", []
+    given = not (complete and information.own_round) or information.broadcast
+    if given and not any(group.observes_others for group in groups.values()):
+        said.append("Every agent learns from its own payoffs alone, so information has no effect.")
+    elif env.complete and not complete:
+        said.append(
+            "Everyone plays in one round and sees all of it, so the network has no effect. "
+            "It would with own_round: false."
+        )
+    elif not complete and all(group.common(env) for group in groups.values()):
+        said.append("Everyone hears of every winner, so the network has no effect.")
+    elif complete and not information.own_round:
+        said.append("On a complete network, own_round: false has no effect.")
+    if env.complete and information.broadcast:
+        said.append("Everyone sees every player already, so broadcast has no effect.")
+    if setup.network:
+        return said + setup.network.ignored()
+    return said + [
+        f"In {name}, placement has no effect without a network."
+        for name, group in groups.items()
+        if group.placement != "random"
+    ]

@@ -1,0 +1,135 @@
+"""Each agent's rounds, wins and earnings, and the list of choices made."""
+
+import numpy as np
+
+from imitari.abm.engine.settling import blank_outcome
+from imitari.abm.rounds import unseat
+from imitari.agents.observation.outcome import Observers, PeriodOutcome, observers_of, player_count
+from imitari.native import (
+    Call,
+    Control,
+    FloatRows,
+    Floats,
+    Ints,
+    LongRows,
+    Longs,
+    Struct,
+    inline,
+    invoke,
+    routine,
+)
+from imitari.native.arrays import fill, span, unsigned
+
+CHOICE_COLUMNS = ("slot", "period", "round", "agent", "position")
+
+
+class AgentTotals(Struct):
+    counts: bool
+    played: LongRows  # (slot, agent)
+    wins: LongRows
+    earnings: FloatRows
+
+    # The last winning position that each agent saw, and in which period; one entry if all see all.
+    follows: bool
+    # The last period as it ended; the engine's own is rewritten while players choose.
+    last: PeriodOutcome
+    observers_by_group: list[Observers]
+    seen: Ints
+    seen_in: Longs
+
+    logs: bool
+    logged: int
+    choices: LongRows  # one row for each of `CHOICE_COLUMNS`
+    payoffs: Floats
+    drain: Call
+
+    def keep_counts(self, slots: int, population: int) -> None:
+        played, wins = np.zeros((2, slots, population), np.int64)
+        self.update(counts=True, played=played, wins=wins, earnings=np.zeros((slots, population)))
+
+    def follow_winners(self, groups: list[tuple[int, int]], rounds: int, complete: bool) -> None:
+        """`groups` holds each group's first agent and size."""
+        population = sum(size for _, size in groups)
+        self.last, count = blank_outcome(population, rounds, 0), 1 if complete else population
+        self.last.seat_of = np.full(population, -1)
+        observers_by_group = [] if complete else [Observers(*group) for group in groups]
+        self.update(
+            follows=True,
+            observers_by_group=observers_by_group,
+            seen=np.zeros(count),
+            seen_in=np.zeros(count),
+        )
+
+    def keep_choices(self, room: int, control: Control) -> None:
+        choices, payoffs = np.empty((len(CHOICE_COLUMNS), room), np.int64), np.empty(room)
+        self.drained: list[tuple[np.ndarray, np.ndarray]] = []
+        drained = self.drained
+
+        def drain(count: int) -> int:
+            drained.append((choices[:, :count].copy(), payoffs[:count].copy()))
+            return 0
+
+        self.update(logs=True, choices=choices, payoffs=payoffs, drain=control.python_call(drain))
+
+    def all_choices(self) -> dict[str, np.ndarray]:
+        self.drain(self.logged)
+        self.logged = 0
+        choices, payoffs = zip(*self.drained, strict=True)
+        columns = dict(zip(CHOICE_COLUMNS, np.concatenate(choices, axis=1), strict=True))
+        return {**columns, "payoff": np.concatenate(payoffs)}
+
+
+@inline
+def clear_totals(totals: AgentTotals) -> None:
+    if totals.follows:
+        unseat(totals.last)
+        fill(totals.last.starts, 0)
+        fill(totals.last.winners, -1)
+        fill(totals.seen_in, 0)
+
+
+@inline
+def _keep(last: PeriodOutcome, outcome: PeriodOutcome) -> None:
+    unseat(last)
+    for round in range(outcome.rounds):
+        last.starts[round + 1] = outcome.starts[round + 1]
+        last.winners[round] = outcome.winners[round]
+    for seat in range(player_count(outcome)):
+        last.players[seat], last.round_of[seat] = outcome.players[seat], outcome.round_of[seat]
+        last.actions[seat], last.payoffs[seat] = outcome.actions[seat], outcome.payoffs[seat]
+        last.seat_of[unsigned(outcome.players[seat])] = seat
+
+
+@routine
+def enter_period(totals: AgentTotals, outcome: PeriodOutcome, slot: int) -> None:
+    players = span(outcome.players, 0, player_count(outcome))
+    if totals.counts:
+        played, earnings = totals.played[slot], totals.earnings[slot]
+        for seat in range(len(players)):
+            played[unsigned(players[seat])] += 1
+            earnings[unsigned(players[seat])] += outcome.payoffs[seat]
+        for winner in outcome.winners:
+            if winner >= 0:
+                totals.wins[slot, players[winner]] += 1
+    if totals.follows:
+        _keep(totals.last, outcome)
+    for winner in span(outcome.winners, 0, outcome.rounds * totals.follows):
+        if winner >= 0:
+            action, period = outcome.actions[winner], outcome.period + 1
+            if outcome.complete:
+                totals.seen[0], totals.seen_in[0] = action, period
+            for observers in totals.observers_by_group:
+                for agent in observers_of(outcome, winner, observers):
+                    totals.seen[observers.first + agent] = action
+                    totals.seen_in[observers.first + agent] = period
+    if totals.logs:
+        if totals.logged + len(players) > len(totals.payoffs):
+            invoke(totals.drain, totals.logged)
+            totals.logged = 0
+        choices = totals.choices
+        for seat in range(len(players)):
+            at = totals.logged + seat
+            choices[0, at], choices[1, at] = slot, outcome.period
+            choices[2, at], choices[3, at] = outcome.round_of[seat], players[seat]
+            choices[4, at], totals.payoffs[at] = outcome.actions[seat], outcome.payoffs[seat]
+        totals.logged += len(players)

@@ -1,0 +1,1 @@
+"""The replicator approximation of a whole scenario."""

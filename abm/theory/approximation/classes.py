@@ -1,0 +1,115 @@
+"""Sorts a population into classes that observe alike: by group, degree and whether they play.
+
+Traits that a file ties to nodes divide a group further, as if each part were a group of its own.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from imitari.abm.engine.simulation import Wirings
+from imitari.abm.setup import Setup
+from imitari.abm.theory.approximation.quadrature import cells_of, rows_by_agent
+from imitari.agents.learning.rule import Rule
+from imitari.agents.observation.exposure import Exposure
+
+DEGREE_BINS = 8
+TRAIT_CELLS = 8
+SAMPLED_NODES = 5000  # small networks are drawn several times, up to this many nodes in all
+MOST_SAMPLES = 10
+
+
+@dataclass(frozen=True)
+class Classes:
+    group: np.ndarray
+    sizes: np.ndarray
+    chances: np.ndarray  # of playing in a period
+    exposures: list[Exposure]
+    # Where traits are tied to nodes: how often each agent of the group is in the class.
+    members: list[np.ndarray | None]
+
+
+def classes_of(setup: Setup) -> Classes:
+    env, (others, other_chances) = setup.environment, setup.sizes.others
+    group, sizes, links, members = _by_degree(setup)
+    plays = min(1.0, env.players / setup.size)
+    chances, in_round = np.full(len(sizes), plays), setup.sizes.mean_others / max(setup.size - 1, 1)
+    if setup.rounds.matching == "partners" and plays < 1:
+        split = np.array([plays, 1 - plays])
+        group, chances = np.tile(group, 2), np.repeat([1.0, 0.0], len(sizes))
+        members = members * 2
+        sizes, links = np.kron(split, sizes), np.kron(np.tile(split, (2, 1)), links)
+        in_round = min(1.0, setup.sizes.mean_others / max(env.players - 1, 1e-9))
+
+    own_round, (counts, count_chances) = setup.information.own_round, setup.sizes.table
+    empty, alone = count_chances[counts == 0].sum(), other_chances[others == 0].sum()
+    exposures = []
+    for index, chance in enumerate(chances):
+        rest = np.maximum(sizes - (np.arange(len(sizes)) == index), 0)
+        nobody = (chance * alone + (1 - chance) * empty) * empty ** (env.rounds - 1)
+        exposures.append(
+            Exposure(
+                plays=chance,
+                chances=chances,
+                links=rest if env.complete else np.minimum(links[index], rest),
+                others=rest,
+                in_round=in_round * own_round * (chance > 0),
+                round_mates=(others, other_chances) if own_round else (np.zeros(1), np.ones(1)),
+                anyone_plays=1 - nobody,
+                broadcast=env.broadcast,
+                rounds=env.rounds,
+                complete=env.complete,
+                winner_takes_all=env.winner_takes_all,
+            )
+        )
+    return Classes(group, sizes, chances, exposures, members)
+
+
+def _trait_cells(group: Rule) -> np.ndarray | None:
+    """By agent, a label that those with similar traits share, if a file ties traits to nodes."""
+    rows = rows_by_agent(group) if group.placement == "in_order" else None
+    if rows is None:
+        return None
+    points, index, repeats = np.unique(rows, axis=0, return_inverse=True, return_counts=True)
+    labels = np.empty(len(points), np.int64)
+    for label, cell in enumerate(cells_of(points, repeats / len(rows), TRAIT_CELLS)):
+        labels[cell] = label
+    return labels[index.ravel()]
+
+
+def _by_degree(setup: Setup) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray | None]]:
+    """Each class's group and size, how many of each class one of its agents sees, and its members."""
+    sizes = np.array([group.size for group in setup.population.values()])
+    if setup.environment.complete or setup.network is None:
+        unlinked = np.zeros((len(sizes), len(sizes)))
+        return np.arange(len(sizes)), sizes.astype(float), unlinked, [None] * len(sizes)
+    wirings = Wirings(setup)
+    drawn = [wirings[i] for i in range(max(1, min(MOST_SAMPLES, SAMPLED_NODES // setup.size)))]
+    degrees = np.array([wiring.degrees for wiring in drawn])
+    lowest, highest = max(1, degrees.min()), degrees.max()
+    bins = np.digitize(degrees, np.geomspace(lowest, max(lowest, highest) + 1, DEGREE_BINS + 1)[1:])
+    # Where links run one way, those who are much watched may themselves see little.
+    watchers = np.array([np.diff(wiring.watchers.starts) for wiring in drawn])
+    fame = np.digitize(watchers - degrees, degrees.mean() * np.array([1, 4]) + 0.5)
+    each = 3 * (DEGREE_BINS + 1)
+    cells, agents = list(map(_trait_cells, setup.population.values())), np.cumsum([0, *sizes])
+    parts = np.repeat(np.arange(len(sizes)) * TRAIT_CELLS, sizes)
+    for index, cell in enumerate(cells):
+        parts[agents[index] : agents[index + 1]] += 0 if cell is None else cell
+    labels = parts * each + 3 * (bins + (degrees > 0)) + fame
+    counts = np.bincount(labels.ravel())
+    present, member_of = np.flatnonzero(counts), (np.cumsum(counts > 0) - 1)[labels]
+    pairs = sum(
+        np.bincount(
+            np.repeat(member * len(present), wiring.degrees) + member[wiring.sources.agents],
+            minlength=len(present) ** 2,
+        )
+        for member, wiring in zip(member_of, drawn, strict=True)
+    )
+    links = np.reshape(pairs, (len(present), -1)) / counts[present, np.newaxis]
+    groups = present // (each * TRAIT_CELLS)
+    members = [
+        None if cells[g] is None else (member_of[:, agents[g] : agents[g + 1]] == index).sum(axis=0)
+        for index, g in enumerate(groups)
+    ]
+    return groups, counts[present] / len(drawn), links, members

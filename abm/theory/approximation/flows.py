@@ -1,0 +1,158 @@
+"""The right-hand side of the prediction, dA/dt = E[r | p] + noise.
+
+The unknowns are flows: the reinforcement that each action has gathered, before any window spreads
+it. Kinds of agent that observe the same share one flow, and their attractions follow from it.
+"""
+
+import numpy as np
+
+from imitari.abm.theory.approximation.spreading import Spread, add_windows
+from imitari.agents.choice import from_strategy, to_strategy
+from imitari.agents.payoff_query import PayoffQuery
+from imitari.native import Call, FloatRows, Floats, Ints, Struct, inline, invoke, routine, spliced
+from imitari.native.arrays import add_scaled, fill, scale, scale_into, span, total
+from imitari.native.random import hash64
+
+FORGOTTEN = 400.0  # initial attractions fade by no more than exp(-this), so that none underflows
+_ROUNDING = 1e-14  # of a payoff, as a share of the shift
+
+
+class Block(Struct):
+    """The kinds of one class of one group. Arrays are by kind."""
+
+    group: int
+    group_share: float
+    player_share: float
+    shape: Floats
+    least: Floats  # by position: no kind starts with a lower attraction
+    spread: Spread
+    spreads: bool  # some window reaches other actions
+    logit: bool
+    linear: bool
+    target: bool
+    shares: Floats
+    window: Ints
+    precision: Floats
+    noise: Floats
+    decay: Floats  # forgetting, as a continuous rate
+    weight: Floats
+    tremble: Floats
+
+    first_flow: int
+    separate: bool  # each kind has a flow of its own
+    own: float  # flow is reward × (own × own strategy + others @ the blocks' strategies)
+    others: Floats
+    expectation: Call
+    revalues: bool  # its payoff kernel is not that of the block before
+    shift: float
+
+
+class Dynamics(Struct):
+    blocks: list[Block]
+    actions: int
+    query: PayoffQuery  # flows are zero past its span, which grows when payoffs reach further
+    strategies: FloatRows  # by block
+    scales: Floats  # by flow: the change in it that would change a strategy entirely
+    fading: Floats  # by flow: how fast forgetting moves the initial attractions
+    row: Floats
+
+
+@inline
+def _gain(decay: float) -> float:
+    """Makes continuous forgetting agree with forgetting once a period."""
+    return -decay / np.expm1(-decay) if decay > 0 else 1.0
+
+
+@inline
+def kept_share(decay: float, time: float) -> float:
+    """Of the initial attractions."""
+    return np.exp(-min(decay * time, FORGOTTEN))
+
+
+@spliced
+def _strategy(
+    dynamics: Dynamics, block: Block, kind: int, time: float, flow: Floats, length: int
+) -> tuple[Floats, float]:
+    """The first `length` entries of a kind's strategy, and the sum of its attractions."""
+    actions, decay, precision = dynamics.actions, block.decay[kind], block.precision[kind]
+    row = span(dynamics.row, 0, length if block.linear else actions)
+    kept = kept_share(decay, time)
+    weight = block.weight[kind] * kept
+    noise = block.noise[kind] * (-np.expm1(-decay * time) / decay * _gain(decay) if decay else time)
+    if block.target:
+        from_strategy(row, block.shape, precision, block.logit, block.weight[kind])
+        scale(row, kept, 0.0)
+    else:
+        scale_into(row, block.shape, weight)
+    if noise > 0:
+        scale(row, 1.0, noise)
+    add_windows(row, block.spread, flow, block.window[kind])
+    mass, steadiness = weight + noise * actions + total(flow), 1 - block.tremble[kind]
+    if not block.linear:
+        to_strategy(row, row, precision, block.logit)
+    scale(row, steadiness / mass if block.linear else steadiness, (1 - steadiness) / actions)
+    return span(row, 0, length), mass
+
+
+@routine
+def set_strategies(
+    dynamics: Dynamics, time: float, flows: FloatRows, length: int, out: FloatRows
+) -> None:
+    """Sets each block's mean strategy, and starts `out` at the part of each flow that is its own."""
+    reach = dynamics.query.span
+    fill(dynamics.scales, np.inf)
+    fill(dynamics.fading, 0.0)
+    for index in range(len(dynamics.blocks)):
+        block, mean = dynamics.blocks[index], span(dynamics.strategies[index], 0, length)
+        fill(mean, 0.0)
+        for kind in range(len(block.shares)):
+            at = block.first_flow + kind * block.separate
+            strategy, mass = _strategy(
+                dynamics, block, kind, time, span(flows[at], 0, reach), length
+            )
+            add_scaled(mean, strategy, block.shares[kind])
+            if block.separate or kind == 0:
+                scale_into(span(out[at], 0, reach), strategy, block.own)
+            precision = block.precision[kind]
+            size = 1 / max(precision, 1e-12) if block.logit else mass / max(precision, 1.0)
+            dynamics.scales[at] = min(dynamics.scales[at], size)
+            decay = block.decay[kind]
+            fading = decay * block.weight[kind] * kept_share(decay, time)
+            dynamics.fading[at] = max(dynamics.fading[at], fading)
+
+
+@spliced
+def _set_payoffs(dynamics: Dynamics, time: float, flows: FloatRows, out: FloatRows) -> None:
+    query, blocks = dynamics.query, dynamics.blocks
+    while True:
+        set_strategies(dynamics, time, flows, query.span, out)
+        strategy = span(query.strategy, 0, query.span)
+        fill(strategy, 0.0)
+        for index in range(len(blocks)):
+            add_scaled(strategy, dynamics.strategies[index], blocks[index].player_share)
+        query.key = hash64(query.key, 0)
+        if invoke(blocks[0].expectation, query) or query.span == dynamics.actions:
+            return
+        query.span = min(dynamics.actions, query.span + query.span // 4)
+
+
+@routine
+def derivative(dynamics: Dynamics, time: float, flows: FloatRows, out: FloatRows) -> None:
+    _set_payoffs(dynamics, time, flows, out)
+    query = dynamics.query
+    seen, payoffs = span(dynamics.row, 0, query.span), query.payoffs
+    for block in dynamics.blocks:
+        if block.revalues:
+            invoke(block.expectation, query)
+        fill(seen, 0.0)
+        for other in range(len(block.others)):
+            if block.others[other]:
+                add_scaled(seen, dynamics.strategies[other], block.others[other])
+        for kind in range(len(block.shares) if block.separate else 1):
+            change, flow = out[block.first_flow + kind], flows[block.first_flow + kind]
+            decay, shift = block.decay[kind], block.shift
+            gain = _gain(decay)
+            for k in range(len(seen)):
+                # Rounding must not make the lowest payoff worth more or less than nothing.
+                worth = payoffs[k] + shift if payoffs[k] + shift > _ROUNDING * shift else 0.0
+                change[k] = (change[k] + seen[k]) * worth * gain - decay * flow[k]

@@ -1,0 +1,67 @@
+"""What a group of learners needs to know about the world before play starts."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from imitari.native import Call, Control
+
+
+class Theory(Hashable, Protocol):
+    """Of the game, at the rounds' sizes. Strategies are by position."""
+
+    @property
+    def unique_rank(self) -> int:
+        """If the winner is the n-th lowest unique position: n. Otherwise 0."""
+
+    def equilibrium(self) -> np.ndarray | None: ...
+
+    def poisson_equilibrium(self, mean: float) -> np.ndarray: ...
+
+    def matrices(self) -> np.ndarray | None:
+        """Each stage's payoff matrix, if they are all matrix games."""
+
+    def nash_beliefs(self) -> np.ndarray:
+        """For each stage, equal chances of the actions that some symmetric equilibrium plays."""
+
+    def expected_payoff_kernel(self, control: Control) -> Call:
+        """A kernel that answers a `PayoffQuery`, by simulation if there is no formula."""
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Kernels number the actions from 0 along the game's order of similarity: these are positions.
+
+    `order[position]` is the place of that action among the numbers that players name.
+    """
+
+    order: np.ndarray
+    numbers: np.ndarray  # by position
+    theory: Theory
+    lowest_payoff: float
+    winner_takes_all: bool
+    population: int
+    rounds: int
+    players: float  # the mean number in a period, over all its rounds
+    periods: int
+    complete: bool  # everyone observes every player
+    broadcast: float
+    observed: float  # about how many players an agent observes in a period
+    sees_players: bool  # others are observed whether or not they win
+    sees_round: bool  # players observe their whole round
+    walks: bool = False  # rounds are settled from a published strategy, and nobody chooses
+
+    @property
+    def actions(self) -> int:
+        return len(self.order)
+
+    @property
+    def least_shift(self) -> float:
+        """What must be added to payoffs so that none is negative."""
+        return max(0.0, -self.lowest_payoff)
+
+    def players_among(self, agents: int) -> float:
+        """How many of so many agents play in a period, on average."""
+        return self.players * agents / self.population

@@ -1,0 +1,21 @@
+"""Learners whose attractions are the payoffs that they expect, given a belief about play."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from imitari.agents.initial import Initial
+from imitari.agents.learning.attraction import AttractionRule
+from imitari.agents.traits import Trait, TraitField
+
+
+class Start(Initial):
+    """The shape is the strategy played until something is observed."""
+
+    weight: Annotated[Trait, TraitField(0, 1e100, "from 0 to 1e100")] = Field(
+        0.0, description="How many periods of observation the shape counts for, as a belief."
+    )
+
+
+class BeliefRule(AttractionRule):
+    initial: Start = Field(default_factory=Start, description="The first strategy.")

@@ -1,1 +1,0 @@
-"""What the compiled kernels stand on: compilation, shared memory, random bits, arithmetic."""

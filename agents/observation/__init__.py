@@ -1,0 +1,1 @@
+"""What happened in a period, and who sees which part of it."""

@@ -1,0 +1,21 @@
+"""How a kernel asks a game for expected payoffs."""
+
+import numpy as np
+
+from imitari.native import Floats, Struct
+
+
+class PayoffQuery(Struct):
+    """Asks for the expected payoff of each position against `strategy`.
+
+    Only the first `span` entries are given and wanted. A game that is not `local` gets them all.
+    """
+
+    strategy: Floats
+    payoffs: Floats
+    span: int
+    key: int  # for payoffs that are simulated
+    stage: int  # of a sequence of games
+
+    def __init__(self, actions: int) -> None:
+        super().__init__(strategy=np.zeros(actions), payoffs=np.zeros(actions), span=actions)

@@ -1,0 +1,1 @@
+"""What kernels keep for a group of agents while it plays."""

@@ -1,0 +1,124 @@
+"""A group's mean strategy, and how far its agents lie from it.
+
+Where few agents learn between two looks, the mean is mended: an agent is taken out of the sum before
+its first lesson, and put back at the next look. That can change the mean by rounding alone.
+"""
+
+from imitari.agents.state.group import GroupState, kinds_present, steadiness_of, strategy_of
+from imitari.native import Floats, Ints, Method, bind, inline, invoke, routine, view
+from imitari.native.arrays import BLOCK, fill, span, unsigned
+from imitari.native.struct import Nothing
+from imitari.native.vectors import block_sum, if_less, load, magnitude, rising, store
+
+
+def publish_by_inspection(group: GroupState) -> None:
+    """Binds a `publish` and an `average` that serve any rule."""
+    nothing = Nothing()
+    group.update(publish=bind(publish_inspected, nothing), average=bind(average_of_kinds, nothing))
+    group.update(published=group.looks, most_changes=0)
+
+
+@Method
+def publish_inspected(nothing: Nothing, group: GroupState, kind: int) -> int:
+    invoke(group.inspect, group, group.examples[kind])
+    group.factor, group.offset = 1.0, 0.0
+    return 0
+
+
+@inline
+def add_published(group: GroupState, kind: int, row: int, agents: int) -> None:
+    """Counts so many more agents of a kind, whose strategy has just been published."""
+    share = agents * group.share
+    if group.trembles:
+        share *= steadiness_of(group, group.examples[unsigned(kind)])
+    sums, weights, factor = group.sums, group.published[unsigned(row)], share * group.factor
+    group.flat += share * group.offset
+    for start in range(0, len(sums), BLOCK):
+        store(sums, start, load(sums, start) + load(weights, start) * factor)
+
+
+@inline
+def _count(group: GroupState, kind: int, agents: int) -> None:
+    add_published(group, kind, invoke(group.publish, group, kind), agents)
+
+
+@Method
+def average_of_kinds(nothing: Nothing, group: GroupState) -> int:
+    for kind in kinds_present(group):
+        _count(group, kind, group.counts[kind])
+    return 0
+
+
+@routine
+def withdraw(group: GroupState, agents: Ints) -> None:
+    """While `cohort.mends`, a store calls this before the agents learn."""
+    for agent in agents:
+        if not group.withdrawn[unsigned(agent)]:
+            if group.change_count == group.change_room:
+                # Looks get rarer as a run goes on, so it would not pay later either.
+                group.mends, group.change_room = False, 0
+                return
+            _count(group, agent, -1)
+            group.withdrawn[unsigned(agent)], group.changed[group.change_count] = 1, agent
+            group.change_count += 1
+
+
+@inline
+def all_alike(group: GroupState) -> bool:
+    return group.present_count == 1 or (group.starts_alike and group.period == 0)
+
+
+@view
+def mean_strategy(group: GroupState) -> Floats:
+    for agent in span(group.changed, 0, group.change_count):
+        group.withdrawn[unsigned(agent)] = 0
+        if group.mends:
+            _count(group, agent, 1)
+    sums, mean = group.sums, group.mean
+    if not group.mends:
+        fill(sums, 0.0)
+        group.flat = 0.0
+        if all_alike(group):
+            _count(group, group.present[0], group.size)
+        else:
+            invoke(group.average, group)
+    group.mends, group.change_count = group.change_room > 0, 0
+    flat = group.flat + (1 - group.steadiness) / group.actions
+    for start in range(0, len(sums), BLOCK):
+        summed = load(sums, start)
+        store(mean, start, if_less(summed, 0.0, 0.0, summed) + flat)
+    last = len(sums) - BLOCK
+    store(mean, last, if_less(rising(last, 1), group.actions, load(mean, last), 0.0))
+    return mean
+
+
+@inline
+def distances(group: GroupState, kinds: Ints, shares: Floats, other: Floats) -> tuple[float, float]:
+    """Some kinds' weighted distances from `cohort.mean`, and from a padded strategy if one is given."""
+    own = overall = rising(0, 0)
+    mean, last = group.mean, len(group.sums) - BLOCK
+    exists = if_less(rising(last, 1), group.actions, 1.0, 0.0)
+    for i in range(len(kinds)):
+        weights = group.published[unsigned(invoke(group.publish, group, kinds[i]))]
+        factor, offset = group.factor, group.offset
+        if group.trembles:
+            steadiness = steadiness_of(group, group.examples[kinds[i]])
+            factor, offset = factor * steadiness, offset * steadiness
+            offset += (1 - steadiness) / group.actions
+        strategy, apart, further = load(weights, last) * factor + offset, rising(0, 0), rising(0, 0)
+        for start in range(0, last, BLOCK):
+            block = load(weights, start) * factor + offset
+            apart = apart + magnitude(block - load(mean, start))
+            if len(other):
+                further = further + magnitude(block - load(other, start))
+        own = own + (apart + magnitude(strategy - load(mean, last)) * exists) * shares[i]
+        if len(other):
+            further = further + magnitude(strategy - load(other, last)) * exists
+            overall = overall + further * shares[i]
+    return block_sum(own) / 2, block_sum(overall) / 2
+
+
+@Method
+def look(group: GroupState, agent: int) -> int:
+    """For Python: sets one agent's `attractions` and `strategy`, or `mean` if the agent is -1."""
+    return len(strategy_of(group, agent) if agent >= 0 else mean_strategy(group))

@@ -1,0 +1,204 @@
+"""`imitari fit`."""
+
+import itertools
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from imitari.cli import fit_options as options
+from imitari.cli.commands.describe import show_data, show_text
+from imitari.cli.data_options import with_layout
+from imitari.cli.options import Json, Plugins, expanded
+from imitari.cli.terminal import notify, progress_bar, say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from imitari.estimation import Fit
+    from imitari.estimation.descriptive import Description
+    from imitari.estimation.fitting.specification import Model
+    from imitari.estimation.reading import Layout
+    from imitari.visualization.reports.fit_tables import Text
+
+FILES = ("fit.json", "scenario.yaml", "report.html", "windows.csv", "individual.yaml")
+
+
+@with_layout
+def fit(
+    layout: "Layout",
+    sources: options.Sources,
+    games: options.Games = None,
+    rule: Annotated[str, typer.Option(help="The learning rule.")] = "gci",
+    method: options.Method = "ssd",
+    free: options.Free = None,
+    fix: options.Fix = None,
+    initial: options.Initial = None,
+    bootstrap: options.Bootstrap = None,
+    cross_validate: options.CrossValidate = True,
+    starts: options.Starts = 3,
+    seed: options.Seed = 0,
+    test_draws: options.TestDraws = 0,
+    individual: Annotated[
+        bool, typer.Option("--individual", help="Also fit a window to each subject.")
+    ] = False,
+    variants: Annotated[
+        bool | None,
+        typer.Option(help="Refit with other starts and rules; by default if that is quick."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            callback=expanded,
+            help="By default a new folder in results; none with --json.",
+        ),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the files of another fit in the folder.")
+    ] = False,
+    report: Annotated[bool, typer.Option(help="Draw report.html.")] = True,
+    as_json: Json = False,
+    plugins: Plugins = None,
+) -> None:
+    """Fit a learning rule to an experiment's choices."""
+    from imitari import estimation
+    from imitari.estimation.data import pooled
+    from imitari.estimation.descriptive import Description
+    from imitari.estimation.fitting.individual import check_individual
+    from imitari.estimation.fitting.pooling import histories_of
+    from imitari.estimation.fitting.result import for_json
+    from imitari.estimation.fitting.specification import model_for
+
+    if out:
+        _refuse_if_taken(out, overwrite)
+    histories = histories_of(sources, games, layout)
+    asked: dict[str, Any] = {"method": method, "initial": initial}
+    asked |= {"free": options.free_from(free), "fixed": options.fixed_from(fix)}
+    model = model_for(histories, rule, **asked)
+    _check_extras(model, method, variants, test_draws)
+    if individual:
+        check_individual(model, histories)
+    for history in [] if as_json else histories:
+        show_data(history.data, history.label)
+    found = estimation.fit(
+        histories,
+        rule=rule,
+        bootstrap=bootstrap,
+        cross_validate=cross_validate,
+        starts=starts,
+        seed=seed,
+        **asked,
+    )
+    extras = _extras(found, False if variants is None and as_json else variants, test_draws)
+    if individual:
+        extras["individual"] = estimation.individual_windows(found)
+    result = json.dumps(found.to_dict() | for_json(extras), default=str)
+    if as_json and not out:
+        print(result)
+        return
+    # Saved first, so that nothing that goes wrong in showing the fit can lose it.
+    folder = out or _new_folder(sources[0], rule)
+    scenario = _save(found, folder, result, extras.get("individual"))
+    data = pooled([history.data for history in histories])
+    description = Description(data) if data else None
+    described, fitted = _described(description), _fitted(found, extras)
+    if report:
+        from imitari.visualization.reports.fit_report import write_fit_report
+
+        write_fit_report(
+            found, folder / "report.html", [*fitted, *described], description, scenario
+        )
+    if as_json:
+        print(result)
+    else:
+        show_text([*described, *fitted])
+        for note in found.notes:
+            say(f"\n{note}", "yellow")
+    tell = notify if as_json else say
+    tell(f"\nWrote {', '.join(name for name in FILES if (folder / name).exists())} in {folder}")
+    tell(f"To simulate the fitted model: imitari run {folder / 'scenario.yaml'}")
+
+
+def _check_extras(model: "Model", method: str, variants: bool | None, draws: int) -> None:
+    from imitari.estimation import FitError
+    from imitari.estimation.inference.variants import has_variants
+
+    if variants and not has_variants(model):
+        raise FitError("--variants needs a rule whose window is free.")
+    if draws and not (model.nested and method == "mle"):
+        raise FitError("--test-draws needs --method mle, and a rule that nests another.")
+
+
+def _extras(found: "Fit", wanted: bool | None, draws: int) -> dict[str, "pd.DataFrame"]:
+    from imitari.estimation import ratio_tests
+    from imitari.estimation.inference import variants
+
+    extras = {"comparison": found.comparison}
+    if variants.is_quick(found) if wanted is None else wanted:
+        extras = {"comparison": variants.by_rule(found), "starts": variants.by_start(found)}
+    if found.smaller and found.method == "mle":
+        with progress_bar() as bar:
+            extras["tests"] = ratio_tests(found, draws, bar)
+    return extras
+
+
+def _described(description: "Description | None") -> list["Text"]:
+    from imitari.visualization.reports.descriptive_tables import tables_of
+
+    return tables_of(description) if description else []
+
+
+def _fitted(found: "Fit", extras: dict[str, "pd.DataFrame"]) -> list["Text"]:
+    from imitari.visualization.reports import fit_tables
+
+    makers = {
+        "tests": fit_tables.ratios,
+        "comparison": fit_tables.comparison,
+        "starts": fit_tables.by_start,
+        "individual": fit_tables.individual,
+    }
+    tables = [fit_tables.estimates(found)]
+    tables += [fit_tables.likelihoods(found)] if found.method == "mle" else []
+    return tables + [make(extras[name]) for name, make in makers.items() if name in extras]
+
+
+def _refuse_if_taken(folder: Path, overwrite: bool) -> None:
+    from imitari.estimation import FitError
+
+    if folder.exists() and not folder.is_dir():
+        raise FitError(f"{folder} is a file. --out needs a folder.")
+    for taken in (folder / name for name in FILES if (folder / name).exists()):
+        if not (folder / FILES[0]).exists():
+            raise FitError(f"{taken} exists, and is not from a fit. Choose another folder.")
+        if not overwrite:
+            raise FitError(
+                f"{folder} holds another fit. Choose another folder, or add --overwrite."
+            )
+
+
+def _new_folder(source: Path, rule: str) -> Path:
+    name = f"{source.resolve().stem}-{rule}"
+    folders = (Path("results", name + f"-{count}" * (count > 1)) for count in itertools.count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _save(found: "Fit", folder: Path, result: str, windows: "pd.DataFrame | None") -> str:
+    """Returns the scenario's text."""
+    from imitari.estimation.fitting.individual import as_trait
+    from imitari.runs.export import csv_bytes
+    from imitari.runs.storage.filesystem import replacing
+    from imitari.scenarios.yaml_text import write_yaml
+
+    scenario = write_yaml(found.scenario())
+    contents = {"fit.json": f"{result}\n".encode(), "scenario.yaml": scenario.encode()}
+    if windows is not None:
+        contents["windows.csv"] = csv_bytes(windows)
+        contents["individual.yaml"] = write_yaml(found.scenario(window=as_trait(windows))).encode()
+    for name, content in contents.items():
+        with replacing(folder / name) as file:
+            file.write(content)
+    for name in set(FILES) - contents.keys():
+        (folder / name).unlink(missing_ok=True)  # of the fit that this one replaces
+    return scenario

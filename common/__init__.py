@@ -1,0 +1,1 @@
+"""What every layer uses: parameter classes, distributions, input files and plug-ins."""

@@ -1,0 +1,1 @@
+"""What users' own games, rules and similarity shapes have in common."""

@@ -1,0 +1,75 @@
+"""What a reader of an estimate needs to be told about it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from imitari.estimation.fitting.result import Fit
+from imitari.estimation.likelihood.scoring import COPIES
+
+FLAT = 1e-9  # a change in the loss, relative to it, that is only rounding
+NEAR_SSD = 0.01  # with one session, how much larger an SSD may be and still count as good
+NEAR_LIKELIHOOD = 1.92  # half of the 95% point of chi-square with one degree of freedom
+WIDE = 1.5  # the ratio of the largest good window to the smallest that is worth a warning
+
+
+def notes_on(fit: Fit) -> Iterator[str]:
+    model, flat = fit.model, _flat(fit)
+    for parameter, value in zip(model.free, fit.point, strict=True):
+        name, domain = parameter.name, model.domains[parameter.name]
+        if name in flat:
+            yield f"The fit does not change with {name} here, so its estimate means nothing."
+        elif value in (domain.low, domain.high):
+            yield f"The estimate of {name} is on its bound, {value:g}, where standard errors mislead."
+        elif value in (parameter.low, parameter.high):
+            yield (
+                f"The estimate of {name} is on the bound of the range searched, {value:g}. "
+                f"To search further, give a range: --free {name}=LOW:HIGH."
+            )
+    if model.shares_mass and fit.parameters["delta"] + fit.parameters["epsilon"] > 1 - 1e-12:
+        yield "delta + epsilon is on its bound, 1: no weight is left for the evidence rules."
+    if "window" in model.names and "window" not in flat:
+        yield from _rival_windows(fit)
+    if any(replayer.copies > 1 for replayer in fit.scorer.replayers):
+        yield (
+            f"What {model.rule} learns is partly random, and is not in the data. Its predictions "
+            f"are the mean of {COPIES} replays, so its likelihood is approximate."
+        )
+
+
+def _flat(fit: Fit) -> set[str]:
+    """The parameters that change nothing, anywhere in their range."""
+    count, (low, high) = len(fit.point), fit.model.bounds
+    units = np.array([1 if each.whole else each.unit for each in fit.model.free])
+    others = np.array([low, high, fit.point + units, fit.point - units])[:, np.newaxis]
+    points = np.where(np.eye(count, dtype=bool), others, fit.point).reshape(4 * count, count)
+    losses = fit.search.ranked(fit.model.feasible(np.vstack([fit.point, points]))).sum(axis=1)
+    changes = abs(losses[1:] - losses[0]).reshape(4, count).max(axis=0)
+    return {n for n, c in zip(fit.model.names, changes, strict=True) if c <= FLAT * losses[0]}
+
+
+def _rival_windows(fit: Fit) -> Iterator[str]:
+    """Those that fit within sampling error of the best, each with the other parameters refitted."""
+    search, names = fit.search, fit.model.names
+    best = search.ranked(fit.point[np.newaxis])[0]
+    excess = search.losses - best
+    allowed = NEAR_LIKELIHOOD if fit.method == "mle" else NEAR_SSD * best.sum()
+    if len(best) > 1:
+        between_sessions = 2 * np.sqrt(len(best)) * excess.std(axis=1, ddof=1)
+        # One that loses in every session is in no bootstrap interval, and must be close to count.
+        always_worse = (excess > 0).all(axis=1)
+        allowed = np.where(always_worse, np.minimum(between_sessions, allowed), between_sessions)
+    total = excess.sum(axis=1)
+    good = np.vstack([fit.point, search.points[(total <= allowed) & (total <= 0.05 * best.sum())]])
+    windows = good[:, names.index("window")]
+    if windows.max() < max(WIDE * windows.min(), windows.min() + 2):
+        return
+    span = f"from {windows.min():g} to {windows.max():g} fit about as well as the best"
+    if "precision" in names:
+        precisions = good[[windows.argmin(), windows.argmax()], names.index("precision")]
+        yield (
+            f"Window and precision cannot be told apart: windows {span}, with precisions from "
+            f"{precisions[0]:.3g} to {precisions[1]:.3g}."
+        )
+    else:
+        yield f"The window is poorly determined: windows {span}."

@@ -1,0 +1,79 @@
+"""The scenario that plays an experiment's design with a fitted rule."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from imitari.abm.sizes import Sizes
+from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.estimation.fitting.design import GROUP, designs_of
+from imitari.estimation.fitting.specification import Model
+from imitari.estimation.likelihood.history import History
+from imitari.scenarios.sweep import LABEL
+
+
+def group_at(model: Model, history: History, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Every key but the size, so that its meaning does not depend on defaults.
+
+    A start from the first period's choices becomes one from those of all sessions together.
+    """
+    if model.first_choices:
+        players = history.players[history.first_steps[:-1]]
+        counts = (players @ history.first_shares).round().astype(int)
+        shape = counts[np.argsort(history.environment.order)].tolist()
+        values = {**values, "initial.shape": shape, "initial.as_strategy": True}
+    group = model.group(values)
+    keys = group.model_dump(mode="json", exclude={"size"})
+    if isinstance(group, CumulativeRule):
+        # The data may hold no payoff as low as one that the scenario can pay.
+        lowest = min(part.environment.lowest_payoff for part in history.parts)
+        keys["payoff_shift"] = float(max(group.shift(history.environment), -lowest))
+    return keys
+
+
+def designs_at(model: Model, history: History, values: Mapping[str, Any]) -> list[dict[str, Any]]:
+    group = group_at(model, history, values)
+    return [
+        design | {"population": {GROUP: design["population"][GROUP] | group}}
+        for design in designs_of(history.data)
+    ]
+
+
+def _in_words(design: dict[str, Any]) -> str:
+    rounds, size = design["rounds"], design["population"][GROUP]["size"]
+    return f"{size} in rounds of {Sizes.of(rounds['players'], size)}".removesuffix(" players")
+
+
+def scenario_at(
+    model: Model, histories: Sequence[History], values: Mapping[str, Any], seed: int
+) -> dict[str, Any]:
+    """Sessions with games or designs of their own become the cases of a sweep."""
+    designs, labels = [], []
+    for history in histories:
+        own = designs_at(model, history, values)
+        designs += own
+        labels += [
+            ", ".join(filter(None, [history.label, _in_words(each) * (len(own) > 1)]))
+            for each in own
+        ]
+    about = {"name": f"fitted-{model.rule}"}
+    about["description"] = f"The design of an experiment, with {model.rule} as fitted to it."
+    scenario = about | designs[0] | {"seed": seed, "record": {"choices": True}}
+    if len(designs) == 1:
+        return scenario
+    if "" in labels or len(set(labels)) < len(labels):
+        labels = [f"{place}: {label}".removesuffix(": ") for place, label in enumerate(labels, 1)]
+    paths = [_by_path(design) for design in designs]
+    differing = [key for key in paths[0] if any(each[key] != paths[0][key] for each in paths)]
+    # Cases with one seed would share their random numbers, as sessions do not.
+    cases = [
+        {LABEL: label} | {key: design[key] for key in differing} | {"seed": seed + index}
+        for index, (label, design) in enumerate(zip(labels, paths, strict=True))
+    ]
+    return scenario | {"sweep": {"cases": cases}}
+
+
+def _by_path(design: dict[str, Any]) -> dict[str, Any]:
+    group = {f"population.{GROUP}.{key}": each for key, each in design["population"][GROUP].items()}
+    return {key: each for key, each in design.items() if key != "population"} | group

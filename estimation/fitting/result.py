@@ -1,0 +1,195 @@
+"""A fitted model, and what can be asked of it."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from imitari.estimation.fitting.fitted_scenario import group_at, scenario_at
+from imitari.estimation.fitting.search import Search
+from imitari.estimation.fitting.specification import Model
+from imitari.estimation.inference.resampling import Uncertainty
+from imitari.estimation.likelihood.benchmarks import benchmarks
+from imitari.estimation.likelihood.history import FitError, History
+from imitari.estimation.likelihood.replay import CHI_SQUARE, FIRST, IMPOSSIBLE, LOG_LIKELIHOOD, SSD
+from imitari.estimation.likelihood.scoring import Scorer
+
+
+def measures_of(scorer: Scorer, sums: np.ndarray) -> dict[str, float]:
+    """From one point's sums by session. The last four are the columns of Stahl's Table II."""
+    total, skipped = sums.sum(axis=0), scorer.model.first_choices
+    cells = sum(
+        (each.later.sum() if skipped else np.count_nonzero(each.scored)) * each.environment.actions
+        for each in scorer.histories
+    )
+    learns = any(each.later.any() for each in scorer.histories)
+    likelihood = -np.inf if scorer.counted(total, IMPOSSIBLE) else 0
+    later = -np.inf if total[IMPOSSIBLE] else total[LOG_LIKELIHOOD]
+    return {
+        "ssd": float(total[SSD] if learns else np.nan),
+        "log_likelihood": float(likelihood + scorer.counted(total, LOG_LIKELIHOOD)),
+        "later_log_likelihood": float(later if learns else np.nan),
+        "rmse": math.sqrt((total[SSD] + total[FIRST + SSD] * (not skipped)) / cells),
+        "chi_square": float(scorer.counted(total, CHI_SQUARE)),
+    }
+
+
+def for_json(value: Any) -> Any:
+    """With null for what could not be computed."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    if isinstance(value, dict):
+        return {key: for_json(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [for_json(each) for each in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass
+class Fit:
+    """What could not be computed is NaN, and `notes` says why."""
+
+    search: Search
+    point: np.ndarray
+    starts: int
+    seed: int
+    smaller: "Fit | None" = None  # of the nested model, which this one's search started from
+    spread: Uncertainty | None = None
+    curvature: Uncertainty | None = None
+    held_out: np.ndarray | None = None  # each session's sums, at the estimate without it
+    notes: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Fit of {self.model.rule} by {self.method}: {self.describe()}>"
+
+    def describe(self) -> str:
+        return ", ".join(f"{name} {self.parameters[name]:.4g}" for name in self.model.names)
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.search.scorer
+
+    @property
+    def model(self) -> Model:
+        return self.scorer.model
+
+    @property
+    def method(self) -> str:
+        return self.scorer.method
+
+    @property
+    def histories(self) -> list[History]:
+        """As replayed: the sources, with the sessions of each size of round apart."""
+        return self.scorer.histories
+
+    @property
+    def sources(self) -> list[History]:
+        """As read: one for each file, or each case of a sweep."""
+        return self.scorer.sources
+
+    @cached_property
+    def parameters(self) -> dict[str, float]:
+        """Free and fixed, by their names in a scenario."""
+        return self.model.values(self.point)
+
+    @cached_property
+    def sums(self) -> np.ndarray:
+        return self.scorer.sums(self.point[np.newaxis])[0]
+
+    @cached_property
+    def measures(self) -> dict[str, float]:
+        """In sample, and with `cv_` out of sample."""
+        inside = measures_of(self.scorer, self.sums)
+        outside = inside if not self.model.free else dict.fromkeys(inside, math.nan)
+        if self.held_out is not None:
+            outside = measures_of(self.scorer, self.held_out)
+        return inside | {f"cv_{name}": value for name, value in outside.items()}
+
+    @property
+    def ssd(self) -> float:
+        return self.measures["ssd"]
+
+    @property
+    def cv_ssd(self) -> float:
+        return self.measures["cv_ssd"]
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.measures["log_likelihood"]
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        """A row for each free parameter. `low` and `high` bound a 95% interval."""
+        unknown = np.full(len(self.point), np.nan)
+        spread = self.spread or Uncertainty(unknown, unknown, "")
+        table = {
+            "parameter": self.model.names,
+            "estimate": self.point,
+            "standard_error": spread.errors,
+            "low": np.maximum(self.point - spread.half_widths, self.model.bounds[0]),
+            "high": np.minimum(self.point + spread.half_widths, self.model.bounds[1]),
+            "on_bound": (self.point == self.model.bounds).any(axis=0),
+        }
+        if self.curvature and self.curvature is not self.spread:
+            table["curvature_error"] = self.curvature.errors
+        return pd.DataFrame(table)
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        """The fit beside predictions that have no parameter."""
+        own = {"model": self.model.rule, "ssd": self.ssd, "cv_ssd": self.cv_ssd}
+        return pd.DataFrame([own, *benchmarks(self.histories)])
+
+    def surface(self, count: int = 21) -> pd.DataFrame:
+        """The loss along the free parameter, or over two of them with the rest at their estimates."""
+        if not self.model.free:
+            raise FitError("No parameter is free, so there is no surface.")
+        names, search = self.model.names, self.search
+        preferred = sorted(names, key=lambda name: name not in ("window", "precision"))[:2]
+        if len(names) == 1 and not len(search.real):
+            points, losses = search.points, search.losses
+        else:
+            lines = [self._line(names.index(name), count) for name in preferred]
+            points = np.repeat(self.point[np.newaxis], math.prod(map(len, lines)), axis=0)
+            for name, values in zip(preferred, np.meshgrid(*lines), strict=True):
+                points[:, names.index(name)] = values.ravel()
+            losses = search.ranked(self.model.feasible(points))
+        table = pd.DataFrame(points, columns=names)[preferred]
+        losses = losses.sum(axis=1)
+        return table.assign(loss=np.where(losses < 1e12, losses, np.nan)).sort_values(preferred)
+
+    def _line(self, index: int, count: int) -> np.ndarray:
+        parameter, value = self.model.free[index], self.point[index]
+        reach = max(1.5 * abs(value), count / 2 if parameter.whole else parameter.unit)
+        low, high = np.clip([value - reach, value + reach], parameter.low, parameter.high)
+        values = np.linspace(low, high, count)
+        return np.unique(values.round() if parameter.whole else values)
+
+    def scenario(self, **values: Any) -> dict[str, Any]:
+        """The experiment's design with the fitted rule, for `imitari.runs.run`."""
+        return scenario_at(self.model, self.sources, self.parameters | values, self.seed)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Fit for JSON."""
+        errors = self.estimates.set_index("parameter")["standard_error"].to_dict()
+        shown = (name for name in self.measures if self.method == "mle" or name.endswith("ssd"))
+        return for_json({
+            "rule": self.model.rule,
+            "method": self.method,
+            "parameters": self.parameters,
+            "free": self.model.names,
+            "initial": self.model.start,
+            "groups": [group_at(self.model, each, self.parameters) for each in self.sources],
+            "games": [each.game.model_dump(mode="json", exclude_none=True) for each in self.sources],
+            "standard_errors": errors,
+            "errors_from": self.spread.method if self.spread else None,
+            "estimates": self.estimates,
+            **{name: self.measures[name] for name in shown},
+            "comparison": self.comparison,
+            "data": [history.data.totals for history in self.sources],
+            "notes": [*(n for each in self.sources for n in each.data.notes), *self.notes],
+        })  # fmt: skip

@@ -1,0 +1,217 @@
+"""Finds the values with the least loss, for all sessions and for any weighting of them.
+
+Whole numbers are tried one by one. Real ones are found by L-BFGS-B from several starts, with the
+differences for a gradient replayed together.
+"""
+
+import itertools
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from imitari.estimation.fitting.specification import Parameter
+from imitari.estimation.likelihood.scoring import Scorer
+
+EXHAUSTIVE = 4096  # combinations of whole numbers that are all tried, if nothing else is free
+FINE, COARSE = 1.01, 1.25  # ratios between the rungs of a ladder, alone and beside real numbers
+SCREENED = 24  # random candidates for each free parameter, of which the best become starts
+STEP, PROBE = 1e-6, 1e-3  # for slopes and for curvatures
+HOPS = np.outer([-1, 1], [0.003, 0.01, 0.03, 0.06, 0.1, 0.2, 0.4, 1, 3, 30]).ravel()
+MOST_RESTARTS = 6
+TOLERANCE = 1e-9  # relative to the loss
+ROUGH = 1e-7  # likewise, for a start that may not be the best
+_BARRED = 1e12  # the loss of an impossible choice, when candidates are ranked
+
+
+def ladder(parameter: Parameter, ratio: float) -> np.ndarray:
+    """Whole numbers through its range: consecutive near zero, then `ratio` apart."""
+    ends = [parameter.low, parameter.high]
+    sizes = np.round(ratio ** np.arange(np.log(max(np.abs(ends))) / np.log(ratio) + 1))
+    return np.unique(np.clip([*ends, 0, *sizes, *-sizes], parameter.low, parameter.high))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _minimize(*arguments: Any, **options: Any) -> Any:
+    from scipy.optimize import minimize  # slow to import
+
+    # On matrices this small, threads only wait for each other; on a busy machine, for long.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return minimize(*arguments, **options)
+
+
+class Search:
+    """`points` are the candidates kept so far, and `losses` theirs in each session."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer, self.model, free = scorer, scorer.model, scorer.model.free
+        self.whole, self.real = np.flatnonzero(self.model.whole), np.flatnonzero(~self.model.whole)
+        self.points, self.losses = np.empty((0, len(free))), np.empty((0, scorer.sessions))
+        self._units = np.array([free[index].unit for index in self.real])
+        self._ends = self.model.bounds[:, self.real]
+        self._box = np.arcsinh(self._ends / self._units)
+        self.exhaustive = not len(self.real) and (
+            np.prod(np.ptp(self.model.bounds, axis=0) + 1) <= EXHAUSTIVE
+        )
+
+    def place(self, point: np.ndarray) -> np.ndarray:
+        """The real parameters on the scale that is searched."""
+        return np.arcsinh(point[self.real] / self._units)
+
+    def moved(self, point: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Copies of a point with its real parameters at these places, or at their bounds."""
+        values = np.sinh(np.clip(places, *self._box)) * self._units
+        values = np.where(places <= self._box[0] + 1e-12, self._ends[0], values)
+        points = np.repeat(point[np.newaxis], len(places), axis=0)
+        points[:, self.real] = np.where(places >= self._box[1] - 1e-12, self._ends[1], values)
+        return self.model.feasible(points)
+
+    def ranked(self, points: np.ndarray, wanted: np.ndarray | None = None) -> np.ndarray:
+        losses, impossible = self.scorer.losses(points, wanted)
+        return losses + _BARRED * impossible
+
+    def _keep(self, points: np.ndarray) -> None:
+        self.losses = np.concatenate([self.losses, self.ranked(points)])
+        self.points = np.concatenate([self.points, points])
+
+    def _leader(self, weights: np.ndarray) -> np.ndarray:
+        """Of candidates that tie but for rounding, the first."""
+        totals = self.losses @ weights
+        return self.points[np.argmax(totals <= totals.min() + 1e-13 * abs(totals.min()))]
+
+    def _combinations(self, ratio: float) -> np.ndarray:
+        whole = [self.model.free[index] for index in self.whole]
+        lines = [
+            np.arange(each.low, each.high + 1) if self.exhaustive else ladder(each, ratio)
+            for each in whole
+        ]
+        return np.array(list(itertools.product(*lines)), float)
+
+    def run(self, seeds: Sequence[np.ndarray], starts: int, rng: np.random.Generator) -> np.ndarray:
+        """The best point for all sessions. It is never worse than a seed."""
+        everything = np.ones(self.scorer.sessions)
+        if not len(self.real):
+            self._keep(self._combinations(FINE if len(self.whole) == 1 else COARSE))
+            return self.best(everything)
+        rungs = self._combinations(COARSE)
+        for start in [*seeds, *self._screened(rungs, starts, rng)]:
+            self._keep(self._descend(start, everything, ROUGH)[0][np.newaxis])
+        self._keep(self._polished(self._leader(everything), everything)[np.newaxis])
+        if not len(self.whole):
+            return self._leader(everything)
+        first = self._leader(everything)
+        for rung in rungs[np.argsort(abs(rungs - first[self.whole]).sum(axis=1), stable=True)]:
+            distances = abs(self.points[:, self.whole] - rung).sum(axis=1)
+            near = self.points[np.lexsort([self.losses @ everything, distances])[:3]]
+            near = np.vstack([first, near])
+            near[:, self.whole] = rung
+            start = near[np.argmin(self.ranked(near) @ everything)]
+            self._keep(self._descend(start, everything, ROUGH)[0][np.newaxis])
+        self._keep(self._polished(self.best(everything), everything)[np.newaxis])
+        return self._leader(everything)
+
+    def _screened(self, rungs: np.ndarray, starts: int, rng: np.random.Generator) -> np.ndarray:
+        if not starts:
+            return self.points[:0]
+        usual = np.array([self.model.free[index].usual for index in self.real])
+        top = np.arcsinh(np.maximum(usual, 4 * abs(self._ends).min(axis=0)) / self._units)
+        count = SCREENED * len(self.model.free) + 4 * starts
+        low, high = np.clip(self._box, -top, top)
+        places = rng.uniform(low, high, (count, len(self.real)))
+        points = self.moved(self.model.point({}), places)
+        points[:, self.whole] = rungs[rng.integers(len(rungs), size=count)]
+        return points[np.argsort(self.ranked(points).sum(axis=1), stable=True)[:starts]]
+
+    def best(self, weights: np.ndarray) -> np.ndarray:
+        """After `run`: the best point when each session counts so many times."""
+        if len(self.real):
+            return self._climb(*self._descend(self._leader(weights), weights, ROUGH / 10), weights)
+        while not self.exhaustive and len(gaps := self._gaps(self._leader(weights))):
+            self._keep(gaps)
+        return self._leader(weights)
+
+    def _gaps(self, point: np.ndarray) -> np.ndarray:
+        """Untried whole numbers between a point and its second neighbours, along each parameter."""
+        found = []
+        for index, parameter in enumerate(self.model.free):
+            in_line = (np.delete(self.points, index, 1) == np.delete(point, index)).all(axis=1)
+            tried = np.unique(self.points[in_line, index])
+            low = max([parameter.low, *tried[tried < point[index]][-2:][:1]])
+            high = min([parameter.high, *tried[tried > point[index]][:2][-1:]])
+            for value in np.setdiff1d(np.linspace(low, high, 200).round(), tried):
+                found.append(np.where(np.arange(len(point)) == index, value, point))
+        return np.array(found)
+
+    def _climb(self, point: np.ndarray, loss: float, weights: np.ndarray) -> np.ndarray:
+        """Moves whole parameters in ever smaller steps, with the real ones at their best."""
+        tried, share = {tuple(point[self.whole])}, (COARSE - 1) / 2
+        while len(self.whole):
+            steps, before = np.ceil(share * np.maximum(abs(point), 1)), loss
+            for index, sign in itertools.product(self.whole, (-1, 1)):
+                near = point + sign * steps * (np.arange(len(point)) == index)
+                near = np.clip(near, *self.model.bounds)
+                if tuple(near[self.whole]) not in tried:
+                    tried.add(tuple(near[self.whole]))
+                    near, its_loss = self._descend(near, weights, ROUGH / 10)
+                    point, loss = (near, its_loss) if its_loss < loss else (point, loss)
+            if loss == before:
+                if steps[self.whole].max() == 1:
+                    break
+                share /= 2
+        return point
+
+    def _along(self, place: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """The place moved by each step along each parameter."""
+        return (place + steps[:, np.newaxis, np.newaxis] * np.eye(len(place))).reshape(
+            -1, len(place)
+        )
+
+    def _descend(
+        self, start: np.ndarray, weights: np.ndarray, tolerance: float
+    ) -> tuple[np.ndarray, float]:
+        def total(places: np.ndarray) -> np.ndarray:
+            return self.scorer.losses(self.moved(start, places), weights)[0] @ weights
+
+        # Parameters are scaled by their curvature, which also holds one still at a jump.
+        place = self.place(start)
+        probes = total(np.vstack([place, self._along(place, np.array([-PROBE, PROBE]))]))
+        level, (below, above) = probes[0], probes[1:].reshape(2, -1) - probes[0]
+        inside = (place - PROBE >= self._box[0]) & (place + PROBE <= self._box[1])
+        bends = np.maximum(inside * abs(above + below) / PROBE**2, abs(above - below) / PROBE)
+        size = abs(level) or 1.0
+        scales = np.sqrt(np.maximum(bends / size, 1e-5))
+
+        def with_slopes(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+            place = scaled / scales
+            steps = np.where(place + STEP > self._box[1], -STEP, STEP)
+            losses = total(np.vstack([place, place + np.diag(steps)])) / size
+            return losses[0], (losses[1:] - losses[0]) / steps / scales
+
+        found = _minimize(
+            with_slopes,
+            place * scales,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=(self._box * scales).T,
+            options={"ftol": tolerance / 10, "gtol": 1e-7, "maxcor": 20, "maxfun": 300, "maxls": 8},
+        )
+        both = np.vstack([start, self.moved(start, found.x[np.newaxis] / scales)])
+        losses = self.ranked(both, weights) @ weights
+        return both[np.argmin(losses)], losses.min()
+
+    def _polished(self, point: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Descends again for as long as a hop along one parameter finds lower ground."""
+        for _ in range(MOST_RESTARTS):
+            point, loss = self._descend(point, weights, TOLERANCE)
+            hops = self.moved(point, self._along(self.place(point), HOPS))
+            losses = self.ranked(hops, weights) @ weights
+            if losses.min() >= loss - TOLERANCE * abs(loss):
+                break
+            point = hops[np.argmin(losses)]
+        return point

@@ -1,0 +1,1 @@
+"""Standard errors, comparisons of rules, and trials of a design."""

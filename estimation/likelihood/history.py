@@ -1,0 +1,163 @@
+"""Choices laid out for replay.
+
+A step is one period of one session. Actions are positions, as in the engine.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from imitari.abm.setup import Setup
+from imitari.abm.theory.game_theory import GameTheory
+from imitari.agents.environment import Environment
+from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.agents.learning.rule import Rule
+from imitari.agents.plugins.function_rule import FunctionRule
+from imitari.common.spec import UserError
+from imitari.estimation.data import PERIOD, ROUND, ChoiceData, positions_of, scored_in, starts_of
+from imitari.estimation.fitting.design import GROUP, typical_design
+from imitari.estimation.likelihood.replay import Seats
+
+PAID = (CumulativeRule, FunctionRule)  # the rules that learn from no payoffs but those in the data
+MOST_SEATS = 2 * 10**8
+MOST_EMPTY_PERIODS = 10**6
+
+
+class FitError(UserError, ValueError):
+    """The data or the options do not allow the fit that was asked for."""
+
+
+class History:
+    """The sessions of one game. `label` tells it from others that it is pooled with."""
+
+    def __init__(self, data: ChoiceData, label: str = "", whole: ChoiceData | None = None) -> None:
+        self.data, self.label, self.game, rows = data, label, data.game, data.played
+        self.whole = whole or data  # which it is a part of
+        self.step_rows, self.round_rows = starts_of(rows, PERIOD), starts_of(rows, ROUND)
+        session_rows = starts_of(rows, ["session"])
+        self.sessions = rows["session"].iloc[session_rows[:-1]].tolist()
+        self.first_steps = np.searchsorted(self.step_rows, session_rows)
+        self.first_rounds = np.searchsorted(self.round_rows, self.step_rows)
+        self.session_of = np.repeat(np.arange(len(self.sessions)), np.diff(self.first_steps))
+        self.labels = rows["period"].to_numpy()[self.step_rows[:-1]].astype(np.int64)
+        self.periods = self.labels - self.labels[self.first_steps[:-1]][self.session_of]
+        if self.periods[self.first_steps[1:] - 1].sum() > len(self.periods) + MOST_EMPTY_PERIODS:
+            raise FitError(
+                f"Over {MOST_EMPTY_PERIODS:,} periods between the first and the last have no "
+                "choice. Number the periods 1, 2, 3, ..."
+            )
+        self.stages = self.game.stage_at(self.periods)
+
+        self.positions = positions_of(rows, self.game).astype(np.int32)
+        self.counts = rows["count"].to_numpy()
+        self.players = np.add.reduceat(self.counts, self.step_rows[:-1])
+        self.scored = np.add.reduceat(scored_in(rows), self.step_rows[:-1])
+        # The steps that are scored, but for a game's first.
+        self.later = (self.periods > self.game.stage_starts[self.stages]) & (self.scored > 0)
+        self.shares = self._shares(scored_in(rows))
+        self.squares = self.shares.power(2).sum(axis=1)
+
+    def _shares(self, counts: np.ndarray) -> sparse.csr_array:
+        totals = np.add.reduceat(counts, self.step_rows[:-1]).clip(1)
+        shares = sparse.csr_array(
+            (
+                counts / np.repeat(totals, np.diff(self.step_rows)),
+                self.positions.copy(),
+                self.step_rows.copy(),
+            ),
+            shape=(len(self.periods), len(self.game.numbers())),
+        )
+        shares.sum_duplicates()
+        shares.eliminate_zeros()
+        return shares
+
+    @cached_property
+    def first_shares(self) -> sparse.csr_array:
+        """Of everyone in each session's first period, since a filter does not change the model."""
+        shares = self._shares(self.counts) if "scored" in self.data.played else self.shares
+        return shares[self.first_steps[:-1]]
+
+    @cached_property
+    def parts(self) -> list["History"]:
+        """What is replayed: a rule that forms expectations needs the size of its rounds."""
+        if len(self.data.by_size) == 1 or self.whole is not self.data:
+            return [self]
+        return [History(each, self.label, self.data) for each in self.data.by_size]
+
+    @cached_property
+    def subjects(self) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
+        """Each row's agent in its session, each session's first subject, and who the subjects are."""
+        codes, names = pd.factorize(self.data.played["subject"], sort=True)
+        sessions = np.repeat(self.session_of, np.diff(self.step_rows))
+        index, keys = pd.factorize(sessions * len(names) + codes, sort=True)
+        firsts = np.searchsorted(keys, np.arange(len(self.sessions) + 1) * len(names))
+        who = {
+            "session": np.array(self.sessions, object)[keys // len(names)],
+            "subject": np.asarray(names)[keys % len(names)],
+        }
+        return index - firsts[sessions], firsts, pd.DataFrame(who)
+
+    @cached_property
+    def population(self) -> int:
+        """Of the largest session."""
+        return int((np.diff(self.subjects[1]) if self.data.individual else self.players).max())
+
+    @cached_property
+    def seats(self) -> Seats:
+        if self.players.sum() > MOST_SEATS:
+            raise FitError(f"This rule can replay at most {MOST_SEATS:,} choices.")
+        return self._seats(self.counts)
+
+    @cached_property
+    def winning_seats(self) -> Seats:
+        """Without those who earned nothing."""
+        return self._seats(self.counts * (self.data.played["payoff"].to_numpy() > 0))
+
+    def _seats(self, counts: np.ndarray) -> Seats:
+        rows, first_seats = self.data.played, np.append(0, np.cumsum(counts))
+        won, starts = rows["won"].to_numpy(), self.round_rows
+        best = np.repeat(np.maximum.reduceat(won, starts[:-1]), np.diff(starts))
+        winning = np.flatnonzero((won == best) & (won > 0) & (counts > 0))[::-1]
+        winners = np.full(len(starts) - 1, -1)
+        winners[np.searchsorted(starts, winning, side="right") - 1] = first_seats[winning]
+        return Seats(
+            first_seats=first_seats[starts],
+            winners=winners,
+            agents=np.repeat(self.subjects[0], counts) if self.data.individual else np.zeros(0),
+            positions=np.repeat(self.positions, counts),
+            payoffs=np.repeat(rows["payoff"].to_numpy(), counts),
+            scored=np.repeat(rows["scored"].to_numpy(), counts)
+            if "scored" in rows
+            else np.zeros(0),
+        )
+
+    @cached_property
+    def environment(self) -> Environment:
+        design = typical_design(self.data)
+        design["population"][GROUP]["rule"] = "reinforcement"
+        typical = Setup.model_validate(design | {"game": self.game}).environment
+        payoffs, rounds = (
+            self.data.played["payoff"].to_numpy(),
+            int(np.diff(self.first_rounds).max()),
+        )
+        return replace(
+            typical,
+            theory=GameTheory(self.game, self.data.sizes),
+            lowest_payoff=min(self.game.lowest_payoff(self.data.sizes), payoffs.min()),
+            # Rules then take every reward to be 1, which a share in a tie is not.
+            winner_takes_all=typical.winner_takes_all and bool(np.isin(payoffs, (0, 1)).all()),
+            population=self.population,
+            rounds=rounds,
+            complete=self.data.sees == "everyone"
+            or (rounds == 1 and bool((self.players == self.population).all())),
+            walks=False,
+        )
+
+    def environment_for(self, group: Rule) -> Environment:
+        """The game's lowest payoff is no floor for a rule that is paid in other units."""
+        if not (self.data.own_units and isinstance(group, PAID)):
+            return self.environment
+        return replace(self.environment, lowest_payoff=min(0.0, self.whole.played["payoff"].min()))

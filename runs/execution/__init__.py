@@ -1,0 +1,1 @@
+"""Gets the tasks of a plan done."""

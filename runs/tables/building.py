@@ -1,0 +1,214 @@
+"""Turns what the engine recorded into the tables of the results."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from imitari.abm.recording.batch import Batch
+from imitari.abm.recording.probabilities import as_shares, as_strategies
+from imitari.abm.setup import Setup
+from imitari.abm.theory.approximation.prediction import Prediction
+from imitari.abm.theory.distance import distances_from, nearest_to
+from imitari.runs.plan import Plan
+from imitari.runs.statistics import half_width, total_variation
+from imitari.runs.tables.accumulator import TRACKED, PointTotals, arrivals
+from imitari.runs.tables.notes import notes_on
+from imitari.runs.tables.verdict import verdict
+
+KEPT_ROWS, KEPT_VALUES = 4 * 10**5, 200
+
+Tables = dict[str, pa.Table]
+NAMES = (
+    "strategies",
+    "metrics",
+    "outcomes",
+    "comparison",
+    "summary",
+    "agents",
+    "choices",
+    "rule_weights",
+)
+
+
+def _grid(point: int, **axes: Any) -> dict[str, Any]:
+    """Index columns for every combination of the axes' values; the last changes fastest."""
+    rows = inner = math.prod(map(len, axes.values()))
+    columns: dict[str, Any] = {}
+    for name, values in {"point": [point], **axes}.items():
+        inner //= len(values)
+        shape = (inner, rows // inner // len(values))
+        if rows <= KEPT_ROWS and len(values) <= KEPT_VALUES:
+            columns[name] = _spread_again(tuple(np.asarray(values, object)), *shape)
+        else:
+            columns[name] = _spread(values, *shape)
+    return columns
+
+
+def _spread(values: Any, inner: int, outer: int) -> Any:
+    if isinstance(values[0], str):
+        return pa.array(values, pa.string()).take(_spread(np.arange(len(values)), inner, outer))
+    return np.asarray(values).repeat(inner)[np.newaxis].repeat(outer, axis=0).ravel()
+
+
+_spread_again = lru_cache(24)(_spread)  # the points of a sweep and the parts of a point repeat them
+
+
+def _table(*parts: dict[str, Any]) -> pa.Table:
+    """NaN becomes a missing value."""
+    columns = {name: values for part in parts for name, values in part.items()}
+    arrays = [
+        pa.array(values.ravel(), from_pandas=True) if isinstance(values, np.ndarray) else values
+        for values in columns.values()
+    ]
+    return pa.Table.from_arrays(arrays, list(columns))
+
+
+def _over_time(columns: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    """Without those that every point measures at its last period alone."""
+    return {
+        name: values
+        for name, values in columns.items()
+        if plan.exploitability or not name.startswith("exploitability")
+    }
+
+
+def replicate_tables(
+    plan: Plan, point: int, setup: Setup, replicates: range, batch: Batch
+) -> Tables:
+    """The tables whose rows each belong to one replicate."""
+    numbers = np.arange(replicates.start, replicates.stop)
+    index = _grid(point, replicate=numbers, period=setup.recorded_periods, group=setup.group_names)
+    shape = (len(numbers), len(setup.recorded_periods), -1)
+    final = {name: values.reshape(shape)[:, -1] for name, values in batch.metrics.items()}
+    final["time_to_within"] = np.append(setup.recorded_periods, np.nan)[arrivals(batch, setup)]
+    tables = {
+        "metrics": _table(index, _over_time(batch.metrics, plan)),
+        "outcomes": _table(_grid(point, replicate=numbers, group=setup.group_names), final),
+    }
+    if batch.agents:
+        groups, agents = list(setup.population.values()), dict(batch.agents)
+        index = _grid(point, replicate=numbers, agent=np.arange(setup.size))
+        members = np.tile(np.repeat(np.arange(len(groups)), [g.size for g in groups]), len(numbers))
+        index["group"] = pa.array(list(setup.population)).take(members)
+        index["rule"] = pa.array([group.rule for group in groups]).take(members)
+        index["node"] = pa.array(agents.pop("node")).cast(
+            pa.string() if plan.text_nodes else pa.int64()
+        )
+        index["degree"] = agents.pop("degree").astype(np.int64)
+        for name in plan.trait_names:
+            values = pa.array(agents.pop(name, np.full(len(members), np.nan)), from_pandas=True)
+            index[name] = values.cast(pa.int64() if name == "window" else pa.float64())
+        tables["agents"] = _table(index, agents)
+    if batch.choices:
+        points = np.full(len(batch.choices["session"]), point)
+        tables["choices"] = _table({"point": points}, batch.choices)
+    return tables
+
+
+def point_tables(
+    plan: Plan, point: int, setup: Setup, prediction: Prediction, tally: PointTotals
+) -> Tables:
+    """The tables that need all of a point's replicates."""
+    periods, groups, count = setup.recorded_periods, setup.group_names, tally.count
+    mean, sd = tally.strategies.mean, tally.strategies.sd()
+    predicted = np.concatenate([prediction.strategies, mean[len(prediction.strategies) :] * np.nan])
+    equilibrium = _shown_equilibria(setup, mean)
+    shown = {"probability": mean, "sd": sd, "predicted": predicted, "equilibrium": equilibrium}
+    if (np.diff(setup.environment.order) < 0).any():
+        shown = {
+            name: each[..., np.argsort(setup.environment.order)] for name, each in shown.items()
+        }
+    shown["equilibrium"] = np.broadcast_to(shown["equilibrium"], mean.shape)
+
+    compared: dict[str, np.ndarray] = {}
+    for name, values, spread in zip(TRACKED, tally.tracked.mean, tally.tracked.sd(), strict=True):
+        compared |= {name: values, f"{name}_ci": half_width(spread, count)}
+    compared |= {
+        "mean_from_prediction": total_variation(mean, predicted),
+        # The mean of a normal deviation's size is sqrt(2 / pi) times its standard deviation.
+        "sampling_error": sd.sum(axis=-1) / np.sqrt(2 * np.pi * count),
+        "mean_from_equilibrium": _from_equilibrium(setup, mean),
+        "prediction_from_equilibrium": _from_equilibrium(setup, predicted),
+    }
+    tables = {
+        "strategies": _table(
+            _grid(point, period=periods, group=groups, action=setup.game.numbers()), shown
+        ),
+        "comparison": _table(
+            _grid(point, period=periods, group=groups), _over_time(compared, plan)
+        ),
+        "summary": _summary(point, setup, prediction, compared, tally.arrived),
+    }
+    return tables | (
+        {"rule_weights": _rule_weights(point, setup, tally)} if tally.rule_weights.mean.size else {}
+    )
+
+
+def _shown_equilibria(setup: Setup, mean: np.ndarray) -> np.ndarray:
+    """By recorded period. Of several, it is the one that the population ends that game nearest to."""
+    stages, shown = setup.game.stage_after(setup.recorded_periods), []
+    for stage, found in enumerate(setup.stage_equilibria):
+        last = mean[np.searchsorted(stages, stage, side="right") - 1, -1]
+        shown.append(nearest_to(found, last))
+        if len(found.strategies):
+            as_strategies(shown[-1], "equilibrium")
+    return np.array(shown)[stages if len(shown) > 1 else [0], np.newaxis]
+
+
+def _from_equilibrium(setup: Setup, strategies: np.ndarray) -> np.ndarray:
+    """By recorded period and group."""
+    stages = setup.game.stage_after(setup.recorded_periods)
+    parts = np.split(strategies, np.searchsorted(stages, range(1, len(setup.game.stages))))
+    distances = list(map(distances_from, setup.stage_equilibria, parts))
+    return as_shares(np.concatenate(distances), "distance from equilibrium")
+
+
+def _rule_weights(point: int, setup: Setup, tally: PointTotals) -> pa.Table:
+    reports = {
+        name: columns for name, group in setup.population.items() if (columns := group.reported())
+    }
+    rules = {"group": [name for name, columns in reports.items() for _ in columns["kind"]]}
+    rules |= {
+        key: [v for each in reports.values() for v in each[key]]
+        for key in next(iter(reports.values()))
+    }
+    index = _grid(point, period=setup.recorded_periods, rule=np.arange(len(rules["group"])))
+    rows = index.pop("rule")
+    described = {name: pa.array(values).take(rows) for name, values in rules.items()}
+    return _table(
+        index, described, {"weight": tally.rule_weights.mean, "sd": tally.rule_weights.sd()}
+    )
+
+
+def _summary(
+    point: int,
+    setup: Setup,
+    prediction: Prediction,
+    compared: dict[str, np.ndarray],
+    arrived: np.ndarray,
+) -> pa.Table:
+    groups = setup.group_names
+    judged = [
+        compared[name].T
+        for name in ("distance_prediction", "mean_from_prediction", "sampling_error")
+    ]
+    verdicts = [verdict(setup, *row) for row in zip(groups, *judged, strict=True)]
+    share = arrived[-1] / setup.replicates + (0 if setup.equilibria.complete else np.nan)
+    # Runs that never arrive count too: the median is the time by which half of all runs had.
+    median = np.append(setup.recorded_periods, np.nan)[(2 * arrived < setup.replicates).sum(axis=0)]
+    texts = {
+        "verdict": [word for word, _ in verdicts],
+        "explanation": [explanation for _, explanation in verdicts],
+        "notes": ["\n".join(notes_on(setup, prediction))] * len(groups),
+    }
+    return _table(
+        _grid(point, group=groups),
+        {"replicates": np.full(len(groups), setup.replicates)},
+        {name: values[-1] for name, values in compared.items()},
+        {"within": np.full(len(groups), setup.record.within), "share_within": share},
+        {"median_time_to_within": median},
+        {name: pa.array(values, pa.string()) for name, values in texts.items()},
+    )

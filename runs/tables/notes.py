@@ -1,0 +1,31 @@
+"""The caveats that stand beside a point's summary."""
+
+from imitari.abm.games import Equilibria
+from imitari.abm.in_words import caveats
+from imitari.abm.recording import exploitability
+from imitari.abm.setup import Setup
+from imitari.abm.theory.approximation.prediction import Prediction
+
+
+def notes_on(setup: Setup, prediction: Prediction) -> list[str]:
+    equilibria = list(map(on_equilibria, setup.stage_equilibria[: setup.games_played]))
+    if len(equilibria) > 1:
+        equilibria = [note and f"In game {i}: {note}" for i, note in enumerate(equilibria, 1)]
+    notes = [*caveats(setup), *equilibria, *prediction.notes, exploitability.caveat(setup)]
+    notes += setup.slowness
+    if setup.replicates == 1:
+        notes.append("With one replicate, sd and intervals are empty.")
+    return list(filter(None, notes))
+
+
+def on_equilibria(found: Equilibria) -> str:
+    count, meaning = len(found.strategies), ""
+    if not count:
+        meaning = "So the equilibrium, distances from it and hit rates are empty."
+    elif not found.complete:
+        meaning = "So distances from equilibrium are empty; exploitability needs no list of them."
+    elif found.convex_sets:
+        meaning = "Distance is to the nearest of them all."
+    elif count > 1:
+        meaning = f"There are {count:,} equilibria; distance is to the nearest."
+    return f"{found.note} {meaning}".strip()

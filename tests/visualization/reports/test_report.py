@@ -1,0 +1,105 @@
+import base64
+import json
+import shlex
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from imitari.abm.theory.approximation.prediction import Prediction, predict
+from imitari.cli.main import app
+from imitari.runs import IncompleteResults, load, plan
+from imitari.visualization import write_report
+from imitari.visualization.reports import contents, run_report
+
+
+class Page(HTMLParser):
+    """`text` is the page's own; `drawn` is that in its figures."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.pieces = set(), [], []
+        self.feed(path.read_text("utf-8"))
+        self.text = " ".join("".join(self.pieces).split())
+        images = [link.partition(",")[2] for link in self.links if link.startswith("data:")]
+        roots = [ElementTree.fromstring(base64.b64decode(image)) for image in images]
+        self.drawn = [text.strip() for root in roots for text in root.itertext()]
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.pieces.append(data)
+
+
+def test_names_stay_text_and_the_rerun_command_gives_the_same_results(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name, group, folder = "<script>alert(1)</script>", "_$\\a^{$<script>", "-it's $HOME"
+    population = {group: {"size": 12, "window": {"integers": [1, 3]}}}
+    results = small(folder, name=name, description="<iframe>", population=population)
+    page = Page(write_report(results, tmp_path / "report.html"))
+    assert not page.tags & {"script", "iframe", "link"}
+    assert all(link.startswith(("data:", "#")) for link in page.links)
+    assert name in page.text and str(tmp_path) not in page.text
+    assert page.drawn.count(group) >= 5  # in titles, ticks and legends
+    assert results.summary["explanation"][0] in page.text
+    assert "record: {agents: true}" in page.text
+
+    command = shlex.split(next(each for each in page.pieces if each.startswith("imitari run")))
+    done = CliRunner().invoke(app, command[1:])
+    again = tmp_path / f"{folder}-again"
+    assert done.exit_code == 0 and "report.html" in done.output and "figure.png" in done.output
+    assert (again / "figure.png").read_bytes().startswith(b"\x89PNG")
+    pd.testing.assert_frame_equal(load(again).metrics, results.metrics)
+
+
+@pytest.mark.parametrize("recorded", [0, 3])
+def test_empty_columns_are_explained(small, tmp_path, monkeypatch, recorded):
+    def cut_short(*arguments):
+        return Prediction(predict(*arguments).strategies[:recorded], ["It stops short."])
+
+    monkeypatch.setattr(plan, "predict", cut_short)
+    results = small(game={"type": "slupi", "actions": 8}, replicates=1)
+    page = Page(write_report(results, tmp_path / "report.html"))
+    for said in ("not all known", "With one replicate", "It stops short."):
+        assert said in page.text
+    assert ("There is no prediction" in page.text) == (recorded == 0)
+    assert "Probability" in page.drawn and "equilibrium" not in page.drawn
+    assert "nan" not in page.text.split() and "None" not in page.text
+
+
+def test_a_sweep_with_failures_says_what_is_missing_and_left_out(small, tmp_path, monkeypatch):
+    def failing(setup, *rest):
+        if setup.population["a"].window == 1:
+            raise ValueError("<b>broken</b>")
+        return predict(setup, *rest)
+
+    monkeypatch.setattr(plan, "predict", failing)
+    monkeypatch.setattr(run_report, "MOST_ROWS", 2)
+    monkeypatch.setattr(contents, "MOST_DETAILED", 1)
+    with pytest.warns(IncompleteResults):
+        results = small(sweep={"grid": {"population.a.window": [1, 2, 3, 4]}})
+    page = Page(write_report(results, tmp_path / "report.html"))
+    for said in ("1 of 4 points failed", "<b>broken</b>", "first 2 of 3 points", "1 of 3 points"):
+        assert said in page.text
+    assert "Point 1: window 2" in page.text
+
+
+def test_a_run_stopped_before_any_point_finished_still_has_a_report(small, tmp_path):
+    manifest = small(tmp_path).manifest | {"complete": False, "tables": [], "points_done": 0}
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    assert CliRunner().invoke(app, ["report", str(tmp_path)]).exit_code == 0
+    assert "0 of 1 points are done" in Page(tmp_path / "report.html").text
+    assert not (tmp_path / "figure.png").exists()
+
+
+def test_the_command_saves_every_figure(small, tmp_path):
+    small(tmp_path)
+    assert CliRunner().invoke(app, ["report", str(tmp_path), "--figures", "pdf"]).exit_code == 0
+    saved = {file.name for file in (tmp_path / "figures").iterdir()}
+    assert saved == {"overview.pdf", "trajectories.pdf", "arrivals.pdf", "approximation.pdf"}
+    refused = CliRunner().invoke(app, ["report", str(tmp_path), "--figures", "bmp"])
+    assert "pdf, svg, png" in str(refused.exception)

@@ -1,0 +1,135 @@
+"""Outcomes over the swept paths, and the paired difference from the homogeneous twin."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from imitari.common.spec import suggestion
+from imitari.runs import Results, ResultsError
+from imitari.runs.studies import paired_difference
+from imitari.runs.tables.accumulator import TRACKED
+from imitari.scenarios.scenario import TWIN
+from imitari.visualization.canvas import Sheet, title_of
+from imitari.visualization.figures.dimensions import dimensions, twins
+from imitari.visualization.figures.series import MOST_SERIES, Groups, NothingToDraw, finished_points
+from imitari.visualization.figures.sweep_drawing import heat_map, lines, scatter
+from imitari.visualization.figures.sweep_layout import GROUP, arrange
+
+TIME = "median_time_to_within"
+OUTCOMES = (*TRACKED, "mean_from_prediction", "mean_from_equilibrium", "share_within", TIME)
+TWIN_OUTCOMES = (*TRACKED, "share_within", "winning_action", "mean_payoff", "hit_rate")
+MOST_ROWS = 200_000  # of runs, in memory at once
+
+Kind = Literal["lines", "map"] | None
+Paths = str | Sequence[str]
+
+
+def main_outcome(results: Results) -> str:
+    finished_points(results)
+    distances = results.arrow("summary", ["distance_equilibrium"]).column(0)
+    return "distance_equilibrium" if distances.null_count < len(distances) else "mean_action"
+
+
+def has_exploitability(results: Results, table: str = "summary") -> bool:
+    """Format 1 has none, and `comparison` has it on request."""
+    return "exploitability" in results.arrow(table, point=[]).column_names
+
+
+def _checked(results: Results, outcome: str | None, known: Sequence[str]) -> str:
+    main = main_outcome(results)
+    if outcome == "exploitability" and not has_exploitability(results):
+        raise NothingToDraw("These results do not hold exploitability.")
+    if outcome is not None and outcome not in known:
+        raise ResultsError(f"There is no outcome {outcome!r}. {suggestion(outcome, known)}")
+    return outcome or main
+
+
+def _draw(
+    results: Results,
+    rows: pd.DataFrame,
+    title: str,
+    over: Paths,
+    group: Groups,
+    kind: Kind,
+    zero: bool = False,
+) -> Sheet:
+    if kind not in (None, "lines", "map"):
+        raise ResultsError(f"kind is 'lines' or 'map', not {kind!r}.")
+    if rows["value"].isna().all():
+        raise NothingToDraw(f"{title.splitlines()[0]} has no value at any point.")
+    paths = [over] if isinstance(over, str) else over
+    layout = arrange(results, rows, paths, group, MOST_SERIES)
+    if layout.across[0].sampled:
+        if kind:
+            raise NothingToDraw("A sample of points is drawn as a scatter; leave out kind.")
+        return scatter(replace(layout, rows=layout.rows[~layout.rows[TWIN]]), title, zero)
+    wide = arrange(results, rows, paths, group, math.inf)
+    mappable = wide.series is not None and wide.series.path != GROUP
+    if kind == "map" and not mappable:
+        raise NothingToDraw("A heat map needs two swept paths.")
+    if kind == "map" or (not kind and wide.series and len(wide.series.levels) > MOST_SERIES):
+        return heat_map(replace(wide, rows=wide.rows[~wide.rows[TWIN]]), title, zero)
+    return lines(layout, title, zero)
+
+
+def plot_sweep(
+    results: Results,
+    outcome: str | None = None,
+    over: Paths = (),
+    group: Groups = None,
+    kind: Kind = None,
+) -> Sheet:
+    """A column of `summary` over the swept paths, with 95% intervals where it has them.
+
+    The paths in `over` go across, then into series (or up a heat map), then into panels; the figure
+    averages over any others, and says so. A sample of points is drawn as a scatter.
+    """
+    if not dimensions(results) and not twins(results).any():
+        raise NothingToDraw("The scenario has no sweep.")
+    outcome = _checked(results, outcome, OUTCOMES)
+    extra = {TIME: ["share_within", "within"], "share_within": ["within"]}.get(outcome, [])
+    interval = [f"{outcome}_ci"] * (outcome in TRACKED)
+    rows = results.table("summary", ["point", GROUP, outcome, *interval, *extra])
+    rows = rows.assign(value=rows[outcome], half=rows[interval[0]] if interval else np.nan)
+    title = title_of(outcome)
+    if outcome == TIME:
+        rows.loc[rows[TIME].isna() & rows["share_within"].notna(), "value"] = np.inf
+        if np.isinf(rows["value"]).any() and rows[TIME].isna().all():
+            raise NothingToDraw("At no point do half of the runs come near equilibrium.")
+    if extra and rows["within"].nunique() == 1:
+        title = title.replace(" near", f"\nwithin {rows['within'].iloc[0]:g} of")
+    return _draw(results, rows, title, over, group, kind)
+
+
+def _twin_differences(results: Results, outcome: str) -> pd.DataFrame:
+    """A twin is the point after its population. Pairs are read a few at a time."""
+    runs = results.table("summary", ["point", "replicates"]).groupby("point")["replicates"].sum()
+    firsts = runs.index[(runs.index % 2 == 0) & np.isin(runs.index + 1, runs.index)].to_numpy()
+    if not len(firsts):
+        raise NothingToDraw("No population has finished together with its twin.")
+    parts, step = [], max(1, MOST_ROWS // (2 * runs.max()))
+    for start in range(0, len(firsts), step):
+        points = np.add.outer(firsts[start : start + step], [0, 1]).ravel()
+        pairs = pd.DataFrame({"point": points, "pair": points // 2, TWIN: points % 2 == 1})
+        part = paired_difference(pairs, results.table("outcomes", point=points), TWIN, True)
+        parts.append(part[["point", GROUP]].assign(value=part[outcome], half=part[f"{outcome}_ci"]))
+    return pd.concat(parts, ignore_index=True)
+
+
+def plot_twin(
+    results: Results,
+    outcome: str | None = None,
+    over: Paths = (),
+    group: Groups = None,
+    kind: Kind = None,
+) -> Sheet:
+    """An outcome less that of the homogeneous twin, paired by replicate, with 95% intervals."""
+    if not twins(results).any():
+        raise NothingToDraw("The homogeneous twin was not run. Run with twin: true, or --twin.")
+    outcome = _checked(results, outcome, TWIN_OUTCOMES)
+    title = f"{title_of(outcome)}\npopulation less its twin"
+    return _draw(results, _twin_differences(results, outcome), title, over, group, kind, zero=True)

@@ -1,0 +1,106 @@
+"""Figures over time. Given several points, they show each one's whole population."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+
+from imitari.runs import Results
+from imitari.visualization import canvas
+from imitari.visualization.canvas import Sheet, key, plain, title_of
+from imitari.visualization.figures.series import Groups, NothingToDraw, Points, Selection, select
+from imitari.visualization.figures.sweeps import has_exploitability
+from imitari.visualization.palette import EQUILIBRIUM, EVERYONE, PREDICTION
+
+
+def _over_time(selection: Selection, measures: Sequence[str]) -> Sheet:
+    columns = ["period", "prediction_from_equilibrium", *measures, *(f"{m}_ci" for m in measures)]
+    read = list(selection.read("comparison", columns))
+    every = pd.concat(rows for _, rows in read)
+    measures = [measure for measure in measures if every[measure].notna().any()]
+    sheet, made = canvas.sheet_of(len(measures))
+    entries: list[tuple[str, Artist]] = [(each.label, key(each.colour)) for each, _ in read]
+    for axes, measure in zip(made, measures, strict=True):
+        for series, rows in read:
+            canvas.band(axes, rows["period"], rows[measure], rows[f"{measure}_ci"], series.colour)
+        if measure == "distance_equilibrium" and every["prediction_from_equilibrium"].notna().any():
+            for series, rows in read:
+                predicted = rows["prediction_from_equilibrium"]
+                axes.plot(rows["period"], predicted, "--", color=series.colour, linewidth=1)
+            entries.append(("prediction", key(PREDICTION, linestyle="--", linewidth=1)))
+        if measure == "exploitability":
+            axes.set_ylim(bottom=0)
+        elif measure != "mean_action":
+            canvas.unit_axis(axes)
+        canvas.period_axis(axes, every["period"])
+        canvas.name_axes(axes, "Period", title_of(measure))
+    canvas.legend(sheet, entries, selection.note)
+    return sheet
+
+
+def plot_trajectories(results: Results, point: Points = None, group: Groups = None) -> Sheet:
+    """The distance from equilibrium, exploitability if recorded, and the mean action, with 95% intervals."""
+    selection = select(results, point, group)
+    gain = ["exploitability"] * has_exploitability(results, "comparison")
+    return _over_time(selection, ["distance_equilibrium", *gain, "mean_action"])
+
+
+def plot_dispersion(results: Results, point: Points = None, group: Groups = None) -> Sheet:
+    """The mean distance of agents' strategies from their group's, with 95% intervals."""
+    selection = select(results, point, group)
+    read = selection.read("comparison", ["dispersion"])
+    if not any((rows["dispersion"] > 1e-12).any() for _, rows in read):
+        raise NothingToDraw("The agents share one strategy throughout, so there is no dispersion.")
+    return _over_time(selection, ["dispersion"])
+
+
+def plot_approximation(results: Results, point: Points = None, group: Groups = None) -> Sheet:
+    """How far single runs and their mean are from the prediction, beside sampling error."""
+    selection = select(results, point, group)
+    single, mean, noise = "distance_prediction", "mean_from_prediction", "sampling_error"
+    read = list(selection.read("comparison", ["period", single, f"{single}_ci", mean, noise]))
+    if all(rows[single].isna().all() for _, rows in read):
+        raise NothingToDraw("There is no prediction for this scenario.")
+    sheet, made = canvas.sheet_of(len(read), share_y=True)
+    entries = {"single runs": key(read[0][0].colour if len(read) == 1 else EVERYONE)}
+    for axes, (series, rows) in zip(made, read, strict=True):
+        canvas.band(axes, rows["period"], rows[single], rows[f"{single}_ci"], series.colour)
+        if rows[noise].notna().any():
+            axes.plot(rows["period"], rows[mean], "-.", color=PREDICTION, linewidth=1.2)
+            axes.fill_between(rows["period"], rows[noise], color=EQUILIBRIUM, alpha=0.4, lw=0)
+            entries["mean of runs"] = key(PREDICTION, linestyle="-.", linewidth=1.2)
+            entries["sampling error of the mean"] = key(EQUILIBRIUM, alpha=0.4, linewidth=6)
+        canvas.period_axis(axes, rows["period"])
+        canvas.name_axes(axes, "Period", title_of(single), plain(series.label, 28, 2))
+    canvas.unit_axis(made[0])
+    canvas.legend(sheet, entries, selection.note)
+    return sheet
+
+
+def plot_arrivals(results: Results, point: Points = None, group: Groups = None) -> Sheet:
+    """The share of all runs that have come within `record.within` of equilibrium, by period."""
+    selection = select(results, point, group)
+    summary = pd.concat(rows for _, rows in selection.read("summary", ["within", "share_within"]))
+    if summary["share_within"].isna().all():
+        raise NothingToDraw("The game's equilibria are not all known, so nearness is not measured.")
+    sheet, (axes,) = canvas.sheet_of(1)
+    entries: list[tuple[str, Artist]] = []
+    ends = [rows["period"].max() for _, rows in selection.read("comparison", ["period"])]
+    read = selection.read("outcomes", ["time_to_within"])
+    for (series, rows), end, known in zip(read, ends, summary["share_within"].notna(), strict=True):
+        if known:
+            times, counts = np.unique(rows["time_to_within"].dropna(), return_counts=True)
+            shares = np.cumsum([0, *counts, 0]) / len(rows)
+            axes.step([0, *times, end], shares, where="post", color=series.colour, clip_on=False)
+            never = len(rows) - counts.sum()
+            label = series.label[:42] + f" ({never:,} of {len(rows):,} never do)" * bool(never)
+            entries.append((label, key(series.colour)))
+    within = f"{summary['within'].iloc[0]:g}" if summary["within"].nunique() == 1 else "reach"
+    axes.set_ylim(-0.02, 1.02)
+    canvas.period_axis(axes, [0, 1, max(ends)])
+    canvas.name_axes(
+        axes, "Period", f"Share of runs that have come\nwithin {within} of equilibrium"
+    )
+    canvas.legend(sheet, entries, selection.note)
+    return sheet

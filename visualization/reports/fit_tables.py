@@ -1,0 +1,159 @@
+"""The tables of a fit, as text, for the terminal and for the report alike."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from imitari.estimation import Fit
+from imitari.estimation.data import counted
+from imitari.estimation.inference.racing import Race
+from imitari.estimation.inference.recovery import Recovery
+
+Columns = Mapping[str, tuple[str, str]]  # a heading and a format for each
+
+SSD_COLUMNS = {"ssd": ("SSD", ".5g"), "cv_ssd": ("SSD, cross-validated", ".5g")}
+LIKELIHOOD_COLUMNS = {
+    "log_likelihood": ("LL", ",.2f"),
+    "later_log_likelihood": ("LL(-1)", ",.2f"),
+    "rmse": ("RMSE", ".4f"),
+    "chi_square": ("Pearson χ²", ",.1f"),
+}
+_WINDOW = {"window": ("window", ".0f"), "standard_error": ("standard error", ".2f")}
+_STARTS = {"first": "each session's first-period choices", "given": "the given shape"}
+MOST_WINDOWS = 15
+
+
+class Text(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    remark: str = ""
+
+
+def as_text(title: str, table: pd.DataFrame, columns: Columns, remark: str = "") -> Text:
+    """Columns that the table lacks, or that are empty, are left out."""
+    shown = {name: each for name, each in columns.items() if name in table}
+    shown = {name: each for name, each in shown.items() if table[name].notna().any()}
+
+    def cell(value: Any, form: str) -> str:
+        return "–" if pd.isna(value) else format(value, form)
+
+    rows = [
+        [cell(row[n], form) for n, (_, form) in shown.items()] for row in table.to_dict("records")
+    ]
+    return Text(title, [heading for heading, _ in shown.values()], rows, remark)
+
+
+def estimates(fit: Fit) -> Text:
+    model = fit.model
+    fixed = {name: value for name, value in fit.parameters.items() if name not in model.names}
+    remark = "Fixed: " + ", ".join(f"{name} {value:g}" for name, value in fixed.items()) + "."
+    if hasattr(model.base, "initial"):
+        remark += f" Initial attractions: {_STARTS.get(model.start, model.start)}."
+    if fit.spread:
+        remark += f" Standard errors are from {fit.spread.method}."
+    columns = {
+        "parameter": ("parameter", ""),
+        "estimate": ("estimate", ".5g"),
+        "standard_error": ("standard error", ".3g"),
+        "low": ("95% from", ".4g"),
+        "high": ("to", ".4g"),
+        "curvature_error": ("error from curvature", ".3g"),
+    }
+    how = "maximum likelihood" if fit.method == "mle" else "least squared deviations"
+    return as_text(
+        f"{model.rule}, by {how}", fit.estimates, columns, remark.removeprefix("Fixed: . ")
+    )
+
+
+def comparison(table: pd.DataFrame) -> Text:
+    remark = "SSD is summed from the second period on; less is better."
+    if table.loc[table["model"] == "equilibrium", "ssd"].notna().any():
+        remark += " Where a game has several equilibria, the one that fits best is used."
+    columns = {"model": ("model", ""), **_WINDOW, **SSD_COLUMNS}
+    return as_text("Comparison", table, columns, remark)
+
+
+def likelihoods(fit: Fit) -> Text:
+    rows = [{"name": f"{fit.model.rule}, in sample", **fit.measures}]
+    if fit.held_out is not None:
+        outside = {name: fit.measures[f"cv_{name}"] for name in LIKELIHOOD_COLUMNS}
+        rows.append({"name": f"{fit.model.rule}, out of sample", **outside})
+    remark = "LL(-1) leaves out the first period of each game."
+    if fit.model.first_choices:
+        remark = "The first period is the model's start, so no measure counts it."
+    while fit.smaller:
+        fit = fit.smaller
+        rows.append({"name": f"{fit.model.rule}, in sample", **fit.measures})
+    return as_text(
+        "Likelihood", pd.DataFrame(rows), {"name": ("", ""), **LIKELIHOOD_COLUMNS}, remark
+    )
+
+
+def ratios(table: pd.DataFrame) -> Text:
+    columns = {
+        "model": ("model", ""),
+        "against": ("against", ""),
+        "statistic": ("statistic", ".2f"),
+        "restrictions": ("restrictions", "d"),
+        "p_chi_square": ("p, χ²", ".2g"),
+        "p_bootstrap": ("p, bootstrap", ".3f"),
+    }
+    remark = "Each restriction lies on a bound, so χ² is only a guide."
+    if table["p_bootstrap"].isna().all():
+        remark += " For the test itself, add --test-draws 99."
+    return as_text("Likelihood-ratio tests", table, columns, remark)
+
+
+def by_start(table: pd.DataFrame) -> Text:
+    columns = {"initial": ("start", ""), "weight": ("weight", "g"), **_WINDOW, **SSD_COLUMNS}
+    return as_text("Other initial attractions", table, columns)
+
+
+def individual(table: pd.DataFrame) -> Text:
+    windows = table["window"].dropna().astype(int)
+    remark = f"The mean is {windows.mean():.2f} and the median {windows.median():g}."
+    if unknown := len(table) - len(windows):
+        remark += f" Every window fits {counted(unknown, 'subject')} alike; they are left out."
+    remark += " Each estimate rests on few choices, so they spread more than the true windows do."
+    groups = (
+        pd.qcut(windows, 10, duplicates="drop") if windows.nunique() > MOST_WINDOWS else windows
+    )
+    rows = [
+        ["–".join(map(str, dict.fromkeys([each.min(), each.max()]))), f"{len(each):,}"]
+        for _, each in windows.groupby(groups, observed=True)
+    ]
+    return Text("Individual windows", ["window", "subjects"], rows, remark)
+
+
+def ranking(race: Race) -> list[Text]:
+    table, model = race.table, {"model": ("model", "")}
+    scores = {"bic": ("BIC", ",.1f"), "cv_log_likelihood": ("LL, cross-validated", ",.2f")}
+    score = (scores | SSD_COLUMNS)[race.ranked_by]
+    gaps = {"behind": ("behind", ".4g"), "behind_error": ("±", ".3g")}
+    remark = f"Ranked by {score[0]}."
+    if "behind" in table:
+        remark += " Behind is the gap to the first, ± its standard error over sessions."
+    inside = LIKELIHOOD_COLUMNS if race.ranked_by in scores else {}
+    columns = model | {"free": ("free", "d"), race.ranked_by: score} | gaps
+    return [
+        as_text("Ranking", table, columns, remark),
+        as_text("In sample", table, model | inside | {"ssd": SSD_COLUMNS["ssd"]}),
+        as_text("Estimates", table, model | {"estimates": ("estimates", "")}),
+    ]
+
+
+def recovery(found: Recovery, repeats: int) -> Text:
+    columns = {"parameter": ("parameter", "")}
+    columns |= {name: (name, ".4g") for name in ("truth", "median", "bias")}
+    columns |= {"bias_error": ("±", ".2g"), "spread": ("spread", ".3g")}
+    columns |= {"standard_error": ("median error", ".3g"), "coverage": ("95% coverage", ".1%")}
+    columns |= {"exact": ("exactly right", ".1%"), "on_bound": ("on a bound", ".0%")}
+    remark = "Spread is the standard deviation of the estimates."
+    if found.errors_from:
+        remark += f" Errors and intervals are from {found.errors_from}."
+    for rival, share in found.rivals.itertuples(index=False):
+        remark += f"\n{found.model.rule} fits better than {rival} in {share:.1%} of experiments."
+    title = f"{found.model.rule} in {repeats:,} experiments of {counted(found.sessions, 'session')}"
+    return as_text(title, found.summary, columns, remark)

@@ -1,0 +1,160 @@
+"""One HTML file that holds a run's verdicts, figures and scenario, and needs no network."""
+
+import base64
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from imitari.common.input_files import at_home
+from imitari.runs import Results, ResultsError
+from imitari.runs.storage.filesystem import replacing
+from imitari.runs.storage.locking import FIGURE_LIST
+from imitari.runs.storage.manifest import with_stored_files
+from imitari.scenarios.yaml_text import write_yaml
+from imitari.visualization.figures.dimensions import point_names
+from imitari.visualization.figures.series import NothingToDraw, finished_points
+from imitari.visualization.reports.contents import Section, sections
+
+FORMATS = ("pdf", "svg", "png")
+MOST_ROWS = 300  # of the table of verdicts
+MOST_LISTED = 20  # failures, and notes
+MOST_CHARACTERS = 50_000  # of the scenario
+
+
+def _sections(results: Results, points: Sequence[int]) -> list[Section]:
+    try:
+        return sections(results, points)
+    except NothingToDraw as reason:
+        return [Section("Figures", [], str(reason))]
+
+
+def drawn(section: Section, said: set[str]) -> dict[str, Any]:
+    """Each reason for a missing figure is given once in a report."""
+    figures = []
+    missing: list[str] = []
+    for plate in section.plates:
+        try:
+            sheet = plate.draw()
+        except NothingToDraw as reason:
+            missing += {str(reason)} - said
+            said.add(str(reason))
+            continue
+        image = base64.b64encode(sheet.rendered("svg")).decode()
+        figures.append({"image": image, "inches": sheet.get_figwidth(), "caption": plate.caption})
+        sheet.clear()
+    return {
+        "title": section.title,
+        "remark": section.remark,
+        "figures": figures,
+        "missing": missing,
+    }
+
+
+def _verdicts(results: Results) -> dict[str, Any]:
+    try:
+        done = finished_points(results)
+    except NothingToDraw:
+        return {"rows": []}
+    words = results.table("summary", ["point", "verdict"])
+    listed = words["point"].iloc[:MOST_ROWS].unique().tolist()
+    rows = results.arrow("summary", point=listed).to_pylist()
+    notes = dict.fromkeys(note for row in rows for note in row["notes"].splitlines())
+    notes = {note: None for note in notes if note not in results.manifest["in_words"]}
+    whole = words.drop_duplicates("point", keep="last")["verdict"].fillna("no prediction")
+    return {
+        "rows": rows,
+        "names": dict(zip(listed, point_names(results, listed), strict=True)),
+        "done": len(done),
+        "counts": whole.value_counts().to_dict(),
+        "notes": list(notes)[:MOST_LISTED],
+    }
+
+
+def _rerun(results: Results) -> dict[str, Any]:
+    """Paths are relative, so that a report that is passed on tells nothing of the machine."""
+    if results.folder:
+        text = (results.folder / "scenario.yaml").read_text("utf-8")
+        name = results.folder.resolve().name
+        command = ["imitari", "run", f"./{name}/scenario.yaml", "--out", f"./{name}-again"]
+    else:
+        text = write_yaml(with_stored_files(results.scenario, results.scenario.resolved()))
+        command = ["imitari", "run", "scenario.yaml"]
+    for file in dict.fromkeys(each["file"] for each in results.manifest["plugins"]):
+        command += ["--plugin", file]
+    return {
+        "command": subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command),
+        "text": text[:MOST_CHARACTERS],
+        "cut": len(text) > MOST_CHARACTERS,
+    }
+
+
+def _number(value: float | None, form: str = ".4f") -> str:
+    return "–" if pd.isna(value) else format(value, form)
+
+
+def write_page(template: str, path: str | os.PathLike[str], **values: Any) -> Path:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["number"] = _number
+    page = templates.get_template(template).render(**values)
+    target = at_home(path)
+    with replacing(target) as file:
+        file.write(page.encode())
+    return target
+
+
+def write_report(
+    results: Results, path: str | os.PathLike[str], points: Sequence[int] = ()
+) -> Path:
+    """Writes the report. `points` are those of a sweep to show in detail; by default, three."""
+    said: set[str] = set()
+    return write_page(
+        "report.html",
+        path,
+        results=results,
+        manifest=results.manifest,
+        swept=results.manifest["points"] > 1,
+        failures=results.manifest["failures"][:MOST_LISTED],
+        verdicts=_verdicts(results),
+        sections=[drawn(section, said) for section in _sections(results, points)],
+        rerun=_rerun(results),
+    )
+
+
+def save_figures(
+    results: Results,
+    folder: str | os.PathLike[str],
+    formats: str | Sequence[str] = "pdf",
+    points: Sequence[int] = (),
+) -> list[Path]:
+    """Saves each figure of the report as a file of its own, in any of pdf, svg and png."""
+    formats, saved = [formats] if isinstance(formats, str) else formats, []
+    for unknown in sorted(set(formats) - set(FORMATS)):
+        raise ResultsError(f"Figures are saved as {', '.join(FORMATS)}, not as {unknown!r}.")
+    for plate in (plate for section in _sections(results, points) for plate in section.plates):
+        try:
+            sheet = plate.draw()
+        except NothingToDraw:
+            continue
+        for format in formats:
+            saved.append(at_home(folder) / f"{plate.name}.{format}")
+            with replacing(saved[-1]) as file:
+                file.write(sheet.rendered(format))
+    if (
+        results.folder
+        and saved
+        and saved[0].parent.resolve() == (results.folder / "figures").resolve()
+    ):
+        with (results.folder / FIGURE_LIST).open("a", encoding="utf-8") as listing:
+            listing.writelines(f"{path.name}\n" for path in saved)
+    return saved
