@@ -1,6 +1,8 @@
 """What every part of a scenario is made from: checked, frozen parameter sets."""
 
 import difflib
+import importlib
+import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Annotated, Any, Generic, TypeVar, cast
@@ -161,3 +163,10 @@ class Registry(Generic[Member]):
                 mend += " For one of your own, add --plugin FILE."
             raise Invalid(f"unknown {self.what} {name!r}. {mend}", self.key)
         return checked(self.members[name], value, context)
+
+
+def import_all(package_name: str) -> None:
+    """Imports a package's modules in alphabetical order, so that each adds to its `Registry`."""
+    package = importlib.import_module(package_name)
+    for name in sorted(module.name for module in pkgutil.iter_modules(package.__path__)):
+        importlib.import_module(f"{package_name}.{name}")
