@@ -2,7 +2,9 @@
 
 import pandas as pd
 
-from imitari.common.delimited import numbers_of, read_cells
+from imitari.common.cells import numbers_of
+from imitari.common.delimited import read_cells
+from imitari.common.input_files import text_of
 from imitari.common.spec import Invalid
 
 
@@ -10,7 +12,7 @@ def read_payoffs(content: bytes, most: int) -> list[list[float]]:
     """The file holds the payoffs alone, for at most `most` actions."""
     if sum(bool(line.strip()) for line in content.splitlines()) > 2 * most:
         raise Invalid(f"has more actions than the limit of {most:,}")
-    cells = read_cells(content, spaces=True)
+    cells = read_cells(text_of(content), spaces=True)
     (rows, columns), mend = cells.shape, "Give the payoffs alone, with no title or headings."
     if rows != columns:
         raise Invalid(f"has {rows:,} rows and {columns:,} columns, and must be square. {mend}")

@@ -4,8 +4,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from imitari.abm.networks.listing import WEIGHTS, Listing, not_used, weights_not_used
-from imitari.common.delimited import HEADER_ROWS, no_column, plain, read_cells
+from imitari.abm.networks.listing import WEIGHTS, labelled, not_used, weights_not_used
+from imitari.abm.networks.network import LabelledGraph, Order
+from imitari.common.cells import HEADER_ROWS, no_column, plain
+from imitari.common.delimited import read_cells
+from imitari.common.input_files import text_of
 from imitari.common.spec import Invalid
 
 HEADINGS = [
@@ -32,17 +35,22 @@ class _EdgeColumns(NamedTuple):
 
 
 def read_links(
-    content: bytes, directed: bool, header: bool | None, columns: Columns, allow_blanks: bool
-) -> Listing:
+    content: bytes,
+    order: Order,
+    directed: bool,
+    header: bool | None,
+    columns: Columns,
+    allow_blanks: bool,
+) -> LabelledGraph:
     names = [each for each in columns or () if isinstance(each, str)]
-    cells = read_cells(content, spaces=True, headings=names)
+    cells = read_cells(text_of(content), names, spaces=True)
     if cells.shape[1] == 1:
         raise Invalid("has one column. Separate the two ends of a link by a comma or a space.")
     pairs = [tuple(map(plain, names))] if names else HEADINGS
     layout = _known_header(cells, pairs) if header is not False else None
     if names and not layout:
         missing = [n for n in names if plain(n) not in set(cells.iloc[0].map(plain))] or names
-        raise no_column(missing[0], cells.iloc[0])
+        no_column(missing[0], cells.iloc[0])
     start, headings, ends = layout or _other_header(cells, header)
     body = cells.loc[start:]
     if body.empty:
@@ -83,7 +91,7 @@ def read_links(
         )
     unsure = header is None and start == cells.index[0]
     hint = f" If line {start} is a header, add header: true." if unsure else ""
-    return Listing(body[ends[0]], body[ends[1]], directed, ignored, hint)
+    return labelled([body[end] for end in ends], directed, order, ignored, hint)
 
 
 def _headings(row: pd.Series) -> dict[Any, str]:

@@ -12,8 +12,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
-from imitari.abm.networks.listing import Labelled, Order, labelled
-from imitari.abm.networks.network import NETWORKS, Graph, Network
+from imitari.abm.networks.network import NETWORKS, Graph, LabelledGraph, Network, Order
 from imitari.common.input_files import Files, files_of
 from imitari.common.spec import Invalid
 
@@ -38,10 +37,13 @@ class NetworkFile(Network):
     allow_blanks: bool = Field(
         False, description="Skip rows of an edge list in which one end of a link is blank."
     )
-    _read: Labelled = PrivateAttr()
+    _read: LabelledGraph = PrivateAttr()
 
     @model_validator(mode="after")
     def _load(self, info: ValidationInfo) -> Self:
+        from imitari.abm.networks.edge_list import read_links  # pandas is slow to import
+        from imitari.abm.networks.graphml import read_graphml
+
         files = files_of(info.context)
         graphml = self.path.lower().endswith((".graphml", ".xml"))
         for key in ("header", "columns"):
@@ -51,10 +53,10 @@ class NetworkFile(Network):
             raise Invalid("must name two different columns", "columns")
         try:
             if graphml:
-                self._read = files.parsed(self.path, _read_graphml, self.order, self.directed)
+                self._read = files.parsed(self.path, read_graphml, self.order, self.directed)
             else:
                 options = bool(self.directed), self.header, self.columns, self.allow_blanks
-                self._read = files.parsed(self.path, _read_edges, self.order, *options)
+                self._read = files.parsed(self.path, read_links, self.order, *options)
         except Invalid as error:
             raise Invalid(str(error), "path") from None
         return self
@@ -132,16 +134,3 @@ def _cell(value: Any) -> str:
     if isinstance(value, str | Number):
         return " ".join(str(value).replace("\0", " ").split())[:40]
     return type(value).__name__
-
-
-# The readers are imported late, as pandas is slow to import.
-def _read_graphml(content: bytes, order: Order, directed: bool | None) -> Labelled:
-    from imitari.abm.networks.graphml import read_graphml
-
-    return labelled(read_graphml(content, directed), order)
-
-
-def _read_edges(content: bytes, order: Order, *options: Any) -> Labelled:
-    from imitari.abm.networks.edge_list import read_links
-
-    return labelled(read_links(content, *options), order)

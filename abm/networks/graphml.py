@@ -8,14 +8,15 @@ from xml.etree.ElementTree import Element
 
 import pandas as pd
 
-from imitari.abm.networks.listing import WEIGHTS, Listing, not_used, weights_not_used
+from imitari.abm.networks.listing import WEIGHTS, labelled, not_used, weights_not_used
+from imitari.abm.networks.network import LabelledGraph, Order
 from imitari.common.spec import Invalid
 
 _ONE_WAY = {"directed": True, "true": True, "1": True}
 _ONE_WAY |= {"undirected": False, "false": False, "0": False}
 
 
-def read_graphml(content: bytes, directed: bool | None) -> Listing:
+def read_graphml(content: bytes, order: Order, directed: bool | None) -> LabelledGraph:
     root = _parsed(content)
     nodes = [_label(node, "id") for node in root.iter("node")]
     links = [
@@ -38,8 +39,7 @@ def read_graphml(content: bytes, directed: bool | None) -> Listing:
         ignored.append("Directions are not used, as directed is false.")
     elif arrows:
         rows += [(v, u) for u, v, one_way in links if not one_way and u != v]
-    sources, targets = zip(*rows, strict=True)
-    return Listing(sources, targets, arrows and directed is not False, ignored)
+    return labelled(zip(*rows, strict=True), arrows and directed is not False, order, ignored)
 
 
 def _parsed(content: bytes) -> Element:

@@ -1,12 +1,15 @@
 """What every kind of network offers."""
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from imitari.common.spec import Registry, Spec
 
 MOST_LINKS = 10**9
+
+Order = Literal["natural", "text"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,15 @@ class Graph:
         pairs = np.sort((sources.astype(np.int64) << 32 | targets)[sources != targets])
         pairs = pairs[np.diff(pairs, prepend=-1) != 0]
         return cls((pairs >> 32).astype(np.int32), (pairs & 0xFFFFFFFF).astype(np.int32), directed)
+
+
+class LabelledGraph(NamedTuple):
+    """Nodes are numbered in the order of their labels, so the order of a file's rows is immaterial."""
+
+    graph: Graph
+    labels: np.ndarray
+    ignored: list[str]
+    hint: str  # what may explain a wrong number of nodes
 
 
 class Network(Spec):

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from imitari.common.cells import listed
 from imitari.common.input_files import at_home
 from imitari.common.spec import Invalid
 from imitari.estimation.data import ChoiceData
@@ -18,7 +19,7 @@ from imitari.estimation.reading.columns import roles_in
 from imitari.estimation.reading.filtering import apply_filters
 from imitari.estimation.reading.opening import read_table
 from imitari.estimation.reading.seeing import seeing
-from imitari.estimation.reading.table import as_label, listed
+from imitari.estimation.reading.table import as_label
 from imitari.scenarios import Scenario, load_scenario
 from imitari.scenarios.sweep import LABEL
 

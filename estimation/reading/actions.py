@@ -3,6 +3,7 @@
 import numpy as np
 
 from imitari.abm.games import Game
+from imitari.common.cells import as_number, listed
 from imitari.common.spec import Invalid
 from imitari.estimation.data import counted
 from imitari.estimation.reading.columns import (
@@ -13,7 +14,7 @@ from imitari.estimation.reading.columns import (
 )
 from imitari.estimation.reading.layout import Layout
 from imitari.estimation.reading.otree import OTREE, TIME_OUT
-from imitari.estimation.reading.table import MISSING, Table, as_label, as_number, listed
+from imitari.estimation.reading.table import MISSING, Table, as_label
 
 _LIST_THEM = "list them all, as in --labels r,p,s."
 

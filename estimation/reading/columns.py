@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from imitari.common.delimited import plain
+from imitari.common.cells import listed, plain
 from imitari.common.spec import Invalid
 from imitari.estimation.reading.grouping import joint
 from imitari.estimation.reading.layout import ABSENT, PAIRINGS, ROLES, Layout
-from imitari.estimation.reading.table import Table, listed
+from imitari.estimation.reading.table import Table
 
 _GROUPS = ("group", "group_id", "match", "match_id", "matching_group", "opponent")
 # These two match headings as `plain` gives them.

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.common.delimited import plain
+from imitari.common.cells import as_number, listed, plain
 from imitari.common.spec import Invalid
 from imitari.estimation.data import counted
 from imitari.estimation.reading import grouping
@@ -18,7 +18,7 @@ from imitari.estimation.reading.columns import Headings, is_treatment, roles_in
 from imitari.estimation.reading.layout import PAIRINGS, ROLES, Layout
 from imitari.estimation.reading.otree import NOT_PEOPLE
 from imitari.estimation.reading.seeing import sees_with
-from imitari.estimation.reading.table import MISSING, Table, as_label, as_number, listed
+from imitari.estimation.reading.table import MISSING, Table, as_label
 
 _SIGNS = {
     "!=": operator.ne,

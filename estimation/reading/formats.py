@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum
 
-from imitari.common.delimited import read_long_cells, read_unquoted_cells
+from imitari.common.delimited import read_cells, read_unquoted_cells, trimmed
 from imitari.common.spec import Invalid
 from imitari.estimation.reading import ztree
 from imitari.estimation.reading.table import NAME_ENCODING
@@ -18,14 +18,14 @@ ValueLabels = dict[str, dict[float, str]]  # by heading
 def text_cells(content: bytes, encoding: str | None, headings: set[str]) -> pd.DataFrame:
     """Bytes of another encoding become U+FFFD, which is refused only in a column that is used."""
     try:
-        content = content.decode(encoding or "utf-8-sig", "replace").encode()
+        text = content.decode(encoding or "utf-8-sig", "replace").removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
         raise Invalid(f"cannot be read as {encoding}: {error}") from None
-    if b"\0" in content:
+    if "\0" in text:
         raise Invalid(f"is not {encoding or 'UTF-8'} text. {NAME_ENCODING}")
-    if ztree.FIRST_LINE.match(content):  # z-Tree does not escape the quotes that subjects type
-        return read_unquoted_cells(content, "\t")
-    return read_long_cells(content, headings)
+    if ztree.FIRST_LINE.match(text):  # z-Tree does not escape the quotes that subjects type
+        return read_unquoted_cells(text, "\t")
+    return read_cells(text, headings)
 
 
 def _text_of(cell: Any) -> str:
@@ -46,10 +46,9 @@ def sheets_of(path: Path) -> dict[str, pd.DataFrame]:
                 skip_empty_area=False, preserve_errors=True
             )
             texts = [list(map(_text_of, row)) for row in rows]
-            cells = pd.DataFrame(texts, range(1, len(rows) + 1), dtype="string[pyarrow]")
-            if (filled := cells != "").any(axis=None):
-                sheets[name] = cells.loc[filled.any(axis=1), filled.any(axis=0)]
-                sheets[name].attrs["separator"] = ""
+            if any(map(any, texts)):
+                cells = pd.DataFrame(texts, range(1, len(rows) + 1), dtype="string[pyarrow]")
+                sheets[name] = trimmed(cells, separator="")
     return sheets
 
 

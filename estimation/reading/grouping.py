@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from imitari.common.delimited import plain
+from imitari.common.cells import plain
 from imitari.estimation.reading.table import Table, as_label
 
 

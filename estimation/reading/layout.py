@@ -4,10 +4,9 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from imitari.common.delimited import plain
+from imitari.common.cells import listed, plain
 from imitari.common.spec import Invalid, Spec, suggestion
 from imitari.estimation.data import Sees
-from imitari.estimation.reading.table import listed
 
 # What a column can hold, with the headings that are taken for it, the likeliest first.
 ROLES = {

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imitari.common.delimited import HEADER_ROWS, plain, rows_under
+from imitari.common.cells import as_number, header_of, headings_held, listed, plain, rows_under
 from imitari.common.input_files import MOST_BYTES, at_home
 from imitari.common.spec import Invalid
 from imitari.estimation.reading import formats, otree, ztree
 from imitari.estimation.reading.layout import ROLES, Layout
-from imitari.estimation.reading.table import Table, as_number, listed
+from imitari.estimation.reading.table import Table
 from imitari.scenarios import load_scenario
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how they start; z-Tree's .xls is text
@@ -85,9 +85,8 @@ def _of_file(source: str | Path, layout: Layout) -> Table:
     content = path.read_bytes()
     if content.startswith(_WORKBOOKS):
         return _of_cells(_sheet(path, layout), "row", layout)
-    return _of_cells(
-        formats.text_cells(content, layout.encoding, _headings(layout)), "line", layout
-    )
+    cells = formats.text_cells(content, layout.encoding, _headings(layout))
+    return _of_cells(cells, "line", layout)
 
 
 def _of_results(folder: Path) -> Table:
@@ -108,7 +107,8 @@ def _sheet(path: Path, layout: Layout) -> pd.DataFrame:
     if not sheets:
         raise Invalid("is empty")
     if layout.sheet is None:
-        found = [name for name in sheets if _known(sheets[name], layout).max() > 1] or list(sheets)
+        held = {name: headings_held(sheets[name], _headings(layout)).max() for name in sheets}
+        found = [name for name in sheets if held[name] > 1] or list(sheets)
     else:
         found = [name for name in sheets if name.casefold() == layout.sheet.casefold()]
     if len(found) != 1:
@@ -116,17 +116,8 @@ def _sheet(path: Path, layout: Layout) -> pd.DataFrame:
     return sheets[found[0]]
 
 
-def _known(cells: pd.DataFrame, layout: Layout) -> pd.Series:
-    """How many different known headings each of the first rows has."""
-    top = cells.head(HEADER_ROWS).map(plain)
-    return top.where(top.isin(_headings(layout))).nunique(axis=1)
-
-
 def _of_cells(cells: pd.DataFrame, place: str, layout: Layout) -> Table:
     if ztree.is_ztree(cells):
         return ztree.from_ztree(cells, place, layout)
-    known, widths = _known(cells, layout), (cells.head(HEADER_ROWS) != "").sum(axis=1)
-    # A title may repeat a heading, but it is narrower than the table.
-    header = known.where(2 * widths > widths.max(), -1).idxmax()
-    body = rows_under(cells, header).set_axis(list(cells.loc[header]), axis=1)
+    body = rows_under(cells, header_of(cells, _headings(layout)))
     return Table(body, place, cells.attrs["separator"])

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from imitari.abm.games import Game
+from imitari.common.cells import listed
 from imitari.common.spec import Invalid
 from imitari.estimation.data import PERIOD, ROUND, counted, players_in, starts_of
 from imitari.estimation.reading.columns import Headings, doubt_on_action, unused_in
 from imitari.estimation.reading.file_payoffs import in_game_units, shares_of_best
 from imitari.estimation.reading.game_payoffs import Outcomes, over_rounds, settle
 from imitari.estimation.reading.layout import Layout
-from imitari.estimation.reading.table import Table, listed
+from imitari.estimation.reading.table import Table
 
 _WITHOUT = "With --payoffs game, all payoffs are worked out."
 

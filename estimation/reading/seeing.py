@@ -3,7 +3,7 @@
 import pandas as pd
 
 from imitari.abm.setup import Setup
-from imitari.common.delimited import plain
+from imitari.common.cells import plain
 from imitari.estimation.data import PERIOD, ROUND, Sees, starts_of
 from imitari.estimation.likelihood.history import FitError
 from imitari.estimation.reading.columns import Headings

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imitari.common.delimited import numbers_of, plain
-from imitari.common.spec import Invalid, suggestion
+from imitari.common.cells import INTEGER, find_heading, natural_key, no_column, numbers_of
+from imitari.common.spec import Invalid
 from imitari.estimation.data import counted
 from imitari.scenarios import Scenario
 
 MISSING = ("", "-", ".", "na", "n/a", "#n/a", "nan", "null")
 SPREADSHEET_ERRORS = ("#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!")
-MOST_LISTED = 30
 NAME_ENCODING = "Name its encoding, such as --encoding cp1252 or utf-16."
 
 
@@ -24,19 +23,6 @@ def as_label(text: str) -> str:
     """A column with gaps is often saved with 7.0 for 7."""
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text)
-
-
-def as_number(text: str) -> float | None:
-    return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?[0-9]*[.,]?[0-9]+", text) else None
-
-
-def listed(names: Any) -> str:
-    names = list(map(str, names))
-    return ", ".join(names[:MOST_LISTED]) + ", …" * (len(names) > MOST_LISTED)
-
-
-def _natural(label: str) -> list[Any]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,30})", label))]
 
 
 @dataclass
@@ -55,20 +41,10 @@ class Table:
     labelled: set[str] = field(default_factory=set)  # where every value has a label of its own
 
     def find(self, name: str) -> str | None:
-        headings = list(self.cells.columns)
-        alike = [each for each in headings if plain(each) in (plain(name), plain(f"player.{name}"))]
-        found = [each for each in headings if each == name] or alike
-        if len(found) > 1:
-            raise Invalid(f"has {len(found)} columns named {name!r}")
-        return found[0] if found else None
+        return find_heading(self.cells.columns, name, f"player.{name}")
 
     def heading(self, name: str) -> str:
-        if found := self.find(name):
-            return found
-        headings = [each for each in self.cells.columns if each]
-        mend = suggestion(name, headings)
-        mend = mend if mend.startswith("Did") else f"It has {listed(headings)}."
-        raise Invalid(f"has no column {name!r}. {mend}")
+        return self.find(name) or no_column(name, self.cells.columns)
 
     def at(self, position: Any) -> str:
         return f"{self.place} {self.cells.index[position]}"
@@ -153,9 +129,9 @@ class Table:
             if (other := spellings.setdefault(name.casefold().rstrip(".,;"), name)) != name:
                 why = f"is nearly {other!r}. Spell them alike, or make them clearly different."
                 self.refuse(codes == place, heading, why)
-        if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
+        if all(re.fullmatch(INTEGER, name) for name in names):
             names = list(map(int, names))
             labels = pd.Index(np.unique(names))
         else:
-            labels = pd.Index(sorted(sorted(set(names)), key=_natural))
+            labels = pd.Index(sorted(sorted(set(names)), key=natural_key))
         return labels.get_indexer(names)[codes], labels

@@ -4,15 +4,15 @@ import re
 
 import pandas as pd
 
-from imitari.common.delimited import HEADER_ROWS
+from imitari.common.cells import HEADER_ROWS, listed
 from imitari.common.spec import Invalid
 from imitari.estimation.reading.layout import Layout
-from imitari.estimation.reading.table import Table, listed
+from imitari.estimation.reading.table import Table
 
 # "earnings" may be the game's payoffs, but the column is written even if it is not used.
 ZTREE = {"round": "Group", "earnings": "Profit"}
 # Each line starts with the session, the treatment and the table, even a header.
-FIRST_LINE = re.compile(rb"[^\t\r\n]+\t\d+\t\w+\tPeriod\t")
+FIRST_LINE = re.compile(r"[^\t\r\n]+\t\d+\t\w+\tPeriod\t")
 
 
 def is_ztree(cells: pd.DataFrame) -> bool:

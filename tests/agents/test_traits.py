@@ -113,6 +113,8 @@ def columns(text):
         "\ufeffWindow ; Precision\r\n1;0,5\r\n;\r\n20;1,25\r\n;\r\n",
         "My traits, 2024\n\nname\tprecision\twindow\nAnn Lee\t5e-1\t1.0\nBo\t1.25\t20\n",
         '# a note\n"note","window","precision",\n"two\nlines, one cell","1","0,5",\nx,20,"1,25",\n',
+        "Wave 1, March, room 2, Ann, Bo\nwindow,precision\n1,0.5\n20,1.25",
+        "window,by subject\nid,window,precision\n1,1,0.5\n2,20,1.25",
         "# window,precision\n1.0e+00,5.0e-01\n2.0e+01,1.25e+00\n",
     ],
 )

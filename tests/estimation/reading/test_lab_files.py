@@ -159,8 +159,8 @@ def test_a_ztree_session_without_the_treatment_is_told(tmp_path):
 @pytest.mark.parametrize("long", [False, True])
 def test_stray_quotes_hide_no_rows(tmp_path, monkeypatch, long):
     if long:
-        monkeypatch.setattr(delimited, "_TOP_BYTES", 50)
-        monkeypatch.setattr(delimited, "_LONG_BYTES", 60)
+        monkeypatch.setattr(delimited, "_TOP", 50)
+        monkeypatch.setattr(delimited, "_LONG", 60)
     file, lines = tmp_path / "a.csv", PAIRS.assign(chat="hi").to_csv(index=False).splitlines()
     lines[5] = lines[5].replace("hi", '"two\nlines"')
     file.write_text("\n".join(lines))

@@ -76,10 +76,16 @@ def test_other_formats(tmp_path, saved):
         read(saved(TEXT, "b.dta"))
 
 
+def test_a_quote_after_a_space_is_read_alike_all_through_a_long_file(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "_TOP", 50)
+    monkeypatch.setattr(delimited, "_LONG", 60)
+    assert_clean(read(saved(TEXT.replace("s10", ' "s10"'))))
+
+
 @pytest.mark.parametrize("end", ["", "\n", "s10,1\n"])
 def test_a_long_file_reads_alike_and_keeps_its_line_numbers(saved, monkeypatch, end):
-    monkeypatch.setattr(delimited, "_TOP_BYTES", 50)
-    monkeypatch.setattr(delimited, "_LONG_BYTES", 60)
+    monkeypatch.setattr(delimited, "_TOP", 50)
+    monkeypatch.setattr(delimited, "_LONG", 60)
     text = "A title\n" + TEXT.replace("\ns10,1,2,5", "\n\ns10, 1, 2, 5") + end
     assert_clean(read(saved(text.replace("\n", "\r\n"))))
     with pytest.raises(UserError, match="line 12, column 'action': '10' is outside"):
