@@ -8,7 +8,7 @@ from imitari.native import Floats, Struct
 class PayoffQuery(Struct):
     """Asks for the expected payoff of each position against `strategy`.
 
-    Only the first `span` entries are given and wanted. A game that is not `local` gets them all.
+    Only the first `span` entries are given and wanted. A game with no `unique_rank` gets them all.
     """
 
     strategy: Floats

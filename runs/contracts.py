@@ -24,7 +24,12 @@ def _require(condition: Any, promise: str) -> None:
 
 
 def check_game(game: Mapping[str, Any], players: Sequence[Any] = (2, 5, {"poisson": 2})) -> None:
-    """`game` and each of `players` are written as in a scenario. Poisson rounds include lone players."""
+    """Checks a game's range, symmetry, expected payoffs, equilibria and seeding.
+
+    Args:
+        game: as in a scenario.
+        players: the sizes of round to try, each as in a scenario. Poisson ones have lone players.
+    """
     for size in players:
         rules = ("gci", "pairwise", "reinforcement")
         scenario = {"game": game, "rounds": {"players": size, "per_period": "all"}, "seed": 1}
@@ -32,11 +37,10 @@ def check_game(game: Mapping[str, Any], players: Sequence[Any] = (2, 5, {"poisso
         _check_history(load_scenario(scenario | {"population": mixed, "periods": 6}))
         # Uniform choices, by agents of two kinds so that every round goes through the game itself.
         chance = {"anyone": {"size": 400, "precision": 0, "window": {"choice": [1, 2]}}}
-        loaded = load_scenario(
-            scenario
-            | {"population": chance, "periods": 50, "record": {"choices": True, "periods": 2}}
-        )
-        _check_payoffs(loaded.setup(), run(loaded, workers=1).choices)
+        scenario |= {"population": chance, "periods": 50, "record": {"choices": True, "periods": 2}}
+        for stage in load_scenario(scenario).setup().game.stages:
+            loaded = load_scenario(scenario | {"game": stage})
+            _check_payoffs(loaded.setup(), run(loaded, workers=1).choices)
 
 
 def _check_payoffs(setup: Setup, choices: Any) -> None:
@@ -44,39 +48,35 @@ def _check_payoffs(setup: Setup, choices: Any) -> None:
     low, high = game.lowest_payoff(sizes), game.highest_payoff()
     _require(choices["payoff"].between(low, high).all(), "payoffs lie in the declared range")
     if game.winner_takes_all:
-        _require(
-            rounds["payoff"].sum().isin([0, 1]).all(),
-            "at most one player of a round earns, and earns 1",
-        )
+        paid = rounds["payoff"].sum()
+        _require(paid.isin([0, 1]).all(), "at most one player of a round earns, and earns 1")
     lead = (rounds["payoff"].first() - rounds["payoff"].last()).to_numpy()
     _require(
         abs(lead.mean()) <= STANDARD_ERRORS * lead.std() / np.sqrt(len(lead)) + 1e-12,
         "the game is symmetric: the first player of a round earns no more or less than the last",
     )
     expected = theory.expected_payoffs(game, sizes, rounds=2000)
-    earned = (
-        choices.groupby("action")["payoff"].agg(["mean", "std", "count"]).reindex(game.numbers())
-    )
+    earned = choices.groupby("action")["payoff"].agg(["mean", "std", "count"])
+    mean, sd, count = earned.reindex(game.numbers()).to_numpy().T
     # A rare payoff may be missing from a sample, and so from its standard deviation.
-    errors = np.hypot(
-        (earned["std"] + (high - low) / np.sqrt(earned["count"])) / np.sqrt(earned["count"]),
-        expected.errors,
-    )
-    _require(
-        not (abs(earned["mean"] - expected.values) > STANDARD_ERRORS * errors).any(),
-        "expected payoffs are what players earn on average",
-    )
+    errors = np.hypot((sd + (high - low) / np.sqrt(count)) / np.sqrt(count), expected.errors)
+    apart = abs(mean - expected.values) > STANDARD_ERRORS * errors
+    _require(not apart.any(), "expected payoffs are what players earn on average")
     found = theory.equilibria(game, sizes)
     for strategy, gain in zip(found.strategies, found.gains, strict=True):
         error = theory.expected_payoffs(game, sizes, strategy).errors.max()
-        _require(
-            gain <= 1e-7 * (high - low) + 2 * STANDARD_ERRORS * error,
-            f"no deviation from equilibrium gains, but one gains {gain:.3g}",
-        )
+        allowed = 1e-7 * (high - low) + 2 * STANDARD_ERRORS * error
+        _require(gain <= allowed, f"no deviation from equilibrium gains, but one gains {gain:.3g}")
 
 
 def check_rule(group: Mapping[str, Any], game: Mapping[str, Any] = _LUPI, players: Any = 4) -> None:
-    """`group` is written as in a scenario, without a size."""
+    """Checks that a rule's choices follow its strategies, and that the seed decides its history.
+
+    Args:
+        group: as in a scenario, without a size.
+        game: what it plays, as in a scenario.
+        players: the size of a round, as in a scenario.
+    """
     for information in ({"network": "complete"}, {"network": {"type": "ring"}, "broadcast": 0.2}):
         scenario = load_scenario({
             "game": game,
@@ -97,21 +97,15 @@ def _check_history(scenario: Scenario) -> None:
     model, stepped = scenario.model(replicate=1), []
     while model.running:
         strategies = np.array([agent.strategy for agent in model.learners])
-        _require(
-            strategies.min() >= 0 and np.allclose(strategies.sum(axis=1), 1),
-            "strategies are probabilities",
-        )
-        _require(
-            np.allclose(strategies.mean(axis=0), model.strategy()),
-            "the mean strategy is the mean of the agents'",
-        )
+        proper = strategies.min() >= 0 and np.allclose(strategies.sum(axis=1), 1)
+        _require(proper, "strategies are probabilities")
+        averaged = np.allclose(strategies.mean(axis=0), model.strategy())
+        _require(averaged, "the mean strategy is the mean of the agents'")
         model.step()
         play = model.last_play
         stepped.append(np.column_stack([play.agents, play.actions, play.payoffs]))
-    _require(
-        np.array_equal(np.vstack(stepped), choices[["subject", "action", "payoff"]]),
-        "the seed alone decides the history, whatever is looked at",
-    )
+    same = np.array_equal(np.vstack(stepped), choices[["subject", "action", "payoff"]])
+    _require(same, "the seed alone decides the history, whatever is looked at")
 
 
 def _check_choices(scenario: Scenario, periods: int = 150) -> None:
@@ -124,7 +118,5 @@ def _check_choices(scenario: Scenario, periods: int = 150) -> None:
         expected = strategies[play.agents]
         surplus += ((play.actions[:, np.newaxis] == model.actions) - expected).sum(axis=0)
         variance += (expected * (1 - expected)).sum(axis=0)
-    _require(
-        (abs(surplus) <= STANDARD_ERRORS * np.sqrt(variance) + 3).all(),
-        "choices follow the strategies",
-    )
+    allowed = STANDARD_ERRORS * np.sqrt(variance) + 3
+    _require((abs(surplus) <= allowed).all(), "choices follow the strategies")

@@ -1,11 +1,12 @@
-"""Turning a period's actions into payoffs, winners and news."""
+"""Turning a period's actions into payoffs and winners."""
 
 import numpy as np
 
+from imitari.abm.games.game import break_tie
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.native import Call, inline, invoke
 from imitari.native.arrays import apart, span, unsigned
-from imitari.native.random import hash64, randint
+from imitari.native.random import hash64
 
 _TIES = -1  # the key of ties for the most earned, among those of the rounds
 
@@ -45,16 +46,15 @@ def settle_rounds(payoff_kernel: Call, winner_takes_all: bool, outcome: PeriodOu
                 count += 1
         else:
             winner, best, tied = -1, outcome.lowest_payoff, 0
-            for seat in range(outcome.starts[round], outcome.starts[round + 1]):
+            start, stop = outcome.starts[round], outcome.starts[round + 1]
+            for seat in range(start, stop):
                 payoff = payoffs[unsigned(seat)]
                 earners[unsigned(count)] = seat
                 count += payoff > outcome.lowest_payoff
                 tied = 1 if payoff > best else tied + (payoff == best)
                 winner, best = seat if payoff > best else winner, max(best, payoff)
             if winner >= 0 and tied > 1:
-                for _ in range(randint(hash64(hash64(outcome.game_key, _TIES), round), tied)):
-                    winner += 1
-                    while payoffs[winner] != best:
-                        winner += 1
+                random = hash64(hash64(outcome.game_key, _TIES), round)
+                winner = start + break_tie(span(payoffs, start, stop - start), best, 0.0, random)
         outcome.winners[round] = winner
     outcome.earner_count = count

@@ -1,23 +1,8 @@
-"""The games. Each file holds one family's parameters, kernel and theory."""
+"""The games. Each file holds one family's parameters, kernel and theory, and is found by itself."""
 
-from imitari.abm.games.all_pay import AllPay
-from imitari.abm.games.beauty_contest import BeautyContest
 from imitari.abm.games.game import GAMES, Equilibria, Game
-from imitari.abm.games.lupi import Cupi, Lupi, Slupi
-from imitari.abm.games.matrix import Matrix
-from imitari.abm.games.sequence import Sequence
-from imitari.abm.games.tullock import Tullock
+from imitari.common.spec import import_all
 
-__all__ = [
-    "GAMES",
-    "AllPay",
-    "BeautyContest",
-    "Cupi",
-    "Equilibria",
-    "Game",
-    "Lupi",
-    "Matrix",
-    "Sequence",
-    "Slupi",
-    "Tullock",
-]
+import_all(__name__)
+
+__all__ = ["GAMES", "Equilibria", "Game"]

@@ -1,12 +1,13 @@
 """The all-pay auction (Mohlin, Östling and Wang, section 5)."""
 
+from bisect import bisect_left
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
 from imitari.abm.games.contest import Contest, Stakes, Top, pay
-from imitari.abm.games.game import GAMES, Equilibria, round_actions
+from imitari.abm.games.game import GAMES, Equilibria, PayoffFormula, break_tie, round_actions
 from imitari.abm.games.opponents import Opponents, all_are, wins_tie
 from imitari.abm.sizes import Sizes
 from imitari.agents.observation.outcome import PeriodOutcome
@@ -14,10 +15,11 @@ from imitari.agents.payoff_query import PayoffQuery
 from imitari.common.spec import as_typed
 from imitari.native import Call, Control, Method, bind
 from imitari.native.arrays import fill
-from imitari.native.random import hash64, randint
+from imitari.native.random import hash64
 
 LISTED = 41  # of a continuum of equilibria
 _ROUNDING = 1e-9
+_LEVELS = 2**55  # of the equilibrium payoff, from 0 to the prize
 
 
 @GAMES.add
@@ -40,11 +42,14 @@ class AllPay(Contest):
     def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         return bind(settle, Stakes(prize=self.prize))
 
-    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
-        return bind(expected_payoffs, Stakes(prize=self.prize, opponents=Opponents(sizes))), ""
+    def tickets(self, bids: np.ndarray, highest: np.ndarray) -> np.ndarray:
+        return bids == highest
 
-    def formula_seconds(self, sizes: Sizes) -> float:
-        return self.top * 3e-8
+    def payoff_formula(self, sizes: Sizes) -> PayoffFormula:
+        return PayoffFormula(
+            lambda: bind(expected_payoffs, Stakes(prize=self.prize, opponents=Opponents(sizes))),
+            seconds=self.top * 3e-8,
+        )
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         return _equilibria(self, sizes)
@@ -52,15 +57,10 @@ class AllPay(Contest):
 
 @Method
 def settle(stakes: Stakes, outcome: PeriodOutcome, round: int) -> int:
-    (start, bids), highest, tied = round_actions(outcome, round), 0, 0
+    (start, bids), highest = round_actions(outcome, round), 0
     for bid in bids:
         highest = max(highest, bid)
-    for bid in bids:
-        tied += bid == highest
-    skipped, winner = randint(hash64(outcome.game_key, round), tied), 0
-    for bid in bids:
-        skipped -= bid == highest
-        winner += skipped >= 0
+    winner = break_tie(bids, highest, 0, hash64(outcome.game_key, round))
     return pay(outcome, start, bids, winner, stakes.prize)
 
 
@@ -68,9 +68,8 @@ def settle(stakes: Stakes, outcome: PeriodOutcome, round: int) -> int:
 def expected_payoffs(stakes: Stakes, query: PayoffQuery) -> int:
     beaten = 0.0
     for bid in range(query.span):
-        query.payoffs[bid] = (
-            stakes.prize * wins_tie(stakes.opponents, beaten, query.strategy[bid]) - bid
-        )
+        chance = wins_tie(stakes.opponents, beaten, query.strategy[bid])
+        query.payoffs[bid] = stakes.prize * chance - bid
         beaten += query.strategy[bid]
     return 1
 
@@ -110,11 +109,8 @@ def _equilibria(game: AllPay, sizes: Sizes) -> Equilibria:
 
     def edge(limit: int) -> float:
         """The highest payoff whose excess is below the limit, or else the lowest possible."""
-        low, high = 0.0, game.prize
-        for _ in range(55):
-            middle = (low + high) / 2
-            low, high = (middle, high) if excess(middle) < limit else (low, middle)
-        return low
+        step = game.prize / _LEVELS
+        return step * bisect_left(range(1, _LEVELS), limit, key=lambda i: excess(i * step))
 
     def strategy_at(level: float) -> np.ndarray:
         excess(level)

@@ -1,18 +1,18 @@
 """The beauty contest (Mohlin, Östling and Wang, section 2.1.2)."""
 
 from fractions import Fraction
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
+from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, break_tie, round_actions
 from imitari.abm.sizes import Sizes
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.common.spec import Invalid, Real, as_typed
 from imitari.native import Call, Control, Ints, Method, Struct, bind, inline
 from imitari.native.arrays import unsigned
-from imitari.native.random import hash64, randint
+from imitari.native.random import hash64
 
 # Distances that differ by less than this, relative to the numbers behind them, are an exact tie
 # that rounding has disturbed.
@@ -49,7 +49,8 @@ class BeautyContest(Game):
     constant: Ratio = Field(5.0, description="Added to factor × statistic; required with a factor.")
     statistic: Literal["median", "mean"] = Field("median", description="Of the round's numbers.")
 
-    winner_takes_all: ClassVar[bool] = True
+    winner_takes_all = True
+    role_of_chance = "ties"
 
     @model_validator(mode="after")
     def _constant_is_meant(self) -> Self:
@@ -75,12 +76,13 @@ class BeautyContest(Game):
         return np.arange(1, self.actions + 1)
 
     def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
-        counts = np.zeros(self.actions, np.int32)
-        median = self.statistic == "median"
-        return bind(
-            settle,
-            Target(factor=self.factor, constant=self.constant, median=median, counts=counts),
+        rule = Target(
+            factor=self.factor,
+            constant=self.constant,
+            median=self.statistic == "median",
+            counts=np.zeros(self.actions, np.int32),
         )
+        return bind(settle, rule)
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         """The numbers that everyone can play without a deviator gaining."""
@@ -106,13 +108,12 @@ class BeautyContest(Game):
             count = f"{len(found)} equilibria" if len(found) else "no equilibrium"
             return self.no_equilibrium(f"This contest has {count} in which all play one number.")
         # The paper's equilibrium, the number nearest the fixed point, comes first.
-        found = found[
-            np.argsort(abs((self.factor - 1) * numbers[found] + self.constant), stable=True)
-        ]
+        shortfall = (self.factor - 1) * numbers + self.constant  # of each number, from its target
+        found = found[np.argsort(abs(shortfall[found]), stable=True)]
         strategies = (np.arange(self.actions) == found[:, np.newaxis]).astype(float)
         # If every other number is over half a step from the target that it would set, and on the
         # far side, those who play furthest out gain by moving in. Otherwise there can be mixed ones.
-        inwards = np.sign(found[0] + 1 - numbers) * ((self.factor - 1) * numbers + self.constant)
+        inwards = np.sign(found[0] + 1 - numbers) * shortfall
         alone = self.factor >= 0 and (np.delete(inwards, found[0]) > 0.5 + slack).all()
         listed = f"{len(found)} equilibria" if len(found) > 1 else "one equilibrium"
         note = f"This contest has {listed} in which all play one number, and may have mixed ones."
@@ -157,13 +158,7 @@ def settle(rule: Target, outcome: PeriodOutcome, round: int) -> int:
         statistic = summed / len(actions)
     target = rule.factor * statistic + rule.constant - 1
     slack = ROUNDING * (abs(rule.factor) * statistic + abs(rule.constant) + len(rule.counts))
-    closest, tied = np.inf, 0
+    closest = np.inf
     for action in actions:
         closest = min(closest, abs(action - target))
-    for action in actions:
-        tied += abs(action - target) <= closest + slack
-    skipped, seat = randint(hash64(outcome.game_key, round), tied), 0
-    for action in actions:
-        skipped -= abs(action - target) <= closest + slack
-        seat += skipped >= 0
-    return start + seat
+    return start + break_tie(actions, target, closest + slack, hash64(outcome.game_key, round))

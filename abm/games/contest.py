@@ -24,6 +24,10 @@ class Contest(Game):
     def top(self) -> int:
         raise NotImplementedError
 
+    def tickets(self, bids: np.ndarray, highest: np.ndarray) -> np.ndarray:
+        """In proportion to the chances of winning, for data, whose bids need not be whole."""
+        raise NotImplementedError
+
     def numbers(self) -> np.ndarray:
         return np.arange(self.top + 1)
 

@@ -32,33 +32,22 @@ class CustomGame(Game):
         if not callable(value):
             return value
         known = extra | {name: getattr(self, name) for name in type(self).model_fields}
+        asked = inspect.signature(value).parameters.keys() & known.keys()
         with self.definition.blamed():
-            return value(
-                **{
-                    name: known[name]
-                    for name in inspect.signature(value).parameters
-                    if name in known
-                }
-            )
+            return value(**{name: known[name] for name in asked})
 
     @cached_property
     def _numbers(self) -> tuple[int, ...] | range:
-        declared = (
-            self._declared("actions")
-            if self.definition.options["actions"] is not None
-            else vars(self)["actions"]
-        )
+        declared, error = self._declared("actions"), self.definition.error
+        if self.definition.options["actions"] is None:
+            declared = vars(self)["actions"]
         numbers = range(1, declared + 1) if isinstance(declared, int | np.integer) else declared
         if not hasattr(numbers, "__len__"):
-            raise self.definition.error(
-                f"needs a whole number or a list of actions, not {declared}"
-            )
+            raise error(f"needs a whole number or a list of actions, not {declared}")
         if not 2 <= len(numbers) <= MOST_ACTIONS:
-            raise self.definition.error(
-                f"needs from 2 to {MOST_ACTIONS:,} actions, not {len(numbers)}"
-            )
+            raise error(f"needs from 2 to {MOST_ACTIONS:,} actions, not {len(numbers)}")
         if np.asarray(numbers).dtype.kind != "i" or (np.diff(numbers) <= 0).any():
-            raise self.definition.error("needs its actions as whole numbers in ascending order")
+            raise error("needs its actions as whole numbers in ascending order")
         return numbers if isinstance(numbers, range) else tuple(numbers)
 
     @cached_property
@@ -90,9 +79,8 @@ class CustomGame(Game):
         return self._slowness
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
-        if self.definition.options["equilibrium"] is None:
+        if (declared := self.definition.options["equilibrium"]) is None:
             return super().equilibria(sizes)
-        declared = self.definition.options["equilibrium"]
         named = inspect.signature(declared).parameters if callable(declared) else ()
         asked = set(named) - type(self).model_fields.keys()
         if sizes.law != "fixed" and "players" in asked and "others" not in asked:
@@ -119,32 +107,23 @@ class CustomGame(Game):
             result = function.call((actions[:count].copy(),), values, rng)
             with self.definition.blamed():
                 earned = np.asarray(result, float)
-            if (
-                earned.shape != (count,)
-                or not ((earned >= low - slack) & (earned <= high + slack)).all()
-            ):
+            if earned.shape != (count,):
+                wrong = f"other than one payoff for each of the {count} players"
+            elif not ((earned >= low - slack) & (earned <= high + slack)).all():
                 wrong = f"a payoff that is NaN or outside its declared range, {low:g} to {high:g}"
-                wrong = (
-                    wrong
-                    if earned.shape == (count,)
-                    else f"other than one payoff for each of the {count} players"
-                )
-                shown = " for the actions ".join(
-                    reprlib.repr(a.tolist()) for a in (earned, actions[:count])
-                )
-                raise self.definition.error(f"returned {wrong}: {shown}")
-            payoffs[start : start + count] = earned.clip(low, high)
-            return 0
+            else:
+                payoffs[start : start + count] = earned.clip(low, high)
+                return 0
+            paid, chosen = reprlib.repr(earned.tolist()), reprlib.repr(actions[:count].tolist())
+            raise self.definition.error(f"returned {wrong}: {paid} for the actions {chosen}")
 
         table = UserPayoffs(
             numbers=self.numbers(), actions=actions, rng=rng, low=low, high=high, slack=slack
         )
         table.update(python=control.python_call(in_python, 2), compiles=bool(method))
         if method:
-            table.update(
-                parameters=np.array(list(values.values()), float),
-                compiled=bind(method, table),
-            )
+            table.parameters = np.array(list(values.values()), float)
+            table.compiled = bind(method, table)
         return bind(settle, table)
 
 
@@ -157,7 +136,7 @@ class UserPayoffs(Struct):
     high: float
     slack: float
     compiles: bool
-    compiled: Call  # (feedback, first seat, players): 0 if all went well
+    compiled: Call  # (outcome, first seat, players): 0 if all went well
     python: Call  # (first seat, players)
 
 
@@ -205,11 +184,15 @@ def game(
 ) -> Any:
     """Registers `function(actions, ...)`, which returns a payoff for each player of a round.
 
-    `payoffs` is the lowest and highest payoff. `actions` lists the numbers that players choose from,
-    or says how many; without it the scenario does. `equilibrium` is a strategy, or several. Each
-    may be a function of some of the game's parameters, and `equilibrium` also of `players`, their
-    fixed number, or of `others`, the chances of facing 0, 1, 2, ... others.
-    Further parameters become keys of `game`.
+    `payoffs`, `actions` and `equilibrium` may each be a function of some of the game's parameters.
+
+    Args:
+        function: gets the numbers chosen in a round. Its further parameters become keys of `game`.
+        payoffs: the lowest and highest payoff.
+        actions: the numbers that players choose from, or how many. Without it the scenario says.
+        equilibrium: a strategy, or several. A function may also take `players`, their fixed
+            number, or `others`, the chances of facing 0, 1, 2, ... others.
+        name: the game's `type` in a scenario; by default the function's.
     """
     options = {"payoffs": payoffs, "actions": actions, "equilibrium": equilibrium, "name": name}
     if function is None:

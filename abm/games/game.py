@@ -1,7 +1,8 @@
 """What the engine and the theory ask of a game."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +12,7 @@ from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.common.spec import Registry, Spec, Whole
 from imitari.native import Call, Control, Ints, inline
 from imitari.native.arrays import span, unsigned
+from imitari.native.random import randint
 
 MOST_ACTIONS = 10**7
 
@@ -30,51 +32,61 @@ class Equilibria:
     everything: bool = False  # every strategy is one
 
 
+@dataclass(frozen=True)
+class PayoffFormula:
+    """Expected payoffs without simulation.
+
+    `kernel()` binds a kernel that answers a `PayoffQuery`, and returns 1 if payoffs past the span
+    are negligible. It is a function, so that planning a run compiles nothing.
+    """
+
+    kernel: Callable[[], Call]
+    seconds: float  # about how long one query takes
+    note: str = ""  # if it is not exact
+    rough_kernel: Callable[[], Call] | None = None  # a quicker one, good to five digits
+
+
 class Game(Spec):
+    """A game must give `numbers` and `payoff_kernel`. All else has a default."""
+
     type: str
 
     # One player earns 1 and the rest nothing, or all earn nothing.
     winner_takes_all: ClassVar[bool] = False
-    # An action's expected payoff depends only on the probabilities up to its own position.
-    local: ClassVar[bool] = False
-    # If the winner is the n-th lowest unique position: n.
+    # Given the actions, chance decides nothing, or only draws the winner from those who tie.
+    role_of_chance: ClassVar[Literal["none", "ties", "any"]] = "any"
+    # If the winner is the n-th lowest unique position: n. An action's expected payoff then depends
+    # only on the probabilities up to its own position.
     unique_rank: ClassVar[int] = 0
+
+    # The rules.
 
     def numbers(self) -> np.ndarray:
         """What players call the actions, in ascending order."""
         raise NotImplementedError
 
-    @property
-    def action_names(self) -> list[str] | None:
-        return None
+    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
+        """A kernel of (outcome, round), which settles that round.
 
-    @property
-    def stages(self) -> list["Game"]:
-        """The games of a sequence, or this one alone."""
-        return [self]
-
-    @property
-    def stage_starts(self) -> np.ndarray:
-        """How many periods come before each stage."""
-        return np.zeros(1, np.int64)
-
-    def stage_at(self, periods: Any) -> Any:
-        """Which stage is played next, after so many periods."""
-        return np.searchsorted(self.stage_starts, periods, side="right") - 1
-
-    def stage_after(self, periods: Any) -> Any:
-        """Which stage the last of so many periods was in; the first, after none."""
-        return self.stage_at(np.maximum(periods - 1, 0))
-
-    def order(self) -> np.ndarray:
-        """Indices into `numbers`, along which similarity runs. Kernels see places in this list."""
-        return np.arange(len(self.numbers()))
+        If the winner takes all it returns the winner's seat, or -1. Otherwise it sets the payoffs.
+        """
+        raise NotImplementedError
 
     def lowest_payoff(self, sizes: Sizes) -> float:
         return 0.0
 
     def highest_payoff(self) -> float:
         return 1.0
+
+    def order(self) -> np.ndarray:
+        """Indices into `numbers`, along which similarity runs. Kernels see places in this list."""
+        return np.arange(len(self.numbers()))
+
+    # In words.
+
+    @property
+    def action_names(self) -> list[str] | None:
+        return None
 
     def in_words(self) -> str:
         """The game with its parameters, as a sentence."""
@@ -90,12 +102,15 @@ class Game(Spec):
         """Why it runs in Python, if it does."""
         return ""
 
-    def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
-        """A kernel of (feedback, round).
+    # The theory.
 
-        If the winner takes all it returns the winner's seat, or -1. Otherwise it sets the payoffs.
-        """
-        raise NotImplementedError
+    def payoff_formula(self, sizes: Sizes) -> PayoffFormula | None:
+        """Without one, expected payoffs are simulated."""
+        return None
+
+    def matrix_form(self) -> np.ndarray | None:
+        """The row player's payoffs, if each earns the mean of these against the others."""
+        return None
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         return self.no_equilibrium("No equilibrium is known for this game.")
@@ -107,20 +122,24 @@ class Game(Spec):
         count, note = len(self.numbers()), "Every strategy is an equilibrium here."
         return Equilibria(np.full((1, count), 1 / count), note, everything=True)
 
-    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str] | None:
-        """A kernel that answers a `PayoffQuery`, and a note if it is not exact. None means: simulate.
+    # Only a sequence of games has several stages.
 
-        The kernel returns 1 if payoffs past the span are negligible.
-        """
-        return None
+    @property
+    def stages(self) -> list["Game"]:
+        return [self]
 
-    def rough_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str] | None:
-        """As `expected_payoff_kernel`, where five digits will do and it is asked once for every run."""
-        return self.expected_payoff_kernel(sizes)
+    @property
+    def stage_starts(self) -> np.ndarray:
+        """How many periods come before each stage."""
+        return np.zeros(1, np.int64)
 
-    def formula_seconds(self, sizes: Sizes) -> float | None:
-        """About how long `expected_payoff_kernel`'s kernel takes. None if there is none."""
-        return None
+    def stage_at(self, periods: Any) -> Any:
+        """Which stage is played next, after so many periods."""
+        return np.searchsorted(self.stage_starts, periods, side="right") - 1
+
+    def stage_after(self, periods: Any) -> Any:
+        """Which stage the last of so many periods was in; the first, after none."""
+        return self.stage_at(np.maximum(periods - 1, 0))
 
 
 GAMES: Registry[Game] = Registry("game", key="type")
@@ -131,3 +150,16 @@ def round_actions(outcome: PeriodOutcome, round: int) -> tuple[int, Ints]:
     """A round's first seat, and its actions."""
     start = outcome.starts[unsigned(round)]
     return start, span(outcome.actions, start, outcome.starts[unsigned(round + 1)] - start)
+
+
+@inline
+def break_tie(values: Any, best: float, tolerance: float, random: int) -> int:
+    """The index of one of the values within `tolerance` of `best`, drawn uniformly."""
+    tied = 0
+    for value in values:
+        tied += abs(value - best) <= tolerance
+    skipped, index = randint(random, tied), 0
+    for value in values:
+        skipped -= abs(value - best) <= tolerance
+        index += skipped >= 0
+    return index

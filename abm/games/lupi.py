@@ -1,12 +1,19 @@
 """The games that a unique number wins (Mohlin, Östling and Wang, section 2.1)."""
 
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from imitari.abm.games import lupi_theory
-from imitari.abm.games.game import GAMES, ActionCount, Equilibria, Game, round_actions
+from imitari.abm.games.game import (
+    GAMES,
+    ActionCount,
+    Equilibria,
+    Game,
+    PayoffFormula,
+    round_actions,
+)
 from imitari.abm.sizes import Sizes
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.common.spec import Invalid, Whole
@@ -17,32 +24,24 @@ from imitari.native.arrays import apart, signed, unsigned
 class UniqueNumberGame(Game):
     actions: ActionCount
 
-    winner_takes_all: ClassVar[bool] = True
-    local: ClassVar[bool] = True
-    unique_rank: ClassVar[int] = 1
+    winner_takes_all = True
+    role_of_chance = "none"
+    unique_rank = 1
 
     def numbers(self) -> np.ndarray:
         return np.arange(1, self.actions + 1)
 
     def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
-        return bind(
-            settle,
-            UniqueCounts(rank=self.unique_rank, counts=apart(np.zeros(self.actions, np.int32))),
-        )
+        counts = apart(np.zeros(self.actions, np.int32))
+        return bind(settle, UniqueCounts(rank=self.unique_rank, counts=counts))
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         if sizes.alone:
             return self.every_strategy()
         return lupi_theory.equilibrium(self.actions, sizes)
 
-    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
-        return lupi_theory.expected_payoff_kernel(self.unique_rank, sizes)
-
-    def rough_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
-        return lupi_theory.expected_payoff_kernel(self.unique_rank, sizes, rough=True)
-
-    def formula_seconds(self, sizes: Sizes) -> float:
-        return self.actions * (3e-9 if sizes.law == "poisson" else 1e-7)
+    def payoff_formula(self, sizes: Sizes) -> PayoffFormula:
+        return lupi_theory.payoff_formula(self.actions, self.unique_rank, sizes)
 
 
 @GAMES.add
@@ -60,7 +59,7 @@ class Slupi(UniqueNumberGame):
     """The second lowest unique number earns 1."""
 
     type: Literal["slupi"] = "slupi"
-    unique_rank: ClassVar[int] = 2
+    unique_rank = 2
 
     def in_words(self) -> str:
         return f"SLUPI: the second lowest unique number from {self._range_in_words()} earns 1."

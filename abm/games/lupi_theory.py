@@ -7,11 +7,11 @@ gives them as a weighted sum of the same form at a few complex values of n, exac
 """
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from imitari.abm.games.game import Equilibria
+from imitari.abm.games.game import Equilibria, PayoffFormula
 from imitari.abm.sizes import Sizes, poisson_logs
 from imitari.agents.payoff_query import PayoffQuery
 from imitari.native import Call, FloatRows, Method, Struct, bind, elementary, entry, inline
@@ -68,16 +68,20 @@ class Valuation(Struct):
     work: FloatRows
 
 
-def expected_payoff_kernel(rank: int, sizes: Sizes, rough: bool = False) -> tuple[Call, str]:
-    """If `rough`, payoffs are good to 1e-5 and take half the time."""
+def payoff_formula(actions: int, rank: int, sizes: Sizes) -> PayoffFormula:
     approximation = _as_poisson(sizes)
-    if approximation is not None:
-        note = approximation and f"Expected payoffs are {approximation}."
-        return bind(poisson_payoffs, Valuation(rank=rank, mean=sizes.mean)), note
-    radius, series, weights = _tables(sizes, rough)
-    work = padded_rows(4, series.shape[1])
-    state = Valuation(rank=rank, mean=radius, series=series, weights=weights, work=work)
-    return bind(contour_payoffs, state), ""
+
+    def kernel(rough: bool = False) -> Call:
+        if approximation is not None:
+            return bind(poisson_payoffs, Valuation(rank=rank, mean=sizes.mean))
+        radius, series, weights = _tables(sizes, rough)
+        work = padded_rows(4, series.shape[1])
+        state = Valuation(rank=rank, mean=radius, series=series, weights=weights, work=work)
+        return bind(contour_payoffs, state)
+
+    seconds = actions * (3e-9 if sizes.law == "poisson" else 1e-7)
+    note = f"Expected payoffs are {approximation}." if approximation else ""
+    return PayoffFormula(kernel, seconds, note, partial(kernel, rough=True))
 
 
 @Method

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, StrictFloat, ValidationError, model_validator
 
-from imitari.abm.games.game import GAMES, Equilibria, Game, round_actions
+from imitari.abm.games.game import GAMES, Equilibria, Game, PayoffFormula, round_actions
 from imitari.abm.games.matrix_equilibria import find_all, find_some
+from imitari.abm.games.matrix_file import read_payoffs
 from imitari.abm.sizes import Sizes
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.payoff_query import PayoffQuery
@@ -33,11 +34,8 @@ class PayoffFile(Spec):
 
 def _read_payoffs(value: Any, context: Any) -> Any:
     if isinstance(value, Mapping):
-        from imitari.abm.games.matrix_file import read_payoffs  # pandas is slow to import
-
-        value = files_of(context).parsed(
-            checked(PayoffFile, value).file, read_payoffs, MOST_ACTIONS
-        )
+        file = checked(PayoffFile, value).file
+        value = files_of(context).parsed(file, read_payoffs, MOST_ACTIONS)
     match value:
         case [[[_, _], *_], *_]:
             raise Invalid("the game is symmetric, so give each cell the row player's payoff alone")
@@ -60,14 +58,15 @@ class Matrix(Game):
         "all", description="some is quick: the pure ones and one more, with no distance from them."
     )
 
+    role_of_chance = "none"
+
     @model_validator(mode="after")
     def _is_square(self) -> Self:
         count = len(self.payoffs)
         for index, row in enumerate(self.payoffs):
             if len(row) != count:
-                raise Invalid(
-                    f"has {len(row)} entries, and needs {count} to be square", "payoffs", index
-                )
+                reason = f"has {len(row)} entries, and needs {count} to be square"
+                raise Invalid(reason, "payoffs", index)
         if self.names is not None and not len(set(self.names)) == len(self.names) == count:
             raise Invalid(f"needs {count} different names, one for each action", "names")
         return self
@@ -81,14 +80,13 @@ class Matrix(Game):
         """Unlike an array, they can be compared and hashed."""
         return np.array(self.payoffs).tobytes()
 
-    @property
-    def table(self) -> np.ndarray:
+    def matrix_form(self) -> np.ndarray:
         return _square(self._cells)
 
     def in_words(self) -> str:
         count = len(self.payoffs)
         if count > MOST_SPELLED:
-            low, high = as_typed(self.table.min()), as_typed(self.table.max())
+            low, high = as_typed(self.matrix_form().min()), as_typed(self.matrix_form().max())
             return f"A symmetric matrix game of {count:,} actions, which pay from {low} to {high}."
         names = self.names or [f"action {number}" for number in self.numbers()]
         rows = (", ".join(map(as_typed, row)) for row in self.payoffs)
@@ -99,26 +97,25 @@ class Matrix(Game):
         return np.arange(1, len(self.payoffs) + 1)
 
     def lowest_payoff(self, sizes: Sizes) -> float:
-        return min(float(self.table.min()), 0.0 if sizes.others[0][0] == 0 else np.inf)
+        return min(float(self.matrix_form().min()), 0.0 if sizes.others[0][0] == 0 else np.inf)
 
     def highest_payoff(self) -> float:
-        return max(float(self.table.max()), 0.0)
+        return max(float(self.matrix_form().max()), 0.0)
 
     def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         counts, sums = np.zeros((2, len(self.payoffs)))
-        return bind(settle, PayoffMatrix(payoffs=self.table, counts=counts, sums=sums))
+        return bind(settle, PayoffMatrix(payoffs=self.matrix_form(), counts=counts, sums=sums))
 
-    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
-        others, chances = sizes.others
-        return bind(
-            expected_payoffs, PayoffMatrix(payoffs=self.table * chances[others > 0].sum())
-        ), ""
+    def payoff_formula(self, sizes: Sizes) -> PayoffFormula:
+        def kernel() -> Call:
+            others, chances = sizes.others
+            payoffs = self.matrix_form() * chances[others > 0].sum()
+            return bind(expected_payoffs, PayoffMatrix(payoffs=payoffs))
 
-    def formula_seconds(self, sizes: Sizes) -> float:
-        return len(self.payoffs) ** 2 * 2e-10
+        return PayoffFormula(kernel, seconds=len(self.payoffs) ** 2 * 2e-10)
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
-        if not np.ptp(self.table, axis=0).any() or sizes.alone:
+        if not np.ptp(self.matrix_form(), axis=0).any() or sizes.alone:
             return self.every_strategy()
         return _equilibria(self._cells, self.equilibria_sought)
 

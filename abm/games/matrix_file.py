@@ -1,15 +1,16 @@
 """A payoff matrix from a file of delimited text."""
 
-import pandas as pd
-
-from imitari.common.cells import numbers_of
-from imitari.common.delimited import read_cells
 from imitari.common.input_files import text_of
 from imitari.common.spec import Invalid
 
 
 def read_payoffs(content: bytes, most: int) -> list[list[float]]:
     """The file holds the payoffs alone, for at most `most` actions."""
+    import pandas as pd  # slow to import
+
+    from imitari.common.cells import numbers_of
+    from imitari.common.delimited import read_cells
+
     if sum(bool(line.strip()) for line in content.splitlines()) > 2 * most:
         raise Invalid(f"has more actions than the limit of {most:,}")
     cells = read_cells(text_of(content), spaces=True)

@@ -13,9 +13,8 @@ class Opponents(Struct):
     trials: int
 
     def __init__(self, sizes: Sizes) -> None:
-        super().__init__(
-            mean=sizes.mean, trials=sizes.mean if sizes.law == "fixed" else sizes.trials
-        )
+        trials = sizes.mean if sizes.law == "fixed" else sizes.trials
+        super().__init__(mean=sizes.mean, trials=trials)
 
 
 @inline

@@ -40,17 +40,13 @@ class Sequence(Game):
         for index, game in enumerate(self.games):
             if isinstance(game, Sequence):
                 raise Invalid("a sequence cannot hold a sequence", "games", index)
-            same = np.array_equal(game.numbers(), first.numbers()) and np.array_equal(
-                game.order(), first.order()
-            )
-            if not same:
-                raise Invalid(
-                    "needs the same actions as the first game, in the same order", "games", index
-                )
+            same = np.array_equal(game.numbers(), first.numbers())
+            if not (same and np.array_equal(game.order(), first.order())):
+                reason = "needs the same actions as the first game, in the same order"
+                raise Invalid(reason, "games", index)
         if isinstance(self.periods, list) and len(self.periods) != len(self.games):
-            raise Invalid(
-                f"needs one length, or one for each of the {len(self.games)} games", "periods"
-            )
+            reason = f"needs one length, or one for each of the {len(self.games)} games"
+            raise Invalid(reason, "periods")
         return self
 
     @property

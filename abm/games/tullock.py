@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from imitari.abm.games.contest import Contest, Stakes, Top, pay
-from imitari.abm.games.game import GAMES, Equilibria, round_actions
+from imitari.abm.games.game import GAMES, Equilibria, PayoffFormula, round_actions
 from imitari.abm.games.opponents import Opponents, all_are, wins_tie
 from imitari.abm.sizes import Sizes
 from imitari.agents.observation.outcome import PeriodOutcome
@@ -23,7 +23,7 @@ _STEP = 0.3
 _Z = 1 / (1 + np.exp(-np.arange(-33, 33, _STEP)))
 _DZ = _STEP * _Z * (1 - _Z)
 _NEARBY = 3
-_SHARES = 9  # mixes of two efforts that are tried
+_SHARES = np.linspace(0, 1, 9)  # mixes of two efforts that are tried
 
 
 @GAMES.add
@@ -46,12 +46,15 @@ class Tullock(Contest):
     def payoff_kernel(self, outcome: PeriodOutcome, control: Control) -> Call:
         return bind(settle, Stakes(prize=self.prize))
 
-    def expected_payoff_kernel(self, sizes: Sizes) -> tuple[Call, str]:
-        stakes = Stakes(prize=self.prize, opponents=Opponents(sizes), work=np.empty(len(_Z)))
-        return bind(expected_payoffs, stakes), ""
+    def tickets(self, bids: np.ndarray, highest: np.ndarray) -> np.ndarray:
+        return bids + (highest == 0)
 
-    def formula_seconds(self, sizes: Sizes) -> float:
-        return (self.top + 50) * 1e-7
+    def payoff_formula(self, sizes: Sizes) -> PayoffFormula:
+        def kernel() -> Call:
+            stakes = Stakes(prize=self.prize, opponents=Opponents(sizes), work=np.empty(len(_Z)))
+            return bind(expected_payoffs, stakes)
+
+        return PayoffFormula(kernel, seconds=(self.top + 50) * 1e-7)
 
     def equilibria(self, sizes: Sizes) -> Equilibria:
         return _equilibria(self, sizes)
@@ -93,11 +96,8 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
     """Payoffs are concave in effort, so an equilibrium plays one effort or two neighbours."""
     from scipy.optimize import brentq
 
-    expectation, query, slack = (
-        game.expected_payoff_kernel(sizes)[0],
-        PayoffQuery(game.top + 1),
-        1e-11 * game.prize,
-    )
+    expectation, query = game.payoff_formula(sizes).kernel(), PayoffQuery(game.top + 1)
+    slack = 1e-11 * game.prize
 
     def mixed(low: int, share: float) -> np.ndarray:
         strategy = np.zeros(game.top + 1)
@@ -112,16 +112,11 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
 
     turn, candidates = bisect(range(game.top), 0.0, key=lambda low: -gain(0.0, low)), []
     for low in range(max(0, turn - _NEARBY), min(game.top, turn + _NEARBY)):
-        shares = np.linspace(0, 1, _SHARES)
-        gains = [gain(share, low) for share in shares]
+        gains = np.array([gain(share, low) for share in _SHARES])
         candidates += [mixed(low, 0), mixed(low, 1)]
-        for i in np.flatnonzero(np.multiply(gains[:-1], gains[1:]) < -(slack**2)):
-            candidates.append(mixed(low, brentq(gain, *shares[i : i + 2], (low,), xtol=1e-15)))
-        candidates += [
-            mixed(low, share)
-            for share, each in zip(shares, gains, strict=True)
-            if abs(each) <= slack
-        ]
+        for i in np.flatnonzero(gains[:-1] * gains[1:] < -(slack**2)):
+            candidates.append(mixed(low, brentq(gain, *_SHARES[i : i + 2], (low,), xtol=1e-15)))
+        candidates += [mixed(low, share) for share in _SHARES[abs(gains) <= slack]]
     found: list[np.ndarray] = []
     for query.strategy in np.unique(candidates, axis=0)[::-1]:
         expectation(query)
@@ -132,6 +127,6 @@ def _equilibria(game: Tullock, sizes: Sizes) -> Equilibria:
         return game.no_equilibrium("No equilibrium was found.")
     # Two efforts can tie at every mix, and then the listed mixes lie between two pure equilibria.
     pure = [index for index, each in enumerate(found) if each.max() == 1]
-    tied = tuple(ends for ends in pairwise(pure) if ends[1] - ends[0] == _SHARES - 1)
+    tied = tuple(ends for ends in pairwise(pure) if ends[1] - ends[0] == len(_SHARES) - 1)
     note = "Every mix of two neighbouring efforts is an equilibrium; some are listed." * bool(tied)
     return Equilibria(np.array(found), note, convex_sets=tied)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.abm.games import Game, Matrix
+from imitari.abm.games import Game
 from imitari.abm.sizes import Sizes
 from imitari.abm.theory.sampling import deviation_payoff_kernel
 from imitari.agents.payoff_query import PayoffQuery
@@ -31,8 +31,8 @@ class GameTheory:
         return self.game.equilibria(Sizes("poisson", mean)).strategies[0]
 
     def matrices(self) -> np.ndarray | None:
-        tables = [game.table for game in self.game.stages if isinstance(game, Matrix)]
-        return np.array(tables) if len(tables) == len(self.game.stages) else None
+        matrices = [game.matrix_form() for game in self.game.stages]
+        return None if any(each is None for each in matrices) else np.array(matrices)
 
     def nash_beliefs(self) -> np.ndarray:
         found = [game.equilibria(self.sizes).strategies for game in self.game.stages]
@@ -41,8 +41,8 @@ class GameTheory:
 
     def expected_payoff_kernel(self, control: Control) -> Call:
         kernels = [
-            exact[0]
-            if (exact := game.expected_payoff_kernel(self.sizes))
+            formula.kernel()
+            if (formula := game.payoff_formula(self.sizes))
             else deviation_payoff_kernel(game, self.sizes, BELIEF_ROUNDS, control)
             for game in self.game.stages
         ]

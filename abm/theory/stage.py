@@ -26,18 +26,19 @@ class Stage:
             raise Invalid("binomial players need a population: pass Sizes.of(players, population)")
         self.order = self.game.order()
         self.query = PayoffQuery(len(self.order))
+        self.formula = self.game.payoff_formula(self.sizes)
 
     @cached_property
-    def exact(self) -> tuple[Call, str] | None:
-        return self.game.expected_payoff_kernel(self.sizes)
-
-    def payoffs(self, by_position: np.ndarray, expectation: Call | None = None) -> np.ndarray:
-        if expectation is None and self.exact is None:
+    def _exact(self) -> Call:
+        if self.formula is None:
             raise Invalid(
                 f"this needs a formula for expected payoffs, and {self.game.type} has none"
             )
+        return self.formula.kernel()
+
+    def payoffs(self, by_position: np.ndarray, kernel: Call | None = None) -> np.ndarray:
         self.query.strategy[:] = by_position
-        (expectation or self.exact[0])(self.query)  # type: ignore[index]
+        (kernel or self._exact)(self.query)
         return self.query.payoffs.copy()
 
     def positions(self, strategy: Any) -> np.ndarray:

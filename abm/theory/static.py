@@ -40,10 +40,9 @@ def expected_payoffs(
 
 
 def _payoffs(stage: Stage, strategy: np.ndarray, rounds: int = 20_000, seed: int = 0) -> Payoffs:
-    if stage.exact:
-        return Payoffs(
-            stage.by_action(stage.payoffs(strategy)), np.zeros(len(strategy)), stage.exact[1]
-        )
+    if stage.formula:
+        values = stage.by_action(stage.payoffs(strategy))
+        return Payoffs(values, np.zeros(len(strategy)), stage.formula.note)
     control, each, batches = Control(), max(1, rounds // BATCHES), []
     expectation = deviation_payoff_kernel(stage.game, stage.sizes, each, control)
     for batch in range(BATCHES):

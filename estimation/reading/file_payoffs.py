@@ -12,7 +12,6 @@ import pandas as pd
 
 from imitari.abm.games import Game
 from imitari.abm.games.contest import Contest
-from imitari.abm.games.matrix import Matrix
 from imitari.estimation.data import ROUND, sizes_of, starts_of
 from imitari.estimation.reading.game_payoffs import Outcomes, over_rounds
 
@@ -110,17 +109,17 @@ def _as_payoffs(
         payoff = (given - base) / unit
         agrees = sure & (abs(payoff - worked.payoff) <= slack)
         odd, impossible = sure & ~agrees, (payoff < low - slack) | (payoff > high + slack)
-        if isinstance(game, Matrix) and odd.any():
-            odd &= ~_against_one_unknown(rows, game, payoff, slack)
+        if odd.any() and (matrix := game.matrix_form()) is not None:
+            odd &= ~_against_one_unknown(rows, matrix, payoff, slack)
         payoff = np.where(agrees, worked.payoff, payoff.clip(low, high))
         yield PayoffUnits(base, unit, payoff, shares_of_best(rows, payoff, low), odd, impossible)
 
 
 def _against_one_unknown(
-    rows: pd.DataFrame, game: Matrix, payoffs: np.ndarray, slack: float
+    rows: pd.DataFrame, matrix: np.ndarray, payoffs: np.ndarray, slack: float
 ) -> np.ndarray:
     """Where the file shows no pair, whether the payoff is in the action's row of the matrix."""
     positions, found = rows["action"].to_numpy() - 1, np.zeros(len(rows), bool)
-    for column in game.table.T:
+    for column in matrix.T:
         found |= abs(column[positions] - payoffs) <= slack
     return found & (over_rounds(rows["count"].to_numpy(), starts_of(rows, ROUND)) != 2)

@@ -7,11 +7,7 @@ import pandas as pd
 
 from imitari.abm.engine.settling import blank_outcome, clear_payoffs, settle_rounds
 from imitari.abm.games import Game
-from imitari.abm.games.all_pay import AllPay
-from imitari.abm.games.beauty_contest import BeautyContest
 from imitari.abm.games.contest import Contest
-from imitari.abm.games.matrix import Matrix
-from imitari.abm.games.tullock import Tullock
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.common.spec import Invalid
 from imitari.estimation.data import PERIOD, ROUND, positions_of, sizes_of, starts_of
@@ -64,10 +60,8 @@ def replay(played: Settlement) -> int:
             clear_payoffs(outcome)
             settle_rounds(played.payoff_kernel, played.winner_takes_all, outcome)
             for round in range(rounds):
-                seats, winner = (
-                    range(outcome.starts[round], outcome.starts[round + 1]),
-                    outcome.winners[round],
-                )
+                seats = range(outcome.starts[round], outcome.starts[round + 1])
+                winner = outcome.winners[round]
                 best, tied = payoffs[winner] if winner >= 0 else np.inf, 0
                 for seat in seats:
                     tied += payoffs[seat] == best
@@ -93,54 +87,45 @@ def settle(rows: pd.DataFrame, game: Game, written: np.ndarray | None = None) ->
     """
     starts, counts = starts_of(rows, ROUND), rows["count"].to_numpy()
     actions = rows["action"].to_numpy()
-    if isinstance(game, Tullock | AllPay):
-        won = _chances(game, actions if written is None else written, counts, starts)
+    if isinstance(game, Contest):
+        bids = actions if written is None else written
+        tickets = game.tickets(bids, over_rounds(bids, starts, np.maximum))
+        won = tickets / over_rounds(tickets * counts, starts)
         return Outcomes(game.prize * won - actions, won, (won > 0) & (won < 1))
     # To a game of unique numbers, two players on a number are as good as thousands.
     seats = np.minimum(counts, 2) if game.unique_rank else counts
     if seats.sum() > MOST_SEATS:
         raise Invalid(f"counts more than {MOST_SEATS:,} choices, the limit for this game")
-    certain = game.unique_rank or isinstance(game, Matrix)
     budget = SLOW_SEATS_DRAWN if game.slowness() else SEATS_DRAWN
-    draws = 1 if certain else int(np.clip(budget // seats.sum(), FEWEST_DRAWS, MOST_DRAWS))
-    payoff, won, by_chance = _refereed(rows, game, seats, starts, draws)
-    if isinstance(game, BeautyContest):
+    draws = int(np.clip(budget // seats.sum(), FEWEST_DRAWS, MOST_DRAWS))
+    draws = 1 if game.role_of_chance == "none" else draws
+    payoff, won, by_chance = _replayed(rows, game, seats, starts, draws)
+    if game.role_of_chance == "ties":
         # All who tie have the same chance, so the draws need only find the numbers that tie.
         rounds = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-        numbers = rounds * (game.actions + 1) + actions
+        numbers = rounds * len(game.numbers()) + positions_of(rows, game)
         tied = np.isin(numbers, numbers[won > 0])
         payoff = won = tied / over_rounds(tied * counts, starts)
         by_chance = tied & (won < 1)
     return Outcomes(payoff, won, by_chance)
 
 
-def _chances(game: Contest, bids: np.ndarray, counts: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    highest = over_rounds(bids, starts, np.maximum)
-    tickets = bids + (highest == 0) if isinstance(game, Tullock) else bids == highest
-    return tickets / over_rounds(tickets * counts, starts)
-
-
-def _refereed(
+def _replayed(
     rows: pd.DataFrame, game: Game, seats: np.ndarray, starts: np.ndarray, draws: int
 ) -> Outcomes:
     period_starts, first_seats = starts_of(rows, PERIOD), np.append(0, np.cumsum(seats))
     heads, first_rounds = rows.iloc[period_starts[:-1]], np.searchsorted(starts, period_starts)
-    outcome, control = (
-        blank_outcome(
-            int(np.diff(first_seats[period_starts]).max()),
-            int(np.diff(first_rounds).max()),
-            game.lowest_payoff(sizes_of(rows)),
-        ),
-        Control(),
-    )
+    players, rounds = np.diff(first_seats[period_starts]).max(), np.diff(first_rounds).max()
+    outcome = blank_outcome(int(players), int(rounds), game.lowest_payoff(sizes_of(rows)))
+    first_periods = heads.groupby("session", observed=True)["period"].transform("min")
+    control = Control()
     played = Settlement(
         outcome=outcome,
         payoff_kernel=game.payoff_kernel(outcome, control),
         winner_takes_all=game.winner_takes_all,
         key=root_key(0, "payoffs of data"),
         draws=draws,
-        periods=heads["period"]
-        - heads.groupby("session", observed=True)["period"].transform("min"),
+        periods=heads["period"] - first_periods,
         first_rounds=first_rounds,
         first_seats=first_seats[starts],
         positions=np.repeat(positions_of(rows, game), seats),

@@ -51,19 +51,19 @@ def prediction_seconds(setup: Setup) -> float:
     kinds = [classes * min(most, _kind_count(group)) for group in groups]
     rewards = len({group.reward(env) for group in groups} - {None})
     rewards += classes * any(env.broadcast and not g.unit_reinforcements(env) for g in groups)
-    formulas = [stage.formula_seconds(setup.sizes) for stage in game.stages]
+    formulas = [stage.payoff_formula(setup.sizes) for stage in game.stages]
     simulated = rewards + (None in formulas)
     noisy = simulated > 0
 
     # Payoffs reach as far as it takes for some number to be unique.
     players = setup.sizes.mean
     reach = FIRST_SPAN + players / 4 + 40 * actions / players
-    span = min(actions, reach) if game.local and not noisy else actions
+    span = min(actions, reach) if game.unique_rank and not noisy else actions
     evaluation = 1e-9 * sum(
         count * _action_work(group, actions) * (100 + 4 * (span if group.linear else 2 * actions))
         for count, group in zip(kinds, groups, strict=True)
     )
-    evaluation += max(each or 0 for each in formulas) * span / actions
+    evaluation += max(each.seconds if each else 0 for each in formulas) * span / actions
     each_round = PYTHON_ROUND_SECONDS if game.slowness() else 25e-9 * max(players, 1)
     evaluation += simulated * (simulated_rounds(game, setup.sizes) * each_round + actions * 1e-9)
 

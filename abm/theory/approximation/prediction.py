@@ -84,17 +84,19 @@ def _in_game(
     classes: Classes,
     control: Control,
 ) -> Prediction:
-    exact, actions = game.expected_payoff_kernel(setup.sizes), setup.environment.actions
+    exact, actions = game.payoff_formula(setup.sizes), setup.environment.actions
     noisy = not exact or any(
         _reward(groups[group], exposure, setup)
         for group, exposure in zip(classes.group, classes.exposures, strict=True)
     )
-    notes = list(filter(None, exact[1:] if exact else ()))
+    notes = [exact.note] if exact and exact.note else []
 
     @cache
     def expectation(reward: Reward | None, sizes: Sizes) -> Call:
-        formula = None if reward else game.expected_payoff_kernel(sizes)
-        return formula[0] if formula else simulated_payoff_kernel(game, sizes, reward, control)
+        formula = None if reward else game.payoff_formula(sizes)
+        return (
+            formula.kernel() if formula else simulated_payoff_kernel(game, sizes, reward, control)
+        )
 
     def solved(key: int) -> np.ndarray:
         blocks = _blocks(setup, groups, kinds, classes, expectation)
@@ -204,7 +206,7 @@ def _least_attractions(
 def _dynamics(setup: Setup, blocks: list[Block], noisy: bool, key: int) -> Dynamics:
     actions, last = setup.environment.actions, blocks[-1]
     flows = last.first_flow + (len(last.shares) if last.separate else 1)
-    local = setup.game.local and not noisy and not any(block.shift for block in blocks)
+    local = setup.game.unique_rank and not noisy and not any(block.shift for block in blocks)
     query = PayoffQuery(actions)
     query.update(key=key, span=min(actions, FIRST_SPAN) if local else actions)
     return Dynamics(

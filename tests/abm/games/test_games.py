@@ -5,31 +5,38 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from imitari.abm import games
 from imitari.abm.engine.settling import blank_outcome
 from imitari.abm.games import GAMES
+from imitari.common.spec import import_all
 from imitari.native import Control
 from imitari.runs import run
 from imitari.runs.contracts import check_game
 
-EXAMPLES = [
-    {"type": "lupi", "actions": 6},
-    {"type": "slupi", "actions": 6},
-    {"type": "cupi", "actions": 6},
-    {"type": "beauty_contest", "actions": 12},
-    {"type": "tullock", "prize": 9, "max_effort": 6},
-    {"type": "all_pay", "prize": 5, "max_bid": 6},
-    {"type": "matrix", "payoffs": [[3, -1, 2], [4, 0, 0], [1, 2, 3]], "names": ["a", "b", "c"]},
-]
+
+def example(name):
+    """From the examples that the schema gives for a game's keys."""
+    fields = GAMES.members[name].model_fields
+    return {"type": name} | {key: each.examples[0] for key, each in fields.items() if each.examples}
 
 
-def test_every_built_in_game_has_an_example():
-    built_in = {name for name, game in GAMES.members.items() if not hasattr(game, "definition")}
-    assert built_in - {"sequence"} == {game["type"] for game in EXAMPLES}
+@pytest.mark.parametrize("name", list(GAMES.members))
+def test_contract(name):
+    check_game(example(name))
 
 
-@pytest.mark.parametrize("game", EXAMPLES, ids=lambda game: game["type"])
-def test_contract(game):
-    check_game(game)
+def test_a_new_file_is_a_new_game(tmp_path, monkeypatch):
+    (tmp_path / "novel.py").write_text(
+        "from typing import Literal\n"
+        "from imitari.abm.games import GAMES, Game\n"
+        "@GAMES.add\n"
+        "class Novel(Game):\n"
+        "    type: Literal['novel'] = 'novel'\n"
+    )
+    monkeypatch.setattr(games, "__path__", [*games.__path__, str(tmp_path)])
+    monkeypatch.setattr(GAMES, "members", dict(GAMES.members))
+    import_all(games.__name__)
+    assert list(GAMES.members)[-1] == "novel"
 
 
 def winners(game, numbers, tries=1):
@@ -78,7 +85,11 @@ def test_rounding_does_not_break_a_tie_in_the_beauty_contest(parameters, numbers
 
 
 def choices(rounds, size=40, periods=4000):
-    scenario = {"game": EXAMPLES[0], "rounds": rounds, "population": {"a": {"size": size}}}
+    scenario = {
+        "game": {"type": "lupi", "actions": 6},
+        "rounds": rounds,
+        "population": {"a": {"size": size}},
+    }
     return run(scenario | {"periods": periods, "seed": 1, "record": {"choices": True}}).choices
 
 
