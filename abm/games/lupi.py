@@ -18,7 +18,7 @@ from imitari.abm.sizes import Sizes
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.common.spec import Invalid, Whole
 from imitari.native import Call, Control, Ints, Method, Struct, bind
-from imitari.native.arrays import apart, signed, unsigned
+from imitari.native.arrays import apart, either, signed, unsigned
 
 
 class UniqueNumberGame(Game):
@@ -99,45 +99,26 @@ class Cupi(UniqueNumberGame):
 
 
 class UniqueCounts(Struct):
-    rank: int
+    rank: int  # 1 or 2
     counts: Ints  # zero between rounds
 
 
-_NOBODY = 2**62
+# An entry holds a player's number above its seat, so that the lowest entry gives both.
 _SEAT_BITS = 32
-_MASK_BITS = 63
-_LOW_NUMBERS = 2**_MASK_BITS - 1  # in a kernel the power would overflow
+_SEAT_MASK = 2**_SEAT_BITS - 1
+_NOBODY = 2**62
 
 
 @Method
-def settle(tally: UniqueCounts, outcome: PeriodOutcome, round: int) -> int:
-    start, actions = round_actions(outcome, round)
-    if len(actions) <= 4 * _MASK_BITS:
-        # A small round is nearly always won by a low number, and those fit in one word.
-        once = twice = 0
-        for action in actions:
-            bit = 1 << min(action, _MASK_BITS)  # the sign stands for all the higher numbers
-            once, twice = once | bit, twice | (once & bit)
-        unique = once & ~twice & _LOW_NUMBERS
-        for _ in range(tally.rank - 1):
-            unique &= unique - 1
-        if unique:
-            winning = np.int32((np.float64(unique & -unique).view(np.int64) >> 52) - 1023)
-            seat = 0
-            for i in range(len(actions)):
-                seat += i if actions[i] == winning else 0
-            return start + seat
-        if once >= 0:
-            return -1
-    counts, best = tally.counts, -1
+def settle(game: UniqueCounts, outcome: PeriodOutcome, round: int) -> int:
+    (start, actions), counts = round_actions(outcome, round), game.counts
     for action in actions:
         counts[unsigned(action)] += 1
-    for _ in range(tally.rank):
-        previous, best = best, _NOBODY
-        for i in range(len(actions)):
-            entry = (signed(actions[i]) << _SEAT_BITS) | i
-            eligible = (counts[unsigned(actions[i])] == 1) & (entry > previous)
-            best = min(best, entry if eligible else _NOBODY)
-    for action in actions:
-        counts[unsigned(action)] = 0
-    return -1 if best == _NOBODY else start + (best & (2**_SEAT_BITS - 1))
+    lowest = second = _NOBODY
+    for seat in range(len(actions)):
+        action = unsigned(actions[seat])
+        entry = either(counts[action] == 1, signed(action) << _SEAT_BITS | seat, _NOBODY)
+        counts[action] = 0  # later players on this number find 0, which is not unique either
+        lowest, second = min(lowest, entry), min(second, max(lowest, entry))
+    winner = lowest if game.rank == 1 else second
+    return either(winner == _NOBODY, -1, start + (winner & _SEAT_MASK))
