@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from imitari.estimation.fitting.estimate import estimate
-from imitari.estimation.fitting.specification import model_for
+from imitari.estimation.fitting.model_building import model_for
 from imitari.estimation.inference.ratios import statistic, under_the_null
 from imitari.estimation.inference.recovery import setups_of
 from imitari.estimation.inference.simulating import experiments

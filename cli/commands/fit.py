@@ -67,9 +67,9 @@ def fit(
     from imitari.estimation.data import pooled
     from imitari.estimation.descriptive import Description
     from imitari.estimation.fitting.individual import check_individual
+    from imitari.estimation.fitting.model_building import model_for
     from imitari.estimation.fitting.pooling import histories_of
     from imitari.estimation.fitting.result import for_json
-    from imitari.estimation.fitting.specification import model_for
 
     if out:
         _refuse_if_taken(out, overwrite)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from imitari.estimation.fitting.result import Fit
-from imitari.estimation.likelihood.scoring import COPIES
+from imitari.estimation.likelihood.replayer import COPIES
 
 FLAT = 1e-9  # a change in the loss, relative to it, that is only rounding
 NEAR_SSD = 0.01  # with one session, how much larger an SSD may be and still count as good

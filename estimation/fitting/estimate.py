@@ -8,10 +8,11 @@ import numpy as np
 from imitari.estimation.data import counted
 from imitari.estimation.fitting.design import notes_on_design
 from imitari.estimation.fitting.diagnosis import notes_on
+from imitari.estimation.fitting.model_building import Free, Start, model_for
 from imitari.estimation.fitting.pooling import histories_of
 from imitari.estimation.fitting.result import Fit
 from imitari.estimation.fitting.search import Search
-from imitari.estimation.fitting.specification import Free, Method, Model, Start, model_for
+from imitari.estimation.fitting.specification import Method, Model
 from imitari.estimation.inference import resampling
 from imitari.estimation.likelihood.history import FitError, History
 from imitari.estimation.likelihood.replay import IMPOSSIBLE

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from imitari.estimation.data import scored_in
 from imitari.estimation.fitting.result import Fit
 from imitari.estimation.fitting.search import EXHAUSTIVE, FINE, ladder
 from imitari.estimation.fitting.specification import Model
 from imitari.estimation.likelihood.history import FitError, History
-from imitari.estimation.likelihood.scoring import Replayer
-
-MOST_CELLS = 10**7  # windows × subjects held at once
+from imitari.estimation.likelihood.replay import LOG_LIKELIHOOD
+from imitari.estimation.likelihood.replayer import MOST_SCORES
 
 
 def check_individual(model: Model, histories: Sequence[History]) -> None:
@@ -36,31 +34,29 @@ def individual_windows(fit: Fit) -> pd.DataFrame:
     windows = windows if len(windows) <= EXHAUSTIVE else ladder(parameter, FINE)
     points = np.repeat(fit.point[np.newaxis], len(windows), axis=0)
     points[:, index] = windows
-    tables = [_best(each, points, windows, fit.method == "mle") for each in fit.scorer.replayers]
-    if len(fit.sources) > 1:
-        games = [game for game, source in enumerate(fit.sources, 1) for _ in source.parts]
-        tables = [table.assign(game=game) for game, table in zip(games, tables, strict=True)]
-    return pd.concat(tables, ignore_index=True)
-
-
-def _best(
-    replayer: Replayer, points: np.ndarray, windows: np.ndarray, likelihood: bool
-) -> pd.DataFrame:
-    who = replayer.history.subjects[2]
-    least, most, best = np.full(len(who), np.inf), np.zeros(len(who)), np.zeros(len(who))
-    for batch in replayer.batches(np.arange(len(points))):
-        for part in np.array_split(batch, min(len(batch), len(batch) * len(who) // MOST_CELLS + 1)):
-            for window, losses in zip(
-                windows[part], replayer.by_subject(points[part], likelihood), strict=True
-            ):
-                best = np.where(losses < least * (1 - 1e-12), window, best)
-                least, most = np.minimum(least, losses), np.maximum(most, losses)
+    subjects = _subjects_of(fit)
+    least, most, best = np.full(len(subjects), np.inf), *np.zeros((2, len(subjects)))
+    length = max(1, MOST_SCORES // len(subjects))
+    for part in np.split(points, range(length, len(points), length)):
+        scores = fit.scorer.by_subject(part, quadratic=fit.method == "ssd")[..., LOG_LIKELIHOOD]
+        for window, losses in zip(part[:, index], 0 - scores, strict=True):
+            best = np.where(losses < least * (1 - 1e-12), window, best)
+            least, most = np.minimum(least, losses), np.maximum(most, losses)
     known = pd.Series(best).where(most - least > 1e-9 * most).astype("Int64")
-    history = replayer.history
-    agents, firsts, _ = history.subjects
-    subjects = agents + np.repeat(firsts[history.session_of], np.diff(history.step_rows))
-    scored = np.bincount(subjects, scored_in(history.data.played)) > 0
-    return who.assign(window=known, loss=least)[scored]
+    table = subjects.assign(window=known, loss=least).query("scored").reset_index(drop=True)
+    return table[["session", "subject", "window", "loss", *["game"] * (len(fit.sources) > 1)]]
+
+
+def _subjects_of(fit: Fit) -> pd.DataFrame:
+    """In the scorer's order, with their game and whether any of their choices is scored."""
+    tables = [
+        part.subjects.names.assign(
+            game=game, scored=np.bincount(part.subjects.of_row, part.scored_rows.counts) > 0
+        )
+        for game, source in enumerate(fit.sources, 1)
+        for part in source.parts
+    ]
+    return pd.concat(tables, ignore_index=True)
 
 
 def as_trait(windows: pd.DataFrame) -> dict[str, Any]:

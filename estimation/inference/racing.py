@@ -12,9 +12,10 @@ from imitari.agents.rules import Ewa, FictitiousPlay, MentalReplicator
 from imitari.common.plugins.sharing import load_installed_plugins
 from imitari.common.spec import suggestion
 from imitari.estimation.fitting.estimate import USUAL_STARTS, assessed, estimate
+from imitari.estimation.fitting.model_building import model_for
 from imitari.estimation.fitting.pooling import histories_of
 from imitari.estimation.fitting.result import Fit
-from imitari.estimation.fitting.specification import Method, model_for
+from imitari.estimation.fitting.specification import Method
 from imitari.estimation.likelihood.benchmarks import benchmarks
 from imitari.estimation.likelihood.history import FitError
 from imitari.estimation.likelihood.replay import LOG_LIKELIHOOD, SSD

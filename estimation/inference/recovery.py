@@ -14,8 +14,9 @@ from imitari.agents.learning.rule import Rule
 from imitari.agents.traits import mean_of
 from imitari.common.distributions import Distribution
 from imitari.estimation.fitting.estimate import USUAL_STARTS, assessed, estimate
+from imitari.estimation.fitting.model_building import Free, Start, model_for
 from imitari.estimation.fitting.result import Fit
-from imitari.estimation.fitting.specification import Free, Method, Model, Start, model_for
+from imitari.estimation.fitting.specification import Method, Model
 from imitari.estimation.inference.simulating import experiments
 from imitari.estimation.likelihood.history import FitError, History
 from imitari.scenarios import Scenario, load_scenario

@@ -8,8 +8,9 @@ import pandas as pd
 
 from imitari.agents.learning.cumulative import CumulativeRule
 from imitari.estimation.fitting.estimate import assessed, estimate
+from imitari.estimation.fitting.model_building import at_stakes
 from imitari.estimation.fitting.result import Fit
-from imitari.estimation.fitting.specification import Model, at_stakes
+from imitari.estimation.fitting.specification import Model
 from imitari.estimation.fitting.units import WEIGHT
 from imitari.estimation.likelihood.history import FitError
 

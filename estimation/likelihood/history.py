@@ -5,6 +5,7 @@ A step is one period of one session. Actions are positions, as in the engine.
 
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from imitari.agents.plugins.function_rule import FunctionRule
 from imitari.common.spec import UserError
 from imitari.estimation.data import PERIOD, ROUND, ChoiceData, positions_of, scored_in, starts_of
 from imitari.estimation.fitting.design import GROUP, typical_design
-from imitari.estimation.likelihood.replay import Seats
+from imitari.estimation.likelihood.replay_inputs import ScoredRows, Seats
 
 PAID = (CumulativeRule, FunctionRule)  # the rules that learn from no payoffs but those in the data
 MOST_SEATS = 2 * 10**8
@@ -28,6 +29,14 @@ MOST_EMPTY_PERIODS = 10**6
 
 class FitError(UserError, ValueError):
     """The data or the options do not allow the fit that was asked for."""
+
+
+class Subjects(NamedTuple):
+    """Numbered through the sessions. Where the data are counts, a session is one subject."""
+
+    of_row: np.ndarray
+    firsts: np.ndarray  # by session, and then how many there are
+    names: pd.DataFrame  # with the columns session and subject
 
 
 class History:
@@ -88,9 +97,8 @@ class History:
         return [History(each, self.label, self.data) for each in self.data.by_size]
 
     @cached_property
-    def subjects(self) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
-        """Each row's agent in its session, each session's first subject, and who the subjects are."""
-        codes, names = pd.factorize(self.data.played["subject"], sort=True)
+    def subjects(self) -> Subjects:
+        codes, names = pd.factorize(self.data.played["subject"], sort=True, use_na_sentinel=False)
         sessions = np.repeat(self.session_of, np.diff(self.step_rows))
         index, keys = pd.factorize(sessions * len(names) + codes, sort=True)
         firsts = np.searchsorted(keys, np.arange(len(self.sessions) + 1) * len(names))
@@ -98,12 +106,21 @@ class History:
             "session": np.array(self.sessions, object)[keys // len(names)],
             "subject": np.asarray(names)[keys % len(names)],
         }
-        return index - firsts[sessions], firsts, pd.DataFrame(who)
+        return Subjects(index, firsts, pd.DataFrame(who))
+
+    @cached_property
+    def scored_rows(self) -> ScoredRows:
+        return ScoredRows(
+            first_rows=self.step_rows,
+            subjects=self.subjects.of_row,
+            positions=self.positions,
+            counts=scored_in(self.data.played),
+        )
 
     @cached_property
     def population(self) -> int:
         """Of the largest session."""
-        return int((np.diff(self.subjects[1]) if self.data.individual else self.players).max())
+        return int((np.diff(self.subjects.firsts) if self.data.individual else self.players).max())
 
     @cached_property
     def seats(self) -> Seats:
@@ -123,15 +140,16 @@ class History:
         winning = np.flatnonzero((won == best) & (won > 0) & (counts > 0))[::-1]
         winners = np.full(len(starts) - 1, -1)
         winners[np.searchsorted(starts, winning, side="right") - 1] = first_seats[winning]
+        subjects = self.subjects
+        agents = subjects.of_row - np.repeat(
+            subjects.firsts[self.session_of], np.diff(self.step_rows)
+        )
         return Seats(
             first_seats=first_seats[starts],
             winners=winners,
-            agents=np.repeat(self.subjects[0], counts) if self.data.individual else np.zeros(0),
+            agents=np.repeat(agents, counts) if self.data.individual else np.zeros(0),
             positions=np.repeat(self.positions, counts),
             payoffs=np.repeat(rows["payoff"].to_numpy(), counts),
-            scored=np.repeat(rows["scored"].to_numpy(), counts)
-            if "scored" in rows
-            else np.zeros(0),
         )
 
     @cached_property
@@ -139,10 +157,8 @@ class History:
         design = typical_design(self.data)
         design["population"][GROUP]["rule"] = "reinforcement"
         typical = Setup.model_validate(design | {"game": self.game}).environment
-        payoffs, rounds = (
-            self.data.played["payoff"].to_numpy(),
-            int(np.diff(self.first_rounds).max()),
-        )
+        payoffs = self.data.played["payoff"].to_numpy()
+        rounds = int(np.diff(self.first_rounds).max())
         return replace(
             typical,
             theory=GameTheory(self.game, self.data.sizes),

@@ -2,6 +2,7 @@
 
 from imitari.agents.observation.outcome import PeriodOutcome, player_count
 from imitari.agents.state.group import GroupState, begin_group, end_period, strategy_of
+from imitari.estimation.likelihood.replay_inputs import ScoredRows, Seats, Targets
 from imitari.native import (
     Call,
     Control,
@@ -23,35 +24,11 @@ from imitari.native.jit import reduction
 from imitari.native.random import hash64
 
 LEAST_CHANCE = 1e-300  # a choice that is less likely counts as impossible
-# What is summed, for a game's later periods; FIRST is added for its first.
-SSD, LOG_LIKELIHOOD, IMPOSSIBLE, CHI_SQUARE, FIRST = range(5)
-MEASURES = 2 * FIRST
-
-
-class Seats(Struct):
-    """Every choice, in order."""
-
-    first_seats: Longs  # by round
-    winners: Longs  # by round: a seat, or -1
-    agents: Ints  # empty where the data are counts
-    positions: Ints
-    payoffs: Floats
-    scored: Ints  # empty if all are
-
-
-class Targets(Struct):
-    """The shares of the actions chosen in each step, as a sparse table.
-
-    The last position may stand for many actions; see `targets_of`.
-    """
-
-    first_entries: Longs
-    positions: Ints
-    shares: Floats
-    squares: Floats  # by step: the sum of the squared shares
-    players: Floats  # likewise: how many are scored
-    shapes: FloatRows  # the initial shape, by session or for all
-    last_excess: Floats  # likewise: what the last position's squared chance counts for, less 1
+# The measures that are summed. Each has two places: for a game's later periods, and then its first.
+# Those before SSD belong to a subject; the rest compare a session's shares with its mean strategy.
+LOG_LIKELIHOOD, IMPOSSIBLE, SSD, CHI_SQUARE, MEASURES = range(0, 10, 2)
+FIRST = 1
+SUBJECT_MEASURES = SSD
 
 
 class Replay(Struct):
@@ -61,30 +38,34 @@ class Replay(Struct):
     first_rounds: Longs
     stage_starts: Longs
     seats: Seats
+    rows: ScoredRows
     targets: Targets
     outcome: PeriodOutcome
     control: Control
 
     groups: list[GroupState]  # several copies, if learning is random
     key: int
-    shape: Floats  # the one that the cohorts start from
-    alike: bool  # the cohorts have one agent, who stands for all
+    shape: Floats  # the one that the groups start from
+    alike: bool  # the groups have one agent, who stands for all
     scripted: bool
     started: Call  # (slot), for rules with Mesa agents
     period: int  # completed
     strategy: Floats
     mean: Floats
+    scores: Floats  # by position
 
     sessions: Longs  # those to replay
-    likelihood: bool
-    sums: FloatCube  # (slot, session, measure)
-    by_subject: FloatRows  # (slot, subject): the loss after the first period, if wanted
+    of_subjects: bool
+    quadratic: bool  # subjects get the quadratic score in place of the log-likelihood
+    of_shares: bool
+    by_subject: FloatCube  # (slot, subject, measure)
+    by_session: FloatCube  # (slot, session, measure)
     predictions: FloatRows  # (step, position), for as many steps as it has room for
 
 
 @inline
 def _seat(replay: Replay, step: int) -> None:
-    """Fills the feedback with a step's choices, or with none if the step is -1."""
+    """Fills the outcome with a step's choices, or with none if the step is -1."""
     outcome, seats = replay.outcome, replay.seats
     known, count = len(seats.agents) > 0, 0
     for agent in span(outcome.players, 0, player_count(outcome)):
@@ -121,8 +102,51 @@ def _strategy(replay: Replay, agent: int) -> Floats:
 
 
 @inline
-def _log(chance: float) -> float:
+def _score_of(replay: Replay, strategy: Floats, position: int) -> float:
+    chance = strategy[unsigned(position)]
+    if replay.quadratic:
+        return 2 * chance - dot(strategy, strategy) - 1
     return elementary.log(chance if chance >= LEAST_CHANCE else LEAST_CHANCE)
+
+
+@inline
+def _credit(
+    replay: Replay, slot: int, row: int, first: int, strategy: Floats, score: float
+) -> None:
+    """Adds a row's choices to the sums of their subject."""
+    rows, at = replay.rows, unsigned(row)
+    sums = replay.by_subject[unsigned(slot), unsigned(rows.subjects[at])]
+    sums[unsigned(LOG_LIKELIHOOD + first)] += rows.counts[at] * score
+    if not strategy[unsigned(rows.positions[at])] >= LEAST_CHANCE:
+        sums[IMPOSSIBLE + first] += rows.counts[at]
+
+
+@inline
+def _score_alike(replay: Replay, slot: int, step: int, first: int, strategy: Floats) -> None:
+    """All have this strategy, so each action that was chosen needs one logarithm."""
+    targets, rows, scores = replay.targets, replay.rows, replay.scores
+    for entry in range(targets.first_entries[step], targets.first_entries[step + 1]):
+        position = targets.positions[unsigned(entry)]
+        scores[unsigned(position)] = _score_of(replay, strategy, position)
+    for row in range(rows.first_rows[step], rows.first_rows[step + 1]):
+        if rows.counts[unsigned(row)]:
+            score = scores[unsigned(rows.positions[unsigned(row)])]
+            _credit(replay, slot, row, first, strategy, score)
+
+
+@inline
+def _score_each(replay: Replay, slot: int, session: int, step: int, first: int) -> None:
+    """Each subject has its own strategy. `mean` becomes their mean, if shares are scored."""
+    rows, players = replay.rows, replay.targets.players[step]
+    fill(replay.mean, 0.0)
+    for row in range(rows.first_rows[step], rows.first_rows[step + 1]):
+        if rows.counts[row]:
+            strategy = _strategy(replay, rows.subjects[row] - replay.first_subjects[session])
+            if replay.of_subjects:
+                score = _score_of(replay, strategy, rows.positions[row])
+                _credit(replay, slot, row, first, strategy, score)
+            if replay.of_shares:
+                add_scaled(replay.mean, strategy, rows.counts[row] / players)
 
 
 @reduction
@@ -133,46 +157,34 @@ def _overlap(strategy: Floats, positions: Ints, shares: Floats) -> float:
     return result
 
 
-@routine
-def _score(replay: Replay, slot: int, session: int, step: int) -> None:
-    outcome, targets, later = replay.outcome, replay.targets, replay.groups[0].period > 0
-    sums = span(replay.sums[slot, session], 0 if later else FIRST, FIRST)
-    players, personal = targets.players[step], later and len(replay.by_subject) > 0
-    mean = _strategy(replay, 0) if replay.alike else replay.mean
-    if not replay.alike:
-        fill(mean, 0.0)
-    scored, offset = replay.seats.scored, replay.seats.first_seats[replay.first_rounds[step]]
-    for seat in range(player_count(outcome) if personal or not replay.alike else 0):
-        if len(scored) and not scored[offset + seat]:
-            continue
-        agent = outcome.players[seat]
-        strategy = mean if replay.alike else _strategy(replay, agent)
-        chance = strategy[outcome.actions[seat]]
-        if not replay.alike:
-            add_scaled(mean, strategy, 1 / players)
-            if replay.likelihood:
-                sums[LOG_LIKELIHOOD] += _log(chance)
-                sums[IMPOSSIBLE] += not chance >= LEAST_CHANCE
-        if personal:
-            loss = -_log(chance) if replay.likelihood else dot(strategy, strategy) - 2 * chance + 1
-            replay.by_subject[slot, replay.first_subjects[session] + agent] += loss
-
+@inline
+def _score_shares(replay: Replay, sums: Floats, session: int, step: int, mean: Floats) -> None:
+    targets = replay.targets
     start = targets.first_entries[step]
     count = targets.first_entries[step + 1] - start
     positions, shares = span(targets.positions, start, count), span(targets.shares, start, count)
     squares = dot(mean, mean) + pick(targets.last_excess, session) * mean[len(mean) - 1] ** 2
     sums[SSD] += max(0.0, squares - 2 * _overlap(mean, positions, shares) + targets.squares[step])
-    if replay.likelihood:
+    if replay.of_subjects:  # a search for the least SSD can do without it
         pearson = -1.0
         for i in range(count):
-            chance = mean[unsigned(positions[i])]
-            pearson += shares[i] ** 2 / chance
-            if replay.alike:
-                sums[LOG_LIKELIHOOD] += players * shares[i] * _log(chance)
-                sums[IMPOSSIBLE] += players * shares[i] * (not chance >= LEAST_CHANCE)
-        sums[CHI_SQUARE] += players * pearson
+            pearson += shares[i] ** 2 / mean[unsigned(positions[i])]
+        sums[CHI_SQUARE] += targets.players[step] * pearson
     if step < len(replay.predictions):
         scale_into(replay.predictions[step], mean, 1.0)
+
+
+@routine
+def _score(replay: Replay, slot: int, session: int, step: int) -> None:
+    first = FIRST * (replay.groups[0].period == 0)
+    mean = _strategy(replay, 0) if replay.alike else replay.mean
+    if not replay.alike:
+        _score_each(replay, slot, session, step, first)
+    elif replay.of_subjects:
+        _score_alike(replay, slot, step, first, mean)
+    if replay.of_shares:
+        sums = span(replay.by_session[slot, session], first, MEASURES - first)
+        _score_shares(replay, sums, session, step, mean)
 
 
 @inline
@@ -190,7 +202,7 @@ def _learn(replay: Replay, session: int) -> None:
 def replay_slots(replay: Replay) -> int:
     for session in replay.sessions:
         scale_into(replay.shape, pick(replay.targets.shapes, session), 1.0)
-        for slot in range(len(replay.sums)):
+        for slot in range(len(replay.by_session)):
             replay.period = 0
             for group in replay.groups:
                 begin_group(group, slot)

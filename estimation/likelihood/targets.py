@@ -8,14 +8,38 @@ it, their squared deviations are P² Σs² − 2P Σsf + Σf², exactly.
 import numpy as np
 from scipy import sparse
 
+from imitari.agents.environment import Environment
+from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.agents.learning.rule import Rule
+from imitari.agents.similarity import Bartlett
+from imitari.agents.traits import largest
 from imitari.estimation.likelihood.history import History
-from imitari.estimation.likelihood.replay import Targets
+from imitari.estimation.likelihood.replay_inputs import Targets
+
+LUMP_STEP = 512  # positions
 
 
-def targets_of(history: History, shapes: np.ndarray, reach: int | None = None) -> Targets:
-    """`shapes` has a row for each session, or one. Positions from `reach` on are lumped."""
+def can_lump(group: Rule, env: Environment) -> bool:
+    return (
+        env.actions >= 4 * LUMP_STEP
+        and isinstance(group, CumulativeRule)
+        and group.linear
+        and isinstance(group.similarity, Bartlett)
+        and largest(group.noise) + largest(group.tremble) == 0
+    )
+
+
+def reaches_of(history: History, windows: np.ndarray) -> np.ndarray:
+    """For each window, the position from which actions are lumped; 0 where that would not pay."""
+    ends = history.winning_seats.positions.max(initial=0) + windows.astype(int)
+    reaches = (ends // LUMP_STEP + 1) * LUMP_STEP
+    return np.where(reaches < history.environment.actions // 2, reaches, 0)
+
+
+def targets_of(history: History, shapes: np.ndarray, reach: int) -> Targets:
+    """`shapes` has a row for each session, or one. Positions from `reach` on are lumped, if not 0."""
     shares, excess = history.shares, np.zeros(1)
-    if reach is not None:
+    if reach:
         masses = shapes[:, reach:].sum(axis=1, keepdims=True)
         tails, beyond = shapes[:, reach:] / np.where(masses, masses, 1), shares[:, reach:].tocoo()
         terms = beyond.data * tails[history.session_of[beyond.row] % len(tails), beyond.col]

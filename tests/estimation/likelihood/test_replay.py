@@ -11,12 +11,13 @@ import pytest
 
 from imitari.agents.learning.rule import RULES
 from imitari.agents.rules.rule_learning import Grid
-from imitari.estimation import fit
+from imitari.estimation import fit, individual_windows
+from imitari.estimation.fitting.model_building import model_for
 from imitari.estimation.fitting.pooling import histories_of
 from imitari.estimation.fitting.result import measures_of
-from imitari.estimation.fitting.specification import model_for
 from imitari.estimation.inference.recovery import setups_of
 from imitari.estimation.inference.simulating import experiments
+from imitari.estimation.likelihood.replay import FIRST, IMPOSSIBLE, LOG_LIKELIHOOD
 from imitari.estimation.likelihood.scoring import Scorer
 from imitari.estimation.reading import Layout
 from imitari.scenarios import load_scenario
@@ -81,6 +82,86 @@ def test_a_replay_gives_the_agents_own_probabilities(rule, game, values, network
     scorer.sums(other)  # what it leaves behind must not matter
     found = measures_of(scorer, scorer.sums(points)[1])
     assert (found["log_likelihood"], found["ssd"]) == pytest.approx((likelihood, ssd), rel=1e-9)
+
+
+def lupi_table():
+    """Two sessions with the same ids, in each period of which one of five subjects sits out."""
+    rng = np.random.default_rng(2)
+    rows = [
+        (session, period, subject, rng.integers(1, 10))
+        for session in (1, 2)
+        for period in range(6)
+        for subject in rng.permutation(5)[:4]
+    ]
+    return pd.DataFrame(rows, columns=["session", "period", "subject", "action"])
+
+
+def plain_scores(table, imitates, window, precision):
+    """A row for each choice, with its log-likelihood and its squared deviations."""
+    found = []
+    for session, rows in table.groupby("session"):
+        attractions = np.full((5, 9), 1 / 9)
+        for period, played in rows.groupby("period"):
+            strategies = attractions**precision / (attractions**precision).sum(1, keepdims=True)
+            for subject, action in zip(played["subject"], played["action"], strict=True):
+                strategy, chosen = strategies[subject], np.arange(1, 10) == action
+                scores = np.log(strategy @ chosen), ((strategy - chosen) ** 2).sum()
+                found.append((session, subject, period, *scores))
+            unique = played.drop_duplicates("action", keep=False).sort_values("action")
+            for winner in unique[:1].itertuples():
+                similarity = np.maximum(0, 1 - abs(np.arange(1, 10) - winner.action) / window)
+                learners = slice(None) if imitates else winner.subject
+                attractions[learners] += similarity / similarity.sum()
+    return pd.DataFrame(found, columns=["session", "subject", "period", "mle", "ssd"])
+
+
+@pytest.mark.parametrize(
+    ("rule", "units", "where"),
+    [
+        ("gci", ["session", "subject"], []),
+        ("reinforcement", ["session", "subject"], []),
+        ("gci", ["session", "subject"], ["subject<3"]),
+        ("reinforcement", ["session", "subject"], ["subject<3"]),
+        ("gci", ["session"], []),
+    ],
+)
+def test_each_candidate_and_subject_has_the_likelihood_of_the_definition(rule, units, where):
+    table = lupi_table()
+    counts = table.groupby(["session", "period", "action"]).size().reset_index(name="count")
+    histories = histories_of(table if "subject" in units else counts, LUPI, Layout(where=where))
+    model = model_for(histories, rule, "mle", ["precision"])
+    scorer, candidates = Scorer(model, histories, "mle"), [(1, 1.0), (3, 1.0), (2, 2.5)]
+    points = np.array([model.point({"window": w, "precision": p}) for w, p in candidates])
+    found, by_session = scorer.by_subject(points), -scorer.losses(points)[0]
+    for index, candidate in enumerate(candidates):
+        scores = plain_scores(table, rule == "gci", *candidate)
+        scores["mle"] *= scores["subject"] < (3 if where else 5)
+        scores["first"] = scores["mle"] * (scores["period"] == 0)
+        expected = scores.groupby(units)[["mle", "first"]].sum()
+        assert scorer.counted(found[index], LOG_LIKELIHOOD) == pytest.approx(expected["mle"].values)
+        assert found[index, :, LOG_LIKELIHOOD + FIRST] == pytest.approx(expected["first"].values)
+        assert by_session[index] == pytest.approx(scores.groupby("session")["mle"].sum().values)
+
+
+def test_an_impossible_choice_is_counted_against_its_subject_alone():
+    table = pd.DataFrame({"period": [1, 1, 2, 2], "subject": [1, 2] * 2, "action": [1, 2, 1, 9]})
+    histories = histories_of(table, LUPI)
+    model = model_for(histories, "gci", "mle", initial="first")
+    found = Scorer(model, histories, "mle").by_subject(np.array([[1.0], [9.0]]))
+    assert found[..., IMPOSSIBLE].tolist() == [[0, 1], [0, 0]]
+    assert found[0, 0, LOG_LIKELIHOOD] == pytest.approx(np.log(1.5 / 2))
+
+
+@pytest.mark.parametrize(("method", "sign"), [("mle", -1), ("ssd", 1)])
+def test_individual_windows_have_each_subjects_least_loss(method, sign):
+    table = lupi_table()
+    scores = [plain_scores(table, True, window, 1).query("period > 0") for window in range(1, 10)]
+    losses = sign * np.array(
+        [each.groupby(["session", "subject"])[method].sum() for each in scores]
+    )
+    found = individual_windows(fit(table, LUPI, method=method, initial="uniform"))
+    assert found["window"].tolist() == list(1 + losses.argmin(axis=0))
+    assert found["loss"].to_numpy() == pytest.approx(losses.min(axis=0))
 
 
 def test_a_hidden_role_model_is_averaged_over_and_a_known_one_is_not():

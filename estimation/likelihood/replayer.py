@@ -1,0 +1,177 @@
+"""Replays one model on the sessions of one game, at many candidate values at once."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from imitari.abm.engine.settling import blank_outcome
+from imitari.abm.networks.wiring import unlinked
+from imitari.agents.environment import Environment
+from imitari.agents.learning.attraction import AttractionRule
+from imitari.agents.learning.rule import Members
+from imitari.estimation.fitting.design import GROUP
+from imitari.estimation.fitting.specification import Method, Model
+from imitari.estimation.likelihood.candidates import Candidates
+from imitari.estimation.likelihood.history import FitError, History
+from imitari.estimation.likelihood.replay import MEASURES, SUBJECT_MEASURES, Replay, replay_slots
+from imitari.estimation.likelihood.replay_inputs import Targets
+from imitari.estimation.likelihood.targets import can_lump, reaches_of, targets_of
+from imitari.native import Control, bind
+from imitari.native.random import root_key
+
+COPIES = 16  # replays whose predictions are averaged where learning is random
+MOST_SHAPE_CELLS = 2 * 10**8
+MOST_SCORES = 2 * 10**6  # candidates × subjects held at once
+CELLS_PER_CALL = 10**9  # between chances for Ctrl-C
+
+
+class Replayer:
+    def __init__(self, model: Model, history: History) -> None:
+        self.model, self.history, self._control = model, history, Control()
+        self.environment = env = history.environment_for(model.base)
+        self.shapes = self._initial_shapes()
+        self.candidates = Candidates(model, env, self._control)
+        self.group, self.alike = self.candidates.group, self.candidates.alike
+        self.winners_only = bool(history.game.unique_rank) and (
+            self.alike and self.group.needs_only_winners(env)
+        )
+        self._lumps = self.winners_only and can_lump(self.group, env)
+        self._targets: dict[int, Targets] = {}
+        self._strategy, self._mean = np.zeros((2, env.actions))
+        outcome = blank_outcome(env.population, env.rounds, env.lowest_payoff)
+        links = unlinked(env.population)
+        outcome.update(complete=env.complete, own_round=True, watchers=links.watchers)
+        outcome.update(sources=links.sources, seat_of=np.full(env.population, -1))
+        self._replay = Replay(
+            first_steps=history.first_steps,
+            first_subjects=history.subjects.firsts,
+            periods=history.periods,
+            first_rounds=history.first_rounds,
+            stage_starts=history.game.stage_starts,
+            seats=history.winning_seats if self.winners_only else history.seats,
+            rows=history.scored_rows,
+            outcome=outcome,
+            control=self._control,
+            key=root_key(0, "replay"),
+            alike=self.alike,
+            scripted=self.group.scripted,
+            scores=np.zeros(env.actions),
+        )
+
+    def _initial_shapes(self) -> np.ndarray:
+        history, group, actions = self.history, self.model.base, self.environment.actions
+        if not isinstance(group, AttractionRule):
+            return np.full((1, actions), 1 / actions)
+        if not self.model.first_choices:
+            return group.initial.mean_shape(history.environment)[np.newaxis]
+        if len(history.sessions) * actions > MOST_SHAPE_CELLS:
+            raise FitError(
+                f"Sessions × actions is over the limit of {MOST_SHAPE_CELLS:,} for a start from "
+                "the first period's choices. Start from uniform attractions."
+            )
+        return history.first_shares.toarray()
+
+    @cached_property
+    def copies(self) -> int:
+        """One, unless the predictions change with the random numbers that the rule is given."""
+        point = self.model.point({})[np.newaxis]
+        sessions = np.arange(min(len(self.history.sessions), 4))
+        one, two = (self._run(point, sessions, "ssd", copies).by_session for copies in (1, 2))
+        return 1 if np.array_equal(one, two, equal_nan=True) else COPIES
+
+    def by_subject(self, points: np.ndarray, quadratic: bool) -> np.ndarray:
+        """Axes (candidate, subject, measure)."""
+        sessions = np.arange(len(self.history.sessions))
+        return np.vstack([
+            self._run(points[part], sessions, "mle", self.copies, quadratic=quadratic).by_subject
+            for part in self._batches(np.arange(len(points)), "mle")
+        ])  # fmt: skip
+
+    def sums(self, points: np.ndarray, sessions: np.ndarray, only: Method | None) -> np.ndarray:
+        """Axes (candidate, session, measure). Sessions that are not listed have zeros."""
+        reaches, firsts = np.zeros(len(points), int), self.history.subjects.firsts[:-1]
+        if only == "ssd" and self._lumps:
+            reaches = reaches_of(self.history, self.model.column(points, "window"))
+        sums = np.empty((len(points), len(firsts), MEASURES))
+        for reach in set(reaches.tolist()):
+            for part in self._batches(np.flatnonzero(reaches == reach), only):
+                replay = self._run(points[part], sessions, only, self.copies, reach)
+                if replay.of_subjects:
+                    totals = replay.by_session[..., :SUBJECT_MEASURES]
+                    np.add.reduceat(replay.by_subject, firsts, axis=1, out=totals)
+                sums[part] = replay.by_session
+        return sums
+
+    def predictions(self, point: np.ndarray, sessions: int) -> np.ndarray:
+        """The players' mean strategy in every step of the first sessions, by position."""
+        first, steps = np.arange(sessions), self.history.first_steps[sessions]
+        return self._run(point[np.newaxis], first, "ssd", self.copies, steps=steps).predictions
+
+    def _batches(self, candidates: np.ndarray, only: Method | None) -> Iterator[np.ndarray]:
+        history = self.history
+        readings = len(history.periods) if self.alike else len(history.counts)
+        cells = readings * (history.environment.actions + 100) * self.copies
+        most = 1024 if only == "ssd" else min(1024, MOST_SCORES // history.subjects.firsts[-1])
+        length = max(1, min(CELLS_PER_CALL // cells * (1 + 15 * self.winners_only), most))
+        return (candidates[start : start + length] for start in range(0, len(candidates), length))
+
+    def _run(
+        self,
+        points: np.ndarray,
+        sessions: np.ndarray,
+        only: Method | None,
+        copies: int,
+        reach: int = 0,
+        quadratic: bool = False,
+        steps: int = 0,
+    ) -> Replay:
+        history, replay, env = self.history, self._replay, self.environment
+        if reach:
+            env = replace(env, order=np.arange(reach + 1), numbers=env.numbers[: reach + 1])
+        if reach not in self._targets:
+            self._targets = {reach: targets_of(history, self.shapes, reach)}
+        members, shape = self.candidates.members(points, copies, env)
+        subjects = 0 if only == "ssd" else history.subjects.firsts[-1]
+        replay.update(
+            targets=self._targets[reach],
+            groups=[each.state for each in members],
+            shape=shape,
+            strategy=self._strategy[: env.actions],
+            mean=self._mean[: env.actions],
+            sessions=sessions,
+            of_subjects=only != "ssd",
+            of_shares=only != "mle",
+            quadratic=quadratic,
+            by_subject=np.zeros((len(points), subjects, SUBJECT_MEASURES)),
+            by_session=np.zeros((len(points), len(history.sessions), MEASURES)),
+            predictions=np.zeros((steps, env.actions)),
+        )
+        if self.group.scripted:
+            replay.started = self._control.python_call(lambda _: self._staff(members, env))
+        bind(replay_slots, replay)()
+        self._control.check()
+        return replay
+
+    def _staff(self, copies: list[Members], env: Environment) -> int:
+        """Makes new Mesa agents, in a model that is a view of the replay."""
+        from imitari.abm.model import LearningModel  # Mesa is slow to import
+
+        setup: Any = SimpleNamespace(
+            seed=0, game=self.history.game, environment=env, population={GROUP: self.group}
+        )
+        for copy, members in enumerate(copies):
+            simulation: Any = SimpleNamespace(
+                setup=setup,
+                replicates=range(copy, copy + 1),
+                begin=lambda slot: None,
+                members={GROUP: members},
+                world=self._replay,
+                outcome=self._replay.outcome,
+                control=self._control,
+            )
+            LearningModel(setup, copy, simulation)
+        return 0
