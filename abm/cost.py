@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from imitari.abm.recording.exploitability import seconds_to_measure
-from imitari.abm.recording.recorder import METRICS
+from imitari.abm.recording.deviations import seconds_to_measure
+from imitari.abm.recording.metrics import METRICS
 from imitari.abm.setup import Setup
 from imitari.abm.theory.approximation.effort import PYTHON_ROUND_SECONDS, prediction_seconds
 from imitari.agents.traits import varies

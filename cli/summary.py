@@ -19,33 +19,34 @@ def show_sentences(sentences: list[str]) -> None:
         say(f"And {len(sentences) - MOST_SENTENCES} more, in the report and the summary's notes.")
 
 
+def _columns() -> dict[str, tuple[str, str | None, str]]:
+    """Each one's heading, the column of its interval if that is shown, and its format."""
+    from imitari.abm.recording.metrics import METRICS, headlines
+
+    shown = sorted(headlines().items(), key=lambda pair: pair[0] != "mean_action")
+    return {
+        name: (headline.heading, f"{name}_ci" if METRICS[name].is_share else None, headline.form)
+        for name, headline in shown
+    } | {
+        "mean_from_prediction": ("mean run\nfrom\nprediction", None, ".3f"),
+        "sampling_error": ("sampling\nerror", None, ".3f"),
+    }
+
+
 def show_summary(results: "Results") -> None:
     points = {row.pop("point"): row for row in results.arrow("points")[:MOST_POINTS].to_pylist()}
     rows = results.arrow("summary", point=list(points)).to_pylist()
     if not rows:
         return
-    swept = list(points[0])
+    swept, columns = list(points[0]), _columns()
     say("\nAt the last period (distances are total variation, ± a 95% interval)", "bold")
-    headings = [
-        "mean\naction",
-        "from\nequilibrium",
-        "exploit-\nability",
-        "from\nprediction",
-        "mean run\nfrom\nprediction",
-        "sampling\nerror",
-    ]
     show_table(
-        [*map(_short, swept), "group", *headings, "verdict"],
+        [*map(_short, swept), "group", *(heading for heading, *_ in columns.values()), "verdict"],
         (
             [
                 *map(_value, points[row["point"]].values()),
                 row["group"],
-                number(row["mean_action"], form=".2f"),
-                number(row["distance_equilibrium"], row["distance_equilibrium_ci"]),
-                number(row["exploitability"], form="#.3g"),
-                number(row["distance_prediction"], row["distance_prediction_ci"]),
-                number(row["mean_from_prediction"]),
-                number(row["sampling_error"]),
+                *(number(row[n], row.get(half), form) for n, (_, half, form) in columns.items()),
                 row["verdict"] or EMPTY,
             ]
             for row in rows

@@ -16,6 +16,7 @@ from typing import Any
 import pyarrow as pa
 
 from imitari.abm.cost import Needs, needs_of
+from imitari.abm.recording.metrics import METRICS
 from imitari.abm.setup import Setup
 from imitari.abm.theory.approximation.prediction import Prediction, predict
 from imitari.common.plugins.sharing import packed
@@ -96,7 +97,7 @@ class Plan:
         self.tasks: list[Task] = []
         self.python_seconds, self.footprint = 0.0, Footprint()
         self.trait_names: dict[str, None] = {}
-        self.text_nodes = self.exploitability = False
+        self.text_nodes, self.metrics_over_time = False, set[str]()
         self._open_bytes = math.inf  # held by the last task, if more points can join it
         columns: dict[str, list[Any]] = {path: [] for path in scenario.swept}
         for point in range(scenario.point_count):
@@ -104,7 +105,7 @@ class Plan:
             self._add(point, setup, needs_of(setup))
             for path, value in scenario.row(point, setup).items():
                 columns[path].append(value)
-            self.exploitability |= setup.record.exploitability
+            self.metrics_over_time |= {m.name for m in METRICS.values() if m.every_period(setup)}
             if setup.record.agents:
                 self.trait_names |= dict.fromkeys(setup.trait_names)
                 self.text_nodes |= setup.node_labels.dtype.kind != "i"
@@ -169,7 +170,7 @@ class Plan:
 
     def __getstate__(self) -> dict[str, Any]:
         """What a worker needs."""
-        needed = ("scenario", "trait_names", "text_nodes", "exploitability")
+        needed = ("scenario", "trait_names", "text_nodes", "metrics_over_time")
         state = {name: getattr(self, name) for name in needed}
         return state | {"plugins": packed(self.scenario.definitions)}
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from imitari.abm.recording.recorder import METRICS
+from imitari.abm.recording.metrics import METRICS
 from imitari.common.spec import suggestion
 from imitari.runs.errors import ResultsError
 from imitari.runs.statistics import half_width
@@ -18,7 +18,7 @@ MOST_LEVELS = 12
 QUANTILE_RANGES = 8
 
 
-def _with_intervals(frame: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
+def with_intervals(frame: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
     """From a row for each replicate."""
     grouped = frame.groupby(keys, sort=False, dropna=False)
     columns = {"replicates": grouped.size()}
@@ -72,7 +72,7 @@ def paired_difference(
     )
     both[measures] = both[measures].to_numpy() - both[[f"{name}_0" for name in measures]].to_numpy()
     return points.merge(
-        _with_intervals(both, ["point", "point_baseline", "group"], measures),
+        with_intervals(both, ["point", "point_baseline", "group"], measures),
         on="point",
         suffixes=("", "_paired"),
     )
@@ -91,4 +91,4 @@ def by_trait(agents: pd.DataFrame, traits: Sequence[str]) -> pd.DataFrame:
     keys = ["point", *traits]
     runs = agents.groupby([*keys, "replicate"], dropna=False)
     means = runs[AGENT_OUTCOMES].mean().assign(agents=runs.size()).reset_index()
-    return _with_intervals(means, keys, ["agents", *AGENT_OUTCOMES]).drop(columns="agents_ci")
+    return with_intervals(means, keys, ["agents", *AGENT_OUTCOMES]).drop(columns="agents_ci")

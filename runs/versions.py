@@ -5,6 +5,8 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+from imitari.abm.recording.metrics import METRICS, averaged_metrics
+
 FORMAT_VERSION = 2
 HISTORY_VERSION = 1  # raised whenever a seed would give another history
 _RECORDED = ("imitari", "numpy", "numba", "scipy", "mesa", "networkx", "pandas", "pyarrow")
@@ -16,16 +18,23 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _RECORDED}
 
 
+def metric_columns() -> list[str]:
+    return [*METRICS, *(f"{name}_ci" for name in averaged_metrics())]
+
+
 def decisive_versions() -> dict[str, Any]:
     """Work can be mixed only with work for which these are the same."""
     ours = {"format_version": FORMAT_VERSION, "history_version": HISTORY_VERSION}
-    return ours | {name: versions()[name] for name in _DECISIVE}
+    return ours | {name: versions()[name] for name in _DECISIVE} | {"metrics": metric_columns()}
 
 
 def version_difference(other: dict[str, Any]) -> str:
     """In words; empty if there is none."""
-    return ", ".join(
+    decisive = decisive_versions()
+    unshared = sorted(set(decisive.pop("metrics")) ^ set(other.get("metrics", ())))
+    found = [
         f"{name.replace('_', ' ')} {other.get(name)} and {ours}"
-        for name, ours in decisive_versions().items()
+        for name, ours in decisive.items()
         if other.get(name) != ours
-    )
+    ]
+    return ", ".join(found or (f"only one has the column {name}" for name in unshared))

@@ -10,6 +10,7 @@ from imitari.visualization.figures.trajectories import (
     plot_approximation,
     plot_arrivals,
     plot_dispersion,
+    plot_metric,
     plot_trajectories,
 )
 from imitari.visualization.reports.run_report import save_figures, write_report
@@ -19,6 +20,7 @@ __all__ = [
     "plot_approximation",
     "plot_arrivals",
     "plot_dispersion",
+    "plot_metric",
     "plot_overview",
     "plot_probabilities",
     "plot_rule_weights",

@@ -24,14 +24,6 @@ _SAVING: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "imitari",
 }
-_TITLES = {
-    "distance_equilibrium": "Distance from equilibrium",
-    "distance_prediction": "Distance from prediction",
-    "mean_from_prediction": "Mean run's distance from prediction",
-    "dispersion": "Dispersion between agents",
-    "median_time_to_within": "Median periods to near equilibrium",
-    "share_within": "Share of runs that came near equilibrium",
-}
 
 
 class Sheet(Figure):
@@ -62,10 +54,6 @@ def plain(text: object, width: int = 40, lines: int = 1) -> str:
     if len(wrapped) > lines or len(printable) > width * lines:
         wrapped[lines - 1 :] = [" ".join(wrapped[lines - 1 :])[: width - 1] + "…"]
     return "\n".join(wrapped).replace("$", r"\$")
-
-
-def title_of(column: str) -> str:
-    return _TITLES.get(column, column.replace("_", " ").capitalize())
 
 
 def grid_shape(count: int) -> tuple[int, int]:

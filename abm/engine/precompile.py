@@ -13,6 +13,7 @@ from functools import cache
 from importlib import import_module
 
 from imitari.abm.engine.simulation import Wirings
+from imitari.abm.recording.metrics import METRICS
 from imitari.abm.setup import Setup
 from imitari.native import Method
 from imitari.native.cache import announce, writable
@@ -20,11 +21,12 @@ from imitari.native.cache import announce, writable
 # Two halves that take about as long and share few helpers, by package.
 _HALVES = [
     {
-        "abm": "engine.period engine.fast.small_game recording.exploitability theory.distance",
+        "abm": "engine.period engine.fast.small_game recording.deviations theory.distance",
         "agents.stores": "row_calls short_rows urns",
     },
     {
-        "abm": "recording.recorder theory.approximation.integrator theory.sampling",
+        "abm": "theory.approximation.integrator theory.sampling",
+        "abm.recording": "population_snapshot recorder",
         "abm.games": "lupi lupi_theory beauty_contest tullock all_pay matrix",
         "agents": "state.mean_strategy rules.gci rules.pairwise rules.reinforcement",
         "agents.stores": "shared_urn urn_draws",
@@ -69,6 +71,7 @@ def _methods(half: int) -> Iterator[Method]:
         for name in names.split():
             values = vars(import_module(f"imitari.{package}.{name}")).values()
             yield from (value for value in values if isinstance(value, Method))
+    yield from (metric.kernel for metric in list(METRICS.values())[half :: len(_HALVES)])
 
 
 def _use_networks() -> None:

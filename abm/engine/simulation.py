@@ -10,7 +10,7 @@ from imitari.abm.engine.fast.small_game import sprint_for
 from imitari.abm.engine.settling import blank_outcome
 from imitari.abm.networks import Graph
 from imitari.abm.networks.wiring import Wiring, unlinked, wire
-from imitari.abm.recording.exploitability import Exploitability, measure
+from imitari.abm.recording.deviations import Exploitability, measure
 from imitari.abm.recording.totals import AgentTotals
 from imitari.abm.rounds import Matching
 from imitari.abm.setup import Setup

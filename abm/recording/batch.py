@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from imitari.abm.engine.simulation import Simulation
-from imitari.abm.recording import exploitability
+from imitari.abm.recording.metrics import METRICS, averaged_metrics
+from imitari.abm.recording.population_snapshot import PopulationSnapshot, take_snapshot
 from imitari.abm.recording.probabilities import as_shares, as_strategies
-from imitari.abm.recording.recorder import METRICS, SHARES, Recorder, run_slots
+from imitari.abm.recording.recorder import Recorder, run_slots
 from imitari.abm.setup import Setup
-from imitari.abm.theory.distance import EquilibriumSet
 from imitari.native import Call, Control, bind
-from imitari.native.arrays import padded_rows
 
 Columns = dict[str, np.ndarray]
 
@@ -41,7 +40,8 @@ class Moments:
 
 @dataclass
 class Batch:
-    moments: Moments  # of the strategies, with axes (recorded period, group, position)
+    strategies: Moments  # with axes (recorded period, group, position)
+    averages: Moments  # with axes (one of `averaged_metrics`, recorded period, group)
     rule_weights: Moments  # with axes (recorded period, every group's inner rules)
     metrics: Columns  # rows run over replicates, then recorded periods, then groups
     agents: Columns | None  # rows run over replicates, then agents
@@ -49,41 +49,11 @@ class Batch:
 
 
 def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: Control) -> Batch:
-    record, actions = setup.record, setup.environment.actions
-    scripted = setup.scripted
+    record, scripted = setup.record, setup.scripted
     simulation = Simulation(
         setup, replicates, control, record.agents or scripted, record.choices, scripted
     )
-    shape = (len(setup.recorded_periods), len(setup.group_names), actions)
-    largest = max(group.size for group in setup.population.values())
-    sample = (len(setup.population), min(record.sample(actions), largest))
-    measured = shape[0] if record.exploitability else exploitability.is_measured(setup)
-    rules = sum(len(group.reported) for group in simulation.world.groups if group.has("reported"))
-    begin, advance = (
-        _through_mesa(simulation) if scripted else (simulation.begin, simulation.advance)
-    )
-    recorder = Recorder(
-        begin=begin,
-        advance=advance,
-        periods=setup.recorded_periods,
-        numbers=setup.environment.numbers,
-        equilibria=[EquilibriumSet(each) for each in setup.stage_equilibria],
-        exploitability=bind(exploitability.measure, simulation.gains),
-        gains=simulation.gains.gains,
-        gains_from=shape[0] - measured,
-        reported_mean=np.zeros((shape[0], rules)),
-        reported_squares=np.zeros((shape[0], rules)),
-        predicted=predicted,
-        sampled=np.zeros(sample, np.int32),
-        sample_shares=np.zeros(sample),
-        mean=np.zeros(shape),
-        squares=np.zeros(shape),
-        metrics=np.empty((len(METRICS), len(replicates) * shape[0] * shape[1])),
-        distances=np.empty((len(replicates) * record.agents, setup.size)),
-        everyone=padded_rows(1, actions * (sample[0] > 1))[0],
-        counts=np.zeros(actions, np.int32),
-        by_kind=np.empty(setup.size * record.agents),
-    )
+    recorder = _recorder(simulation, predicted)
     run, places = bind(run_slots, recorder), []
     wired = setup.network and (record.agents or not setup.environment.complete)
     stride = 1 if wired else len(replicates)
@@ -97,16 +67,56 @@ def run_batch(setup: Setup, replicates: range, predicted: np.ndarray, control: C
             break
     control.check()
     if not control.stop:
-        for metric in SHARES:
-            as_shares(recorder.metrics[metric], METRICS[metric])
-        as_strategies(recorder.mean, "mean strategy")
+        for index, metric in enumerate(METRICS.values()):
+            if metric.is_share:
+                as_shares(recorder.metrics[index], metric.name)
+                as_shares(recorder.metric_mean[index], metric.name)
+        as_strategies(recorder.strategy_mean, "mean strategy")
         as_shares(recorder.distances, "agents' distance from equilibrium")
+    averaged = list(map(list(METRICS).index, averaged_metrics()))
+    mean, squares = (
+        each.reshape(len(METRICS), len(setup.recorded_periods), -1)[averaged]
+        for each in (recorder.metric_mean, recorder.metric_squares)
+    )
     return Batch(
-        Moments(len(replicates), recorder.mean, recorder.squares),
+        Moments(len(replicates), recorder.strategy_mean, recorder.strategy_squares),
+        Moments(len(replicates), mean, squares),
         Moments(len(replicates), recorder.reported_mean, recorder.reported_squares),
         dict(zip(METRICS, recorder.metrics, strict=True)),
         _agents(simulation, places, recorder.distances) if record.agents else None,
         _choices(simulation) if record.choices else None,
+    )
+
+
+def _recorder(simulation: Simulation, predicted: np.ndarray) -> Recorder:
+    setup, world, slots = simulation.setup, simulation.world, len(simulation.replicates)
+    records, groups = len(setup.recorded_periods), len(setup.group_names)
+    rules = sum(len(group.reported) for group in world.groups if group.has("reported"))
+    begin, advance = (
+        _through_mesa(simulation) if setup.scripted else (simulation.begin, simulation.advance)
+    )
+    snapshot = PopulationSnapshot(setup, world)
+    snapshot.predicted = predicted
+    return Recorder(
+        begin=begin,
+        advance=advance,
+        periods=setup.recorded_periods,
+        snapshot=snapshot,
+        take_snapshot=bind(take_snapshot, snapshot),
+        kernels=[metric.bound_to(snapshot) for metric in METRICS.values()],
+        first_records=[
+            0 if metric.every_period(setup) else records - metric.last_period(setup)
+            for metric in METRICS.values()
+        ],
+        metrics=np.empty((len(METRICS), slots * records * groups)),
+        metric_mean=np.zeros((len(METRICS), records * groups)),
+        metric_squares=np.zeros((len(METRICS), records * groups)),
+        strategy_mean=np.zeros((records, groups, setup.environment.actions)),
+        strategy_squares=np.zeros((records, groups, setup.environment.actions)),
+        reported_mean=np.zeros((records, rules)),
+        reported_squares=np.zeros((records, rules)),
+        distances=np.empty((slots * setup.record.agents, setup.size)),
+        by_kind=np.empty(setup.size * setup.record.agents),
     )
 
 

@@ -9,7 +9,7 @@ from imitari.runs.errors import ResultsError
 from imitari.runs.execution.work import Progress
 from imitari.runs.plan import Plan
 from imitari.runs.storage.filesystem import replacing
-from imitari.runs.versions import FORMAT_VERSION, HISTORY_VERSION, versions
+from imitari.runs.versions import FORMAT_VERSION, HISTORY_VERSION, metric_columns, versions
 from imitari.scenarios import Scenario
 
 MANIFEST = "manifest.json"
@@ -21,9 +21,13 @@ _KINDS = {
     int: "format_version history_version seed points points_done tasks tasks_done batches",
     str: "name fingerprint",
     bool: "complete point_in_hand",
-    list: "in_words inputs plugins tables failures",
+    list: "in_words inputs plugins tables failures metrics",
     dict: "scenario versions parts",
 }
+# Of a folder whose manifest does not list them.
+_FIRST_METRICS = """mean_action winning_action mean_payoff hit_rate distance_equilibrium distance_prediction
+dispersion exploitability distance_equilibrium_ci distance_prediction_ci dispersion_ci mean_action_ci
+exploitability_ci"""
 _ENTRY_KEYS = {"failures": {"point", "cause"}, "plugins": {"what", "name", "file", "digest"}}
 
 
@@ -55,6 +59,7 @@ def new_manifest(plan: Plan) -> Manifest:
         ],
         "fingerprint": scenario.fingerprint(),
         "versions": versions(),
+        "metrics": metric_columns(),
         "points": scenario.point_count,
         "tasks": len(plan.tasks),
         "tables": [],
@@ -81,6 +86,7 @@ def read_manifest(folder: Path) -> Manifest | None:
         return None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         return None
+    manifest.setdefault("metrics", _FIRST_METRICS.split())
     if manifest.get("format_version") == 1:
         manifest = {"history_version": 1, "in_words": []} | manifest
     if (

@@ -8,17 +8,19 @@ import numpy as np
 import pyarrow as pa
 
 from imitari.abm.recording.batch import Batch
+from imitari.abm.recording.metrics import METRICS, averaged_metrics
 from imitari.abm.recording.probabilities import as_shares, as_strategies
 from imitari.abm.setup import Setup
 from imitari.abm.theory.approximation.prediction import Prediction
 from imitari.abm.theory.distance import distances_from, nearest_to
 from imitari.runs.plan import Plan
 from imitari.runs.statistics import half_width, total_variation
-from imitari.runs.tables.accumulator import TRACKED, PointTotals, arrivals
+from imitari.runs.tables.accumulator import PointTotals, arrivals
 from imitari.runs.tables.notes import notes_on
 from imitari.runs.tables.verdict import verdict
 
 KEPT_ROWS, KEPT_VALUES = 4 * 10**5, 200
+LONG_COLUMN = 10**4
 
 Tables = dict[str, pa.Table]
 NAMES = (
@@ -56,22 +58,28 @@ def _spread(values: Any, inner: int, outer: int) -> Any:
 _spread_again = lru_cache(24)(_spread)  # the points of a sweep and the parts of a point repeat them
 
 
+def _array(values: np.ndarray) -> pa.Array:
+    """NaN becomes a missing value. Arrow looks for them one at a time, which long columns avoid."""
+    if values.dtype != np.float64 or len(values) < LONG_COLUMN:
+        return pa.array(values, from_pandas=True)
+    buffers = np.packbits(~np.isnan(values), bitorder="little"), values
+    return pa.Array.from_buffers(pa.float64(), len(values), list(map(pa.py_buffer, buffers)))
+
+
 def _table(*parts: dict[str, Any]) -> pa.Table:
-    """NaN becomes a missing value."""
     columns = {name: values for part in parts for name, values in part.items()}
     arrays = [
-        pa.array(values.ravel(), from_pandas=True) if isinstance(values, np.ndarray) else values
+        _array(values.ravel()) if isinstance(values, np.ndarray) else values
         for values in columns.values()
     ]
     return pa.Table.from_arrays(arrays, list(columns))
 
 
 def _over_time(columns: dict[str, Any], plan: Plan) -> dict[str, Any]:
-    """Without those that every point measures at its last period alone."""
+    """Without the metrics that every point measures at its last period alone."""
+    left_out = METRICS.keys() - plan.metrics_over_time
     return {
-        name: values
-        for name, values in columns.items()
-        if plan.exploitability or not name.startswith("exploitability")
+        name: each for name, each in columns.items() if name.removesuffix("_ci") not in left_out
     }
 
 
@@ -109,11 +117,11 @@ def replicate_tables(
 
 
 def point_tables(
-    plan: Plan, point: int, setup: Setup, prediction: Prediction, tally: PointTotals
+    plan: Plan, point: int, setup: Setup, prediction: Prediction, totals: PointTotals
 ) -> Tables:
     """The tables that need all of a point's replicates."""
-    periods, groups, count = setup.recorded_periods, setup.group_names, tally.count
-    mean, sd = tally.strategies.mean, tally.strategies.sd()
+    periods, groups, count = setup.recorded_periods, setup.group_names, totals.count
+    mean, sd = totals.strategies.mean, totals.strategies.sd()
     predicted = np.concatenate([prediction.strategies, mean[len(prediction.strategies) :] * np.nan])
     equilibrium = _shown_equilibria(setup, mean)
     shown = {"probability": mean, "sd": sd, "predicted": predicted, "equilibrium": equilibrium}
@@ -124,8 +132,9 @@ def point_tables(
     shown["equilibrium"] = np.broadcast_to(shown["equilibrium"], mean.shape)
 
     compared: dict[str, np.ndarray] = {}
-    for name, values, spread in zip(TRACKED, tally.tracked.mean, tally.tracked.sd(), strict=True):
-        compared |= {name: values, f"{name}_ci": half_width(spread, count)}
+    halves = half_width(totals.averages.sd(), count)
+    for name, values, half in zip(averaged_metrics(), totals.averages.mean, halves, strict=True):
+        compared |= {name: values, f"{name}_ci": half}
     compared |= {
         "mean_from_prediction": total_variation(mean, predicted),
         # The mean of a normal deviation's size is sqrt(2 / pi) times its standard deviation.
@@ -140,10 +149,12 @@ def point_tables(
         "comparison": _table(
             _grid(point, period=periods, group=groups), _over_time(compared, plan)
         ),
-        "summary": _summary(point, setup, prediction, compared, tally.arrived),
+        "summary": _summary(point, setup, prediction, compared, totals.arrived),
     }
     return tables | (
-        {"rule_weights": _rule_weights(point, setup, tally)} if tally.rule_weights.mean.size else {}
+        {"rule_weights": _rule_weights(point, setup, totals)}
+        if totals.rule_weights.mean.size
+        else {}
     )
 
 
@@ -166,7 +177,7 @@ def _from_equilibrium(setup: Setup, strategies: np.ndarray) -> np.ndarray:
     return as_shares(np.concatenate(distances), "distance from equilibrium")
 
 
-def _rule_weights(point: int, setup: Setup, tally: PointTotals) -> pa.Table:
+def _rule_weights(point: int, setup: Setup, totals: PointTotals) -> pa.Table:
     reports = {
         name: columns for name, group in setup.population.items() if (columns := group.reported())
     }
@@ -179,7 +190,7 @@ def _rule_weights(point: int, setup: Setup, tally: PointTotals) -> pa.Table:
     rows = index.pop("rule")
     described = {name: pa.array(values).take(rows) for name, values in rules.items()}
     return _table(
-        index, described, {"weight": tally.rule_weights.mean, "sd": tally.rule_weights.sd()}
+        index, described, {"weight": totals.rule_weights.mean, "sd": totals.rule_weights.sd()}
     )
 
 

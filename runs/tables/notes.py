@@ -2,7 +2,7 @@
 
 from imitari.abm.games import Equilibria
 from imitari.abm.in_words import caveats
-from imitari.abm.recording import exploitability
+from imitari.abm.recording import deviations
 from imitari.abm.setup import Setup
 from imitari.abm.theory.approximation.prediction import Prediction
 
@@ -11,7 +11,7 @@ def notes_on(setup: Setup, prediction: Prediction) -> list[str]:
     equilibria = list(map(on_equilibria, setup.stage_equilibria[: setup.games_played]))
     if len(equilibria) > 1:
         equilibria = [note and f"In game {i}: {note}" for i, note in enumerate(equilibria, 1)]
-    notes = [*caveats(setup), *equilibria, *prediction.notes, exploitability.caveat(setup)]
+    notes = [*caveats(setup), *equilibria, *prediction.notes, deviations.caveat(setup)]
     notes += setup.slowness
     if setup.replicates == 1:
         notes.append("With one replicate, sd and intervals are empty.")

@@ -14,7 +14,6 @@ from imitari.scenarios.yaml_text import write_yaml
 from imitari.visualization.app.watch import Watch
 
 PREDICTION_SECONDS = 20  # how long the data waits for the prediction
-METRICS = ("mean_action", "distance_equilibrium", "distance_prediction")
 
 
 def scenario_file(watch: Watch) -> tuple[str, bytes]:
@@ -60,11 +59,12 @@ def _metrics(watch: Watch) -> pd.DataFrame:
     index = pd.MultiIndex.from_product(
         [[each.period for each in readings], groups], names=["period", "group"]
     )
-    columns = {name: np.concatenate([getattr(r, name) for r in readings]) for name in METRICS}
-    table = pd.DataFrame(columns, index).reset_index()
-    # Between checkpoints the prediction is interpolated: fit to draw, but not to publish.
-    table.loc[~table["period"].isin(watch.forecast.periods), "distance_prediction"] = np.nan
-    return table
+    table, unsolved = pd.DataFrame(index=index), ~index.isin(watch.forecast.periods, "period")
+    for metric in watch.meter.metrics:
+        table[metric.name] = np.concatenate([each.metrics[metric.name] for each in readings])
+        if metric.uses_prediction:  # interpolated between checkpoints: fit to draw, not to publish
+            table.loc[unsolved, metric.name] = np.nan
+    return table.reset_index()
 
 
 def _strategies(watch: Watch) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 
 from imitari.abm.in_words import describe
-from imitari.abm.recording.exploitability import is_measured
+from imitari.abm.recording.deviations import is_measured
 from imitari.runs.tables.notes import on_equilibria
 from imitari.visualization.app.network_layout import NetworkLayout, evenly, lay_out
 from imitari.visualization.app.watch import WINNERS_SAMPLED, Watch
@@ -20,7 +20,6 @@ Drawing = dict[str, Any]
 MOST_BINS = 160
 MOST_ROWS, FEWEST_ROWS, ROW_CELLS = 300, 4, 3 * 10**6  # of the heat map; rows × actions
 PLAYED, SAW, WON = 1, 2, 4
-DISTANCES = ("distance_equilibrium", "distance_prediction", "prediction_from_equilibrium")
 
 
 def colour_scale() -> np.ndarray:
@@ -64,6 +63,10 @@ class Painter:
             "rounds": setup.environment.rounds,
             "firstAction": int(self.model.actions[0]),
             "names": setup.game.action_names,
+            "metrics": [
+                {"name": m.name, "title": m.title, "meaning": m.meaning, "share": m.is_share}
+                for m in self.watch.meter.metrics
+            ],
             "scale": colour_scale(),
             "rows": {"agents": rows, "groups": self._groups[rows], "windows": self._windows[rows]},
             "network": {"places": layout.places, "links": layout.links, "note": layout.note},
@@ -106,12 +109,17 @@ class Painter:
     def history(self) -> Drawing:
         watch = self.watch
         readings = watch.readings()
-        distances = {name: np.array([getattr(r, name) for r in readings]).T for name in DISTANCES}
+        metrics = {
+            name: np.array([each.metrics[name] for each in readings]).T
+            for name in readings[0].metrics
+        }
         won = [(s.period, agent, action) for s in watch.samples for _, agent, action in s.winners]
         periods, agents, actions = np.array(won, np.int64).reshape(-1, 3).T
         winners = {"periods": periods, "actions": actions, "groups": self._groups[agents]}
         history: Drawing = {
-            "distances": distances | {"periods": np.array([each.period for each in readings])},
+            "periods": np.array([each.period for each in readings]),
+            "metrics": metrics,
+            "predictedDistances": np.array([r.prediction_from_equilibrium for r in readings]).T,
             "winners": winners | {"stride": watch.stride, "rounds": WINNERS_SAMPLED},
         }
         if watch.rule_learners:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imitari.abm.recording.meter import Meter, Values
 from imitari.abm.recording.probabilities import as_shares, as_strategies
 from imitari.abm.theory.distance import distances_from
-from imitari.runs.statistics import total_variation
 from imitari.scenarios import Scenario
 from imitari.visualization.app.forecast import Forecast
 from imitari.visualization.app.sources import check_size
@@ -25,12 +25,10 @@ BURST_SECONDS = 0.02
 
 @dataclass
 class Reading:
-    """The groups at one period, named as in the metrics table. Each array runs over groups."""
+    """The groups at one period. Arrays run over groups first."""
 
     period: int
-    mean_action: np.ndarray
-    distance_equilibrium: np.ndarray
-    distance_prediction: np.ndarray
+    metrics: Values
     prediction_from_equilibrium: np.ndarray
     strategies: np.ndarray | None  # dropped once compared, unless they are drawn on the simplex
     families: np.ndarray | None  # the weight of each family of rules, in `Watch.rule_learners`
@@ -56,7 +54,7 @@ class Watch:
             for each in self.setup.stage_equilibria
         ]
         self.simplex = len(self.model.actions) == 3
-        self.forecast = Forecast(self.model)
+        self.meter, self.forecast = Meter(self.model.simulation), Forecast(self.model)
         self.samples: list[Moment] = []
         self.stride = 1  # periods between samples
         self._readings = [self._read()]
@@ -104,28 +102,23 @@ class Watch:
         return [*self._readings, self._compare(self._read())]
 
     def _read(self) -> Reading:
-        strategies = self.strategies()
-        mean, unknown = strategies @ self.model.actions, np.full(len(strategies), np.nan)
-        distance, families = self._from_equilibrium(strategies, self.model.period), None
+        strategies, families = self.strategies(), None
         if self.rule_learners:
             rules = self.model.rule_weights(self.rule_learners)
             families = np.bincount(family_of(rules), rules["weight"], len(FAMILIES))
-        return Reading(self.model.period, mean, distance, unknown, unknown, strategies, families)
+        unknown = np.full(len(strategies), np.nan)
+        return Reading(self.model.period, self.meter.read(), unknown, strategies, families)
 
     def _compare(self, reading: Reading) -> Reading:
-        predicted = self.forecast.at(reading.period)
-        if predicted is not None:
-            reading.distance_prediction = total_variation(predicted, reading.strategies)
-            reading.prediction_from_equilibrium = self._from_equilibrium(predicted, reading.period)
+        predicted, order = self.forecast.at(reading.period), self.setup.environment.order
+        if predicted is not None and reading.strategies is not None:
+            reading.metrics |= self.meter.compare(reading.strategies[:, order], predicted[:, order])
+            found = self.setup.stage_equilibria[self.setup.game.stage_after(reading.period)]
+            distances = distances_from(found, predicted[:, order])
+            reading.prediction_from_equilibrium = as_shares(distances, "distance")
         if not self.simplex:
             reading.strategies = None
         return reading
-
-    def _from_equilibrium(self, strategies: np.ndarray, period: int) -> np.ndarray:
-        found = self.setup.stage_equilibria[self.setup.game.stage_after(period)]
-        return as_shares(
-            distances_from(found, strategies[:, self.setup.environment.order]), "distance"
-        )
 
     def _take_sample(self) -> None:
         play = self.model.last_play

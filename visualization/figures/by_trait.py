@@ -8,7 +8,8 @@ from imitari.common.spec import suggestion
 from imitari.runs import Results, ResultsError
 from imitari.runs.studies import AGENT_OUTCOMES, by_trait
 from imitari.visualization import canvas
-from imitari.visualization.canvas import Sheet, key, plain, title_of
+from imitari.visualization.canvas import Sheet, key, plain
+from imitari.visualization.figures.measures import title_of
 from imitari.visualization.figures.series import Groups, NothingToDraw, Selection, select
 from imitari.visualization.palette import EVERYONE, group_colours
 

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure, SubFigure
 
 from imitari.runs import Results
 from imitari.visualization import canvas
-from imitari.visualization.canvas import Sheet, key, title_of
+from imitari.visualization.canvas import Sheet, key
 from imitari.visualization.figures.dimensions import dimensions, twins
+from imitari.visualization.figures.measures import title_of
 from imitari.visualization.figures.series import Selection, select
 from imitari.visualization.figures.strategies import draw_strategies, strategies_height
 from imitari.visualization.figures.sweeps import plot_sweep

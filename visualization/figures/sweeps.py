@@ -8,20 +8,19 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from imitari.common.spec import suggestion
+from imitari.abm.recording.metrics import METRICS
 from imitari.runs import Results, ResultsError
-from imitari.runs.studies import paired_difference
-from imitari.runs.tables.accumulator import TRACKED
+from imitari.runs.studies import paired_difference, with_intervals
 from imitari.scenarios.scenario import TWIN
-from imitari.visualization.canvas import Sheet, title_of
+from imitari.visualization.canvas import Sheet
 from imitari.visualization.figures.dimensions import dimensions, twins
+from imitari.visualization.figures.measures import check_measure, holds, title_of
 from imitari.visualization.figures.series import MOST_SERIES, Groups, NothingToDraw, finished_points
 from imitari.visualization.figures.sweep_drawing import heat_map, lines, scatter
 from imitari.visualization.figures.sweep_layout import GROUP, arrange
 
 TIME = "median_time_to_within"
-OUTCOMES = (*TRACKED, "mean_from_prediction", "mean_from_equilibrium", "share_within", TIME)
-TWIN_OUTCOMES = (*TRACKED, "share_within", "winning_action", "mean_payoff", "hit_rate")
+_OF_POINTS = ("mean_from_prediction", "mean_from_equilibrium", "share_within", TIME)
 MOST_ROWS = 200_000  # of runs, in memory at once
 
 Kind = Literal["lines", "map"] | None
@@ -34,17 +33,9 @@ def main_outcome(results: Results) -> str:
     return "distance_equilibrium" if distances.null_count < len(distances) else "mean_action"
 
 
-def has_exploitability(results: Results, table: str = "summary") -> bool:
-    """Format 1 has none, and `comparison` has it on request."""
-    return "exploitability" in results.arrow(table, point=[]).column_names
-
-
-def _checked(results: Results, outcome: str | None, known: Sequence[str]) -> str:
+def _checked(results: Results, outcome: str | None, others: Sequence[str]) -> str:
     main = main_outcome(results)
-    if outcome == "exploitability" and not has_exploitability(results):
-        raise NothingToDraw("These results do not hold exploitability.")
-    if outcome is not None and outcome not in known:
-        raise ResultsError(f"There is no outcome {outcome!r}. {suggestion(outcome, known)}")
+    check_measure(results, "outcomes", outcome or main, others)
     return outcome or main
 
 
@@ -90,10 +81,14 @@ def plot_sweep(
     """
     if not dimensions(results) and not twins(results).any():
         raise NothingToDraw("The scenario has no sweep.")
-    outcome = _checked(results, outcome, OUTCOMES)
+    outcome = _checked(results, outcome, _OF_POINTS)
     extra = {TIME: ["share_within", "within"], "share_within": ["within"]}.get(outcome, [])
-    interval = [f"{outcome}_ci"] * (outcome in TRACKED)
-    rows = results.table("summary", ["point", GROUP, outcome, *interval, *extra])
+    interval = [f"{outcome}_ci"] * (outcome in METRICS)
+    if holds(results, "summary", outcome):
+        rows = results.table("summary", ["point", GROUP, outcome, *interval, *extra])
+    else:
+        runs = results.table("outcomes", ["point", GROUP, outcome], point=finished_points(results))
+        rows = with_intervals(runs, ["point", GROUP], [outcome])
     rows = rows.assign(value=rows[outcome], half=rows[interval[0]] if interval else np.nan)
     title = title_of(outcome)
     if outcome == TIME:
@@ -130,6 +125,6 @@ def plot_twin(
     """An outcome less that of the homogeneous twin, paired by replicate, with 95% intervals."""
     if not twins(results).any():
         raise NothingToDraw("The homogeneous twin was not run. Run with twin: true, or --twin.")
-    outcome = _checked(results, outcome, TWIN_OUTCOMES)
+    outcome = _checked(results, outcome, ["share_within"])
     title = f"{title_of(outcome)}\npopulation less its twin"
     return _draw(results, _twin_differences(results, outcome), title, over, group, kind, zero=True)

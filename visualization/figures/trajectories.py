@@ -6,44 +6,71 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 
+from imitari.abm.recording.metrics import METRICS
 from imitari.runs import Results
+from imitari.runs.studies import with_intervals
 from imitari.visualization import canvas
-from imitari.visualization.canvas import Sheet, key, plain, title_of
-from imitari.visualization.figures.series import Groups, NothingToDraw, Points, Selection, select
-from imitari.visualization.figures.sweeps import has_exploitability
+from imitari.visualization.canvas import Sheet, key, plain
+from imitari.visualization.figures.measures import check_measure, held_headlines, holds, title_of
+from imitari.visualization.figures.series import (
+    Groups,
+    NothingToDraw,
+    Points,
+    Selection,
+    Series,
+    select,
+)
 from imitari.visualization.palette import EQUILIBRIUM, EVERYONE, PREDICTION
 
+_PREDICTED = "prediction_from_equilibrium"
 
-def _over_time(selection: Selection, measures: Sequence[str]) -> Sheet:
-    columns = ["period", "prediction_from_equilibrium", *measures, *(f"{m}_ci" for m in measures)]
-    read = list(selection.read("comparison", columns))
+
+def _means(selection: Selection, measures: Sequence[str]) -> list[tuple[Series, pd.DataFrame]]:
+    """By period, with intervals. They are stored for the metrics that are averaged."""
+    if all(holds(selection.results, "comparison", measure) for measure in measures):
+        columns = [*measures, *(f"{measure}_ci" for measure in measures)]
+        return list(selection.read("comparison", ["period", _PREDICTED, *columns]))
+    runs = selection.read("metrics", ["period", *measures])
+    return [(series, with_intervals(rows, ["period"], list(measures))) for series, rows in runs]
+
+
+def _over_time(selection: Selection, wanted: Sequence[str]) -> Sheet:
+    read = _means(selection, wanted)
     every = pd.concat(rows for _, rows in read)
-    measures = [measure for measure in measures if every[measure].notna().any()]
+    measures = [measure for measure in wanted if every[measure].notna().any()]
+    if not measures:
+        raise NothingToDraw(f"{title_of(wanted[0])} has no value at any period.")
     sheet, made = canvas.sheet_of(len(measures))
     entries: list[tuple[str, Artist]] = [(each.label, key(each.colour)) for each, _ in read]
     for axes, measure in zip(made, measures, strict=True):
         for series, rows in read:
             canvas.band(axes, rows["period"], rows[measure], rows[f"{measure}_ci"], series.colour)
-        if measure == "distance_equilibrium" and every["prediction_from_equilibrium"].notna().any():
+        if measure == "distance_equilibrium" and every[_PREDICTED].notna().any():
             for series, rows in read:
-                predicted = rows["prediction_from_equilibrium"]
-                axes.plot(rows["period"], predicted, "--", color=series.colour, linewidth=1)
+                axes.plot(rows["period"], rows[_PREDICTED], "--", color=series.colour, linewidth=1)
             entries.append(("prediction", key(PREDICTION, linestyle="--", linewidth=1)))
-        if measure == "exploitability":
-            axes.set_ylim(bottom=0)
-        elif measure != "mean_action":
+        if METRICS[measure].is_share:
             canvas.unit_axis(axes)
+        else:
+            axes.set_ylim(*(end if np.isfinite(end) else None for end in METRICS[measure].bounds))
         canvas.period_axis(axes, every["period"])
         canvas.name_axes(axes, "Period", title_of(measure))
     canvas.legend(sheet, entries, selection.note)
     return sheet
 
 
-def plot_trajectories(results: Results, point: Points = None, group: Groups = None) -> Sheet:
-    """The distance from equilibrium, exploitability if recorded, and the mean action, with 95% intervals."""
+def plot_metric(results: Results, metric: str, point: Points = None, group: Groups = None) -> Sheet:
+    """Any column of `metrics` over time, as its mean over runs with 95% intervals."""
     selection = select(results, point, group)
-    gain = ["exploitability"] * has_exploitability(results, "comparison")
-    return _over_time(selection, ["distance_equilibrium", *gain, "mean_action"])
+    check_measure(results, "metrics", metric)
+    return _over_time(selection, [metric])
+
+
+def plot_trajectories(results: Results, point: Points = None, group: Groups = None) -> Sheet:
+    """The distance from equilibrium, exploitability if recorded, and the mean action over time."""
+    selection, names = select(results, point, group), held_headlines(results, "comparison")
+    # The distance from the prediction has a figure of its own.
+    return _over_time(selection, [name for name in names if name != "distance_prediction"])
 
 
 def plot_dispersion(results: Results, point: Points = None, group: Groups = None) -> Sheet:

@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 
 from imitari.runs import Results
-from imitari.visualization.canvas import Sheet, title_of
+from imitari.visualization.canvas import Sheet
 from imitari.visualization.figures import by_trait, strategies, sweeps, trajectories
 from imitari.visualization.figures.dimensions import dimensions, point_names, twins
+from imitari.visualization.figures.measures import held_headlines, title_of
 from imitari.visualization.figures.overview import plot_overview
 from imitari.visualization.figures.rule_weights import plot_rule_weights, rule_learners
 from imitari.visualization.figures.series import MOST_SERIES, checked_points, finished_points
@@ -30,7 +31,7 @@ class CaptionedFigure:
 @dataclass(frozen=True)
 class Section:
     title: str
-    plates: list[CaptionedFigure]
+    figures: list[CaptionedFigure]
     remark: str = ""
 
 
@@ -85,7 +86,7 @@ def _by_trait(results: Results, point: int, prefix: str) -> list[CaptionedFigure
     caption = (
         "Each agent's totals and final distance, by {}. Bars are 95% intervals over replicates."
     )
-    # Without the table, a plate that cannot be drawn says how to record it.
+    # Without the table, a figure that cannot be drawn says how to record it.
     names = (
         by_trait.varying_traits(results, point) if "agents" in results.table_names else ["group"]
     )
@@ -115,9 +116,9 @@ def _single(results: Results, point: int) -> list[Section]:
 
 def _across(results: Results) -> Iterator[Section]:
     main, found = sweeps.main_outcome(results), dimensions(results)
-    gain = ["exploitability"] * sweeps.has_exploitability(results)
-    outcomes = dict.fromkeys([main, *gain, "distance_prediction", "mean_action"])
-    plates = [
+    others = [name for name in held_headlines(results, "summary") if name != "distance_equilibrium"]
+    outcomes = dict.fromkeys([main, *others])
+    figures = [
         CaptionedFigure(
             f"sweep-{name}",
             f"{title_of(name)} at the last period.",
@@ -127,16 +128,16 @@ def _across(results: Results) -> Iterator[Section]:
     ]
     if main == "distance_equilibrium":
         caption = "The period by which half of all runs had come near equilibrium."
-        plates.append(
+        figures.append(
             CaptionedFigure("sweep-time", caption, partial(sweeps.plot_sweep, results, sweeps.TIME))
         )
     sizes = sorted(len(each.levels) for each in found)
     if len(found) > 1 and 3 <= sizes[-2] <= MOST_SERIES and not any(d.sampled for d in found):
         draw = partial(sweeps.plot_sweep, results, main, kind="map")
-        plates.insert(1, CaptionedFigure("sweep-map", f"{title_of(main)} as a heat map.", draw))
-    yield Section("Across the points", plates, _INTERVALS)
+        figures.insert(1, CaptionedFigure("sweep-map", f"{title_of(main)} as a heat map.", draw))
+    yield Section("Across the points", figures, _INTERVALS)
     if twins(results).any():
-        plates = [
+        figures = [
             CaptionedFigure(
                 f"twin-{name}",
                 f"{title_of(name)}, less the twin's.",
@@ -149,7 +150,7 @@ def _across(results: Results) -> Iterator[Section]:
             "These are paired differences at the last period; an interval that misses zero is an "
             "effect of heterogeneity."
         )
-        yield Section("Against the homogeneous twin", plates, remark)
+        yield Section("Against the homogeneous twin", figures, remark)
 
 
 def sections(results: Results, points: Sequence[int] = ()) -> list[Section]:
@@ -168,9 +169,9 @@ def sections(results: Results, points: Sequence[int] = ()) -> list[Section]:
     ) * (len(detailed) < len(done))
     for point, name in zip(detailed, point_names(results, detailed), strict=True):
         prefix = f"point-{point}-"
-        plates = [_overview(results, point, prefix), *_of_point(results, point, prefix)]
+        figures = [_overview(results, point, prefix), *_of_point(results, point, prefix)]
         found.append(
-            Section(f"Point {point}: {name}", plates + _by_trait(results, point, prefix), remark)
+            Section(f"Point {point}: {name}", figures + _by_trait(results, point, prefix), remark)
         )
         remark = ""
     return found

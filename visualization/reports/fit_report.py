@@ -33,11 +33,11 @@ def _sections(fit: Fit, description: Description | None) -> list[Section]:
         ),
     ]
     if description:
-        plates = [
+        figures = [
             CaptionedFigure(name, str(draw.__doc__), partial(draw, description))
             for name, draw in data_figures.FIGURES.items()
         ]
-        sections.append(Section("The data alone", plates))
+        sections.append(Section("The data alone", figures))
     return sections
 
 

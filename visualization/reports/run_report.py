@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from imitari.abm.recording.metrics import METRICS
 from imitari.common.input_files import at_home
 from imitari.runs import Results, ResultsError
 from imitari.runs.storage.filesystem import replacing
@@ -18,6 +19,7 @@ from imitari.runs.storage.locking import FIGURE_LIST
 from imitari.runs.storage.manifest import with_stored_files
 from imitari.scenarios.yaml_text import write_yaml
 from imitari.visualization.figures.dimensions import point_names
+from imitari.visualization.figures.measures import held_headlines
 from imitari.visualization.figures.series import NothingToDraw, finished_points
 from imitari.visualization.reports.contents import Section, sections
 
@@ -38,15 +40,15 @@ def drawn(section: Section, said: set[str]) -> dict[str, Any]:
     """Each reason for a missing figure is given once in a report."""
     figures = []
     missing: list[str] = []
-    for plate in section.plates:
+    for figure in section.figures:
         try:
-            sheet = plate.draw()
+            sheet = figure.draw()
         except NothingToDraw as reason:
             missing += {str(reason)} - said
             said.add(str(reason))
             continue
         image = base64.b64encode(sheet.rendered("svg")).decode()
-        figures.append({"image": image, "inches": sheet.get_figwidth(), "caption": plate.caption})
+        figures.append({"image": image, "inches": sheet.get_figwidth(), "caption": figure.caption})
         sheet.clear()
     return {
         "title": section.title,
@@ -69,6 +71,8 @@ def _verdicts(results: Results) -> dict[str, Any]:
     whole = words.drop_duplicates("point", keep="last")["verdict"].fillna("no prediction")
     return {
         "rows": rows,
+        # The table is about how near theory comes, which the mean action does not say.
+        "metrics": [METRICS[n] for n in held_headlines(results, "summary") if n != "mean_action"],
         "names": dict(zip(listed, point_names(results, listed), strict=True)),
         "done": len(done),
         "counts": whole.value_counts().to_dict(),
@@ -141,13 +145,13 @@ def save_figures(
     formats, saved = [formats] if isinstance(formats, str) else formats, []
     for unknown in sorted(set(formats) - set(FORMATS)):
         raise ResultsError(f"Figures are saved as {', '.join(FORMATS)}, not as {unknown!r}.")
-    for plate in (plate for section in _sections(results, points) for plate in section.plates):
+    for figure in (figure for section in _sections(results, points) for figure in section.figures):
         try:
-            sheet = plate.draw()
+            sheet = figure.draw()
         except NothingToDraw:
             continue
         for format in formats:
-            saved.append(at_home(folder) / f"{plate.name}.{format}")
+            saved.append(at_home(folder) / f"{figure.name}.{format}")
             with replacing(saved[-1]) as file:
                 file.write(sheet.rendered(format))
     if (

@@ -118,7 +118,7 @@ def test_a_run_is_not_carried_on_under_another_history_version(tmp_path, monkeyp
 
 def test_a_manifest_without_a_key_is_named_before_any_work(tmp_path):
     manifest = run(SMALL, tmp_path).manifest
-    for key in manifest.keys() - {"format"}:
+    for key in manifest.keys() - {"format", "metrics"}:  # the first folders did not list them
         for damaged in (manifest | {key: None}, {k: v for k, v in manifest.items() if k != key}):
             (tmp_path / "manifest.json").write_text(json.dumps(damaged))
             for use in (load, lambda folder: run(SMALL, folder)):

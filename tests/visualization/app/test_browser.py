@@ -24,7 +24,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 PATIENCE_MS = 60_000
 PLUGIN = Path(__file__).parents[3] / "examples" / "undercutter.py"
-VIEWS = ("strategy", "distances", "winners", "heat", "network", "agent")
+VIEWS = ("strategy", "metrics", "winners", "heat", "network", "agent")
 COLOURED_PIXELS = """(canvas) => {
     const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
     let count = 0;

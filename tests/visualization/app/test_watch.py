@@ -43,8 +43,9 @@ def assert_download_repeats(session, folder):
     recorded = results.table("metrics", replicate=session.watch.replicate)
     both = recorded.merge(table(session.watch, "metrics"), on=["replicate", "period", "group"])
     assert len(both) == len(recorded) > 20
-    for measure in ("mean_action", "distance_equilibrium"):
-        np.testing.assert_allclose(both[f"{measure}_x"], both[f"{measure}_y"], rtol=1e-9)
+    assert list(table(session.watch, "metrics")) == list(recorded)[1:]
+    for measure in recorded.columns[4:].drop("distance_prediction"):
+        np.testing.assert_allclose(both[f"{measure}_x"], both[f"{measure}_y"], 1e-9, 1e-14)
     np.testing.assert_allclose(both.distance_prediction_x, both.distance_prediction_y, atol=2e-3)
 
 
@@ -164,7 +165,7 @@ def test_a_pinned_run_outlives_the_next_one(session_of):
     session.edit("game", [session.draft | {"game": {"type": "lupi", "actions": 25}}])
     frame = session.answer(REQUEST | {"zoomed": False})
     assert frame["period"] == 0
-    assert frame["scene"]["pinned"]["distances"]["periods"][-1] == 50
+    assert frame["scene"]["pinned"]["periods"][-1] == 50
     np.testing.assert_allclose(frame["strategy"]["pinned"], np.pad(strategies, [(0, 0), (0, 5)]))
 
 

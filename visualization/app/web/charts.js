@@ -2,6 +2,7 @@
 // A group is {index, colour}; the pinned run is drawn broad and pale under the present one.
 
 const PINNED = [7, [], 0.22];
+const UPPER_METRIC = "distance_equilibrium", USUAL_METRIC = "distance_prediction";
 
 function actionAxis(scene, axis) {
   return { range: axis.range, integer: true, label: "action", names: scene.names, first: scene.firstAction };
@@ -33,35 +34,43 @@ function drawStrategy(panel, { scene, frame, groups, pinnedGroups }) {
 }
 
 function lastPeriod({ scene, frame }) {
-  return Math.max(frame.period, scene.pinned?.distances.periods.at(-1) ?? 0);
+  return Math.max(frame.period, scene.pinned?.periods.at(-1) ?? 0);
 }
 
-function drawDistances(panel, view) {
+// The distance from equilibrium, and under it the metric that the panel's menu has chosen.
+function drawMetrics(panel, view) {
   const { scene, frame, groups, pinnedGroups } = view;
   const end = Math.min(Math.max(scene.periods, lastPeriod(view)), roundUp(lastPeriod(view), [1, 10]));
   const across = { range: [1, Math.max(10, end)], log: true, label: "period" };
-  const curves = (run, name, chosen, style) => chosen.map(({ index, colour }) => (
-    { periods: run.distances.periods, values: run.distances[name][index], style: [colour, ...style] }
+  const curves = (run, rows, chosen, style) => (rows ? chosen : []).map(({ index, colour }) => (
+    { periods: run.periods, values: rows[index], style: [colour, ...style] }
   ));
-  const both = (name) => [...curves(scene.pinned, name, pinnedGroups, PINNED), ...curves(frame, name, groups, [2])];
-  const predicted = curves(frame, "prediction_from_equilibrium", groups, [1.3, DASHED]);
+  const both = ({ name }) => [
+    ...curves(scene.pinned, scene.pinned?.metrics[name], pinnedGroups, PINNED),
+    ...curves(frame, frame.metrics[name], groups, [2]),
+  ];
+  const predicted = curves(frame, frame.predictedDistances, groups, [1.3, DASHED]);
+  const [upper, lower] = [UPPER_METRIC, panel.menu.value].map((name) => scene.metrics.find((each) => each.name === name));
   const gain = frame.exploitability;
-  panel.clear(sentence("total variation", gain !== null && `exploitability ${short(Number(gain.toPrecision(2)))}`));
+  panel.clear(gain === null ? "" : `exploitability ${short(Number(gain.toPrecision(2)))}`);
+  panel.menu.title = lower.meaning;
   [
-    ["from equilibrium", [...predicted, ...both("distance_equilibrium")], [0, 0.45], true],
-    ["from prediction", both("distance_prediction"), [0.45, 1], false],
-  ].forEach(([label, lines, part, hidden]) => {
-    const [, highest] = extent(...lines.map((line) => line.values));
-    const top = highest > 1e-9 ? Math.min(1, roundUp(highest)) : 1;
-    panel.axes({ ...across, hidden }, { range: [0, top], label }, { part });
+    [upper, [...predicted, ...both(upper)], [0, 0.45], true],
+    [lower, both(lower), [0.45, 1], false],
+  ].forEach(([metric, lines, part, hidden]) => {
+    const [lowest, highest] = extent(...lines.map((line) => line.values));
+    const ceiling = highest > 1e-9 ? roundUp(highest) : Number(lowest >= 0);
+    const range = metric.share ? [0, Math.min(1, ceiling)] : [lowest < 0 ? -roundUp(-lowest) : 0, ceiling];
+    const label = metric.name.replace("distance_", "from ").replaceAll("_", " ");
+    panel.axes({ ...across, hidden }, { range, label }, { part });
     for (const { periods, values, style } of lines) panel.through(panel.at(periods, values)).stroke(...style);
-    const { left, right, top: above, bottom } = panel.box;
-    if (highest < 0 && frame.solved) panel.text("not known", (left + right) / 2, (above + bottom) / 2 - panel.em);
+    const { left, right, top, bottom } = panel.box;
+    if (lowest > highest && frame.solved) panel.text("not known", (left + right) / 2, (top + bottom) / 2 - panel.em);
   });
 }
 
 function drawRules(panel, view) {
-  const { group, families, weights } = view.frame.rules, { periods } = view.frame.distances;
+  const { group, families, weights } = view.frame.rules, { periods } = view.frame;
   if (panel.families !== String(families)) {
     panel.families = String(families);
     (panel.keys ??= element("div", "im-legend", panel.root)).replaceChildren();

@@ -9,7 +9,7 @@ function buildPanels(root) {
   const panels = Object.fromEntries([
     panel(upper, "simplex", "Simplex", drawSimplex),
     panel(upper, "strategy", "Mean strategy", drawStrategy),
-    panel(upper, "distances", "Distances", drawDistances),
+    panel(upper, "metrics", "Metrics", drawMetrics),
     panel(upper, "winners", "Winning actions", drawWinners),
     panel(lower, "rules", "Weights of the rules", drawRules),
     panel(lower, "heat", "Agents' strategies", drawHeat),
@@ -17,6 +17,8 @@ function buildPanels(root) {
     panel(lower, "agent", "Agent", drawAgent),
   ]);
   panels.simplex.root.hidden = panels.rules.root.hidden = true;
+  panels.metrics.menu = element("select", "", panels.metrics.head);
+  panels.metrics.menu.setAttribute("aria-label", "Metric");
   legendKey(panels.network.head, "dot", MUTED, "played");
   legendKey(panels.network.head, "winner", GOLD, "won");
   legendKey(panels.network.head, "dot", "#fbdd82", "saw it");
@@ -24,6 +26,14 @@ function buildPanels(root) {
   panels.agent.facts = element("div", "im-facts", panels.agent.root);
   panels.agent.root.title = "Click an agent in the heat map or the network";
   return panels;
+}
+
+// The choice outlasts a new run, if that has the metric.
+function offerMetrics(menu, metrics) {
+  const offered = metrics.filter(({ name }) => name !== UPPER_METRIC);
+  const chosen = offered.some(({ name }) => name === menu.value) ? menu.value : USUAL_METRIC;
+  menu.replaceChildren(...offered.map(({ name, title }) => new Option(title, name)));
+  menu.value = chosen;
 }
 
 // A pinned group takes the colour of the present group of the same name, if there is one.
@@ -87,6 +97,7 @@ function render({ model, el }) {
     frame = answer;
     if (answer.scene) {
       scene = answer.scene;
+      offerMetrics(panels.metrics.menu, scene.metrics);
       showLegend();
     }
     // A hidden tab gets no animation frames, so its run waits.
@@ -117,6 +128,7 @@ function render({ model, el }) {
   const resizes = new ResizeObserver(() => requestAnimationFrame(draw));
   for (const panel of Object.values(panels)) resizes.observe(panel.frame);
   everyAction.onchange = ask;
+  panels.metrics.menu.onchange = draw;
   model.on("change:revision", ask);
   ask();
   return () => {

@@ -122,7 +122,7 @@ def _set_players_strategy(out: Floats, world: World) -> None:
 
 @Method
 def measure(state: Exploitability, world: World) -> int:
-    """Each cohort's `mean` must be up to date."""
+    """Each group's `mean` must be up to date."""
     gains, overall = state.gains, 0.0
     _set_players_strategy(state.query.strategy, world)
     invoke(state.by_stage[world.groups[0].stage], state, world)
@@ -170,11 +170,8 @@ def _best_reply(state: ReplyFinder, query: PayoffQuery, key: int) -> int:
 @Method
 def by_simulation(finder: ReplyFinder, state: Exploitability, world: World) -> int:
     """The best reply is valued in fresh rounds, or the luck that picked it would count as a gain."""
-    trials, query, key = (
-        finder.trials,
-        state.query,
-        hash64(hash64(world.key, _DEVIATIONS), world.period),
-    )
+    trials, query = finder.trials, state.query
+    key = hash64(hash64(world.key, _DEVIATIONS), world.period)
     reply, outcome = _best_reply(finder, query, key), trials.outcome
     outcome.rounds, query.key = finder.rounds, hash64(key, -1)
     deal(trials, query)

@@ -1,0 +1,72 @@
+"""How much a group's agents differ, measured on a sample that is kept throughout a replicate."""
+
+import numpy as np
+
+from imitari.abm.engine.period import World
+from imitari.abm.recording.metrics import SHARE, register
+from imitari.abm.recording.population_snapshot import PopulationSnapshot
+from imitari.agents.state.group import GroupState
+from imitari.agents.state.mean_strategy import all_alike, distances
+from imitari.native import FloatRows, Floats, IntRows, Ints, Method, Struct, inline
+from imitari.native.arrays import pick, span, total_variation
+from imitari.native.random import hash64, randint
+
+_SAMPLE = -1  # the key of the agents sampled, among those of the periods
+
+
+class SampledKinds(Struct):
+    snapshot: PopulationSnapshot
+    slot: int  # that they were drawn for
+    kinds: IntRows  # (group, place)
+    shares: FloatRows
+
+    def __init__(self, snapshot: PopulationSnapshot) -> None:
+        groups, most = snapshot.world.groups, snapshot.setup.record.sample(len(snapshot.numbers))
+        shape = (len(groups), min(most, max(group.size for group in groups)))
+        super().__init__(
+            snapshot=snapshot, slot=-1, kinds=np.zeros(shape, np.int32), shares=np.zeros(shape)
+        )
+
+
+@inline
+def _draw_sample(kinds: Ints, shares: Floats, world: World, group: GroupState) -> None:
+    """Every kind if they fit, and else evenly spaced agents from a random start."""
+    offset = randint(hash64(hash64(world.key, _SAMPLE), group.first), group.size)
+    for i in range(min(group.present_count, len(kinds))):
+        if group.present_count <= len(kinds):
+            kinds[i], shares[i] = group.present[i], group.counts[group.present[i]] * group.share
+        else:
+            agent = (offset + i * group.size) // len(kinds)
+            kinds[i], shares[i] = pick(pick(group.kind, world.slot), agent), 1 / len(kinds)
+
+
+@Method
+def measure(sample: SampledKinds) -> int:
+    snapshot, world, everyone = sample.snapshot, sample.snapshot.world, sample.snapshot.everyone
+    overall = 0.0
+    for index in range(len(world.groups)):
+        group, kinds, shares = world.groups[index], sample.kinds[index], sample.shares[index]
+        if sample.slot != world.slot:
+            _draw_sample(kinds, shares, world, group)
+        if all_alike(group):
+            own, apart = 0.0, total_variation(group.mean, everyone) if len(everyone) else 0.0
+        else:
+            sampled = span(kinds, 0, min(group.present_count, len(kinds)))
+            own, apart = distances(group, sampled, shares, everyone)
+        snapshot.groups[index].value = own
+        overall += apart * group.size / world.matching.population
+    if len(everyone):
+        snapshot.groups[len(world.groups)].value = overall
+    sample.slot = world.slot
+    return 0
+
+
+register(
+    "dispersion",
+    title="Dispersion between agents",
+    meaning="The mean distance of an agent's strategy from the group's mean strategy.",
+    kernel=measure,
+    state=SampledKinds,
+    bounds=SHARE,
+    place=7,
+)

@@ -1,0 +1,50 @@
+"""How much of the last period's play the nearest equilibrium accounts for (MÖW note 2)."""
+
+import numpy as np
+
+from imitari.abm.recording.metrics import SHARE, register
+from imitari.abm.recording.population_snapshot import (
+    PopulationSnapshot,
+    nearest_equilibrium,
+    seats_played,
+)
+from imitari.native import Ints, Method, Struct
+from imitari.native.arrays import unsigned
+
+
+class ActionCounts(Struct):
+    snapshot: PopulationSnapshot
+    counts: Ints  # zero between uses
+
+    def __init__(self, snapshot: PopulationSnapshot) -> None:
+        super().__init__(snapshot=snapshot, counts=np.zeros(len(snapshot.numbers), np.int32))
+
+
+@Method
+def measure(state: ActionCounts) -> int:
+    snapshot, counts, actions = state.snapshot, state.counts, state.snapshot.world.outcome.actions
+    for index in range(len(snapshot.groups)):
+        group = snapshot.groups[index]
+        if group.nearest >= 0:
+            seats, equilibrium = seats_played(group), nearest_equilibrium(snapshot, index)
+            hits = 0.0
+            for seat in seats:
+                action = unsigned(actions[unsigned(seat)])
+                hits += min(1.0, max(0.0, equilibrium[action] * len(seats) - counts[action]))
+                counts[action] += 1
+            for seat in seats:
+                counts[unsigned(actions[unsigned(seat)])] = 0
+            group.value = hits / len(seats)
+    return 0
+
+
+register(
+    "hit_rate",
+    title="Hit rate",
+    meaning="The sum over actions of the lesser of the equilibrium's share and the players'.",
+    kernel=measure,
+    state=ActionCounts,
+    bounds=SHARE,
+    averaged=False,
+    place=4,
+)

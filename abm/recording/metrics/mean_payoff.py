@@ -1,0 +1,31 @@
+"""What a group's players earned in the last period."""
+
+from imitari.abm.recording.metrics import register
+from imitari.abm.recording.population_snapshot import PopulationSnapshot, seats_played
+from imitari.agents.observation.outcome import player_count
+from imitari.native import Method
+from imitari.native.arrays import span, total, unsigned
+
+
+@Method
+def measure(snapshot: PopulationSnapshot) -> int:
+    outcome = snapshot.world.outcome
+    for group in snapshot.groups:
+        earned = 0.0
+        if group.playing == player_count(outcome):  # side by side, they add up faster
+            earned = total(span(outcome.payoffs, 0, group.playing))
+        else:
+            for seat in seats_played(group):
+                earned += outcome.payoffs[unsigned(seat)]
+        group.value = earned / group.playing
+    return 0
+
+
+register(
+    "mean_payoff",
+    title="Mean payoff",
+    meaning="The mean payoff of the group's players in that period.",
+    kernel=measure,
+    averaged=False,
+    place=3,
+)

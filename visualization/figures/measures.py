@@ -1,0 +1,39 @@
+"""The columns that a figure can draw: the metrics that some results hold, and their titles."""
+
+from collections.abc import Sequence
+
+from imitari.abm.recording.metrics import METRICS, headlines
+from imitari.common.spec import suggestion
+from imitari.runs import Results, ResultsError
+from imitari.visualization.figures.series import NothingToDraw
+
+_TITLES = {
+    "mean_from_prediction": "Mean run's distance from prediction",
+    "median_time_to_within": "Median periods to near equilibrium",
+    "share_within": "Share of runs that came near equilibrium",
+}
+
+
+def title_of(column: str) -> str:
+    if column in METRICS:
+        return METRICS[column].title
+    return _TITLES.get(column, column.replace("_", " ").capitalize())
+
+
+def holds(results: Results, table: str, column: str) -> bool:
+    """Results may be older than a metric, and have some over time only on request."""
+    return column in results.arrow(table, point=[]).column_names
+
+
+def held_headlines(results: Results, table: str) -> list[str]:
+    return [name for name in headlines() if holds(results, table, name)]
+
+
+def check_measure(results: Results, table: str, name: str, others: Sequence[str] = ()) -> None:
+    """It must be a metric that the table holds, or one of the `others`."""
+    if name not in (known := [*METRICS, *others]):
+        raise ResultsError(f"There is no outcome {name!r}. {suggestion(name, known)}")
+    if name in METRICS and not holds(results, table, name):
+        raise NothingToDraw(
+            f"These results do not hold {name}{' over time' * (table == 'metrics')}."
+        )
