@@ -1,8 +1,8 @@
 """The arguments of the commands that read an experiment's data."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
+from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,82 +11,55 @@ if TYPE_CHECKING:
     from imitari.estimation.reading import Layout
 
 
-def _option(name: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help, rich_help_panel="Reading the data")
+def _option(
+    name: str, kind: Any, flag: str, metavar: str | None, help: str, default: Any = None
+) -> Parameter:
+    option = typer.Option(flag, metavar=metavar, help=help, rich_help_panel="Reading the data")
+    return Parameter(
+        name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )
 
 
-Columns = Annotated[
-    list[str] | None,
-    _option(
-        "--column",
-        "ROLE=HEADING",
-        "Such as action=x. Roles: session, period, round, subject, action, payoff, count, "
-        "partner, partner_action. subject=none says that the file has no such column.",
-    ),
-]
-Where = Annotated[
-    list[str] | None,
-    _option("--where", "TEST", "Score only rows such as sex=f or 'period<=14'. Rounds stay whole."),
-]
-Only = Annotated[
-    list[str] | None,
-    _option("--only", "TEST", "Read only such rows, as if the file had no others."),
-]
-Labels = Annotated[
-    str | None, _option("--labels", "LIST", "The actions' labels: r,p,s or r=1,p=2,s=3.")
-]
-Rounding = Annotated[bool, _option("--round", None, "Round actions to the nearest of the game's.")]
-Payoffs = Annotated[
-    str,
-    _option(
-        "--payoffs",
-        "SOURCE",
-        "checked (the file's, in the game's units), file (as they are) or game (worked out).",
-    ),
-]
-Sees = Annotated[str | None, _option("--sees", "WHOM", "What subjects saw: everyone or own_round.")]
-Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of an Excel workbook.")]
-Treatment = Annotated[int | None, _option("--treatment", "N", "The treatment of a z-Tree file.")]
-Table = Annotated[str, _option("--table", "NAME", "The table of a z-Tree file.")]
-App = Annotated[str | None, _option("--app", "NAME", "The app of a wide oTree export.")]
-Encoding = Annotated[
-    str | None, _option("--encoding", "NAME", "Of text that is not UTF-8, such as cp1252.")
+_ROLES = (
+    "Such as action=x. Roles: session, period, round, subject, action, payoff, count, partner, "
+    "partner_action. subject=none says that the file has no such column."
+)
+_WHERE = "Score only rows such as sex=f or 'period<=14'. Rounds stay whole."
+_PAYOFFS = "checked (the file's, in the game's units), file (as they are) or game (worked out)."
+_ROUND = "Round actions to the nearest of the game's."
+_TEXT, _TEXTS = str | None, list[str] | None
+# Each is named as the field of `Layout` that it sets.
+_OPTIONS = [
+    _option("columns", _TEXTS, "--column", "ROLE=HEADING", _ROLES),
+    _option("where", _TEXTS, "--where", "TEST", _WHERE),
+    _option("only", _TEXTS, "--only", "TEST", "Read only such rows, as if the file had no others."),
+    _option("labels", _TEXT, "--labels", "LIST", "The actions' labels: r,p,s or r=1,p=2,s=3."),
+    _option("rounding", bool, "--round", None, _ROUND, False),
+    _option("payoffs", str, "--payoffs", "SOURCE", _PAYOFFS, "checked"),
+    _option("sees", _TEXT, "--sees", "WHOM", "What subjects saw: everyone or own_round."),
+    _option("sheet", _TEXT, "--sheet", "NAME", "The sheet of an Excel workbook."),
+    _option("treatment", int | None, "--treatment", "N", "The treatment of a z-Tree file."),
+    _option("table", str, "--table", "NAME", "The table of a z-Tree file.", "subjects"),
+    _option("app", _TEXT, "--app", "NAME", "The app of a wide oTree export."),
+    _option("encoding", _TEXT, "--encoding", "NAME", "Of text that is not UTF-8, such as cp1252."),
 ]
 
 
 def with_layout(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command the options for reading data, and passes it their `Layout` as `layout`."""
-    options = inspect.signature(_layout).parameters
-    own = [each for each in inspect.signature(command).parameters.values() if each.name != "layout"]
 
     @wraps(command)
     def reading(**given: Any) -> None:
-        layout = _layout(**{name: given.pop(name) for name in options})
+        layout = _layout({each.name: given.pop(each.name) for each in _OPTIONS})
         command(layout=layout, **given)
 
-    parameters = [*own, *options.values()]
-    annotations = {each.name: each.annotation for each in parameters}
-    vars(reading)["__signature__"], reading.__annotations__ = (
-        inspect.Signature(parameters),
-        annotations,
-    )
+    own = [each for each in signature(command).parameters.values() if each.name != "layout"]
+    vars(reading)["__signature__"] = Signature([*own, *_OPTIONS])
+    reading.__annotations__ = {each.name: each.annotation for each in [*own, *_OPTIONS]}
     return reading
 
 
-def _layout(
-    columns: Columns = None,
-    where: Where = None,
-    only: Only = None,
-    labels: Labels = None,
-    rounding: Rounding = False,
-    payoffs: Payoffs = "checked",
-    sees: Sees = None,
-    sheet: Sheet = None,
-    treatment: Treatment = None,
-    table: Table = "subjects",
-    app: App = None,
-    encoding: Encoding = None,
-) -> "Layout":
+def _layout(given: dict[str, Any]) -> "Layout":
     from pydantic import ValidationError
 
     from imitari.common.spec import Invalid
@@ -102,22 +75,12 @@ def _layout(
             found[key] = value
         return found
 
-    names: Any = [name.strip() for name in labels.split(",")] if labels else None
+    given["columns"] = pairs(given["columns"] or [], "--column", "action=x")
+    if labels := given.pop("labels"):
+        names = [name.strip() for name in labels.split(",")]
+        given["labels"] = pairs(names, "--labels", "r=1,p=2") if "=" in labels else names
     try:
-        return Layout(
-            columns=pairs(columns or [], "--column", "action=x"),
-            where=where or [],
-            only=only or [],
-            labels=pairs(names, "--labels", "r=1,p=2") if "=" in (labels or "") else names,
-            rounding=rounding,
-            payoffs=payoffs,
-            sees=sees,
-            sheet=sheet,
-            treatment=treatment,
-            table=table,
-            app=app,
-            encoding=encoding,
-        )
+        return Layout(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         reason, path = first_problem(error)
         if path[0] == "labels":

@@ -3,9 +3,19 @@
 from imitari.estimation.fitting.estimate import fit
 from imitari.estimation.fitting.individual import individual_windows
 from imitari.estimation.fitting.result import Fit
-from imitari.estimation.inference.racing import race
+from imitari.estimation.inference.racing import Race, race
 from imitari.estimation.inference.ratios import ratio_tests
-from imitari.estimation.inference.recovery import recover
+from imitari.estimation.inference.recovery import Recovery, recover
 from imitari.estimation.likelihood.history import FitError
 
-__all__ = ["Fit", "FitError", "fit", "individual_windows", "race", "ratio_tests", "recover"]
+__all__ = [
+    "Fit",
+    "FitError",
+    "Race",
+    "Recovery",
+    "fit",
+    "individual_windows",
+    "race",
+    "ratio_tests",
+    "recover",
+]

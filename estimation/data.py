@@ -1,9 +1,10 @@
 """The choices of an experiment, in the one form that the rest of the estimation works on."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -59,9 +60,23 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def for_json(value: Any) -> Any:
+    """With null for what could not be computed."""
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    if isinstance(value, dict):
+        return {key: for_json(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [for_json(each) for each in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 @dataclass(frozen=True, eq=False)
 class ChoiceData:
-    """`played` is sorted by session, period, round and subject, and has these columns too:
+    """An experiment's choices, checked against their game.
+
+    `played` is sorted by session, period, round and subject, and has these columns too:
 
     action  the game's number
     payoff  of each player in the row, in the game's units
@@ -81,13 +96,14 @@ class ChoiceData:
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        """Those that are scored."""
+        """The rows of `played` that are scored."""
         if "scored" not in self.played:
             return self.played
         return self.played[self.played["scored"]].drop(columns="scored").reset_index(drop=True)
 
     @cached_property
     def sizes(self) -> Sizes:
+        """The number of players in a round: fixed, or Poisson."""
         return sizes_of(self.played)
 
     @cached_property
@@ -109,7 +125,7 @@ class ChoiceData:
 
     @cached_property
     def totals(self) -> dict[str, int | None]:
-        """`periods` counts those of the longest session. A subject belongs to one session."""
+        """How many sessions, subjects (each of one session), periods (at most) and choices."""
         rows = self.rows
         periods = rows["session"].iloc[starts_of(rows, PERIOD)[:-1]].value_counts()
         subjects = rows.groupby("session", observed=True)["subject"]
@@ -121,6 +137,7 @@ class ChoiceData:
         }
 
     def describe(self) -> str:
+        """The totals, in one sentence."""
         *first, last = (counted(n, name[:-1]) for name, n in self.totals.items() if n is not None)
         return f"Read {', '.join(first)} and {last}{'' if self.individual else ', as counts'}."
 

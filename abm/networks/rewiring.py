@@ -5,9 +5,7 @@ import numpy as np
 from imitari.native import entry, inline
 from imitari.native.random import hash64, randint, uniform
 
-_MOST_TRIES = (
-    64  # expected; beyond it, a free node is found by counting. Seeded networks follow this
-)
+_MOST_TRIES = 64  # expected; beyond it, a free node is found by counting. Seeds depend on it
 _FEW_NODES = 256  # among so few, trying is always fast enough
 
 

@@ -64,12 +64,11 @@ def fit(
 ) -> None:
     """Fit a learning rule to an experiment's choices."""
     from imitari import estimation
-    from imitari.estimation.data import pooled
+    from imitari.estimation.data import for_json, pooled
     from imitari.estimation.descriptive import Description
     from imitari.estimation.fitting.individual import check_individual
     from imitari.estimation.fitting.model_building import model_for
     from imitari.estimation.fitting.pooling import histories_of
-    from imitari.estimation.fitting.result import for_json
 
     if out:
         _refuse_if_taken(out, overwrite)

@@ -32,7 +32,7 @@ def race(
 ) -> None:
     """Fit every rule that applies to an experiment's choices, and rank them."""
     from imitari import estimation
-    from imitari.estimation.fitting.result import for_json
+    from imitari.estimation.data import for_json
     from imitari.visualization.reports import fit_tables
 
     if test_draws and method != "mle":
@@ -88,7 +88,7 @@ def recover(
 ) -> None:
     """Simulate a design many times and fit it, to see what it can find out."""
     from imitari import estimation
-    from imitari.estimation.fitting.result import for_json
+    from imitari.estimation.data import for_json
     from imitari.visualization.reports import fit_tables
 
     choices: dict[str, Any] = {"method": method, "initial": initial, "bootstrap": bootstrap}

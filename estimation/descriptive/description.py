@@ -1,6 +1,5 @@
 """What the data show before a rule is fitted (Mohlin, Östling and Wang, sections 3.1 and 3.3)."""
 
-import json
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from imitari.abm import theory
-from imitari.estimation.data import PERIOD, ChoiceData, sizes_of
+from imitari.estimation.data import PERIOD, ChoiceData, for_json, sizes_of
 from imitari.estimation.descriptive.frequencies import Frequencies, Periods, within
 from imitari.estimation.descriptive.implied import equilibrium_play, implied_factors
 from imitari.estimation.descriptive.lagged import Regression, TooLittleData, lagged_changes, regress
@@ -31,12 +30,14 @@ def _span(periods: Periods) -> str:
     return f"{periods[0]}–{periods[1]}" if periods[0] < periods[1] else str(periods[0])
 
 
-def _plain(table: pd.DataFrame, orient: Any) -> Any:
-    return json.loads(table.to_json(orient=orient, double_precision=15))
-
-
 class Description:
-    """Each part is worked out when it is first asked for. `block` periods share a column of `table`."""
+    """What choices show before a rule is fitted. Each part is worked out when first asked for.
+
+    Args:
+        data: as `read_choices` gives them.
+        block: how many periods share a column of `table`; by default a seventh of them.
+        seed: of the placebo's equilibrium play.
+    """
 
     def __init__(self, data: ChoiceData, block: int | None = None, seed: int = 0) -> None:
         self.data, self.seed = data, seed
@@ -131,10 +132,14 @@ class Description:
     def reinforcement(
         self, periods: Periods | None = None, reach: int | None = None
     ) -> pd.DataFrame:
-        """Figure 5: a row for each `offset` from the winning action, up to `reach`.
+        """Figure 5: a row for each `offset` from the winning action.
 
         `factor` is the mean over `periods` periods. `placebo` is what equilibrium play gives in
         the same rounds; 95% of such experiments fall from `placebo_low` to `placebo_high`.
+
+        Args:
+            periods: the first and the last to use; by default all.
+            reach: the largest offset; by default 10, or a hundredth of the actions.
         """
         actions = len(self._frequencies.numbers)
         reach = reach or min(max(10, actions // 100), MOST_REACH)
@@ -145,14 +150,21 @@ class Description:
     @cached_property
     def factors(self) -> dict[str, pd.DataFrame]:
         """`reinforcement` in all periods and in the early ones, where there is any."""
-        spans = {"all": None} | (
-            {_span(self.early): self.early} if self.early[1] < self.last else {}
-        )
+        spans: dict[str, Periods | None] = {"all": None}
+        if self.early[1] < self.last:
+            spans[_span(self.early)] = self.early
         tables = {name: self.reinforcement(periods) for name, periods in spans.items()}
         return {name: table for name, table in tables.items() if len(table)}
 
     def regression(self, lags: int = LAGS, periods: Periods | None = None) -> Regression:
-        """Tables 2 and 4. Actions are measured along the order in which similarity runs."""
+        """Tables 2 and 4: changes in choices on earlier changes in the winning action.
+
+        Actions are measured along the order in which similarity runs.
+
+        Args:
+            lags: how many earlier changes.
+            periods: the first and the last to use; by default all.
+        """
         return regress(lagged_changes(self.data, lags), self.data.individual, periods)
 
     @cached_property
@@ -181,6 +193,7 @@ class Description:
 
     @property
     def notes(self) -> list[str]:
+        """Which equilibrium is used, and why any part is missing."""
         found, notes = [part._equilibria for part in self._parts], []
         if unsolved := [each for each in found if not len(each.strategies)]:
             notes.append(f"{unsolved[0].note} So there are no hit rates and no placebo.")
@@ -202,17 +215,13 @@ class Description:
         return notes + [each for each in self._attempts.values() if isinstance(each, str)]
 
     def as_dict(self) -> dict[str, Any]:
-        """For JSON: what is missing is None."""
-        return {
-            "table": _plain(self.table, "columns"),
-            "reinforcement": {name: _plain(each, "records") for name, each in self.factors.items()},
-            "regressions": {
-                name: each._asdict()
-                | {"coefficients": _plain(each.coefficients.reset_index(), "records")}
-                for name, each in self.regressions.items()
-            },
-            "notes": self.notes,
+        """What `imitari describe --json` prints of it."""
+        regressions = {
+            name: each._asdict() | {"coefficients": each.coefficients.reset_index()}
+            for name, each in self.regressions.items()
         }
+        parts = {"table": self.table.to_dict(), "reinforcement": self.factors}
+        return for_json(parts | {"regressions": regressions, "notes": self.notes})
 
 
 def periods_named(name: str) -> str:
@@ -220,6 +229,5 @@ def periods_named(name: str) -> str:
 
 
 def _winners(found: Frequencies) -> pd.Series:
-    return pd.Series(found.summed(found.wins * found.numbers[found.position])) / found.summed(
-        found.wins
-    )
+    weighted = found.summed(found.wins * found.numbers[found.position])
+    return pd.Series(weighted) / found.summed(found.wins)

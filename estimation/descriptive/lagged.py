@@ -31,9 +31,8 @@ class Regression(NamedTuple):
 
 def _means(values: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):
-        return np.add.reduceat(values * weights, starts[:-1]) / np.add.reduceat(
-            weights, starts[:-1]
-        )
+        sums = np.add.reduceat(values * weights, starts[:-1])
+        return sums / np.add.reduceat(weights, starts[:-1])
 
 
 def lagged_changes(data: ChoiceData, lags: int) -> pd.DataFrame:

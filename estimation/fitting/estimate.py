@@ -37,15 +37,21 @@ def fit(
     starts: int = USUAL_STARTS,
     seed: int = 0,
 ) -> Fit:
-    """Minimises the squared deviations (`ssd`) or maximises the likelihood (`mle`).
+    """Fits a learning rule to an experiment's choices.
 
-    `data` is a file, a results folder, a DataFrame or `ChoiceData`, or a list of them to pool.
-    `game` is a game or a scenario, or a list with one for each.
-
-    `free` names parameters to estimate beside the rule's usual ones, or maps them to ranges;
-    `fixed` holds any key of a scenario's group at a value. `initial` is `first`, for each session's
-    first-period choices, or `uniform`. `bootstrap` is the number of resamples, and 0 skips them.
-    `starts` is the number of random starts, which `seed` draws along with the resamples.
+    Args:
+        data: a file, a results folder, a DataFrame or `ChoiceData`, or a list of them to pool.
+        game: a game or a scenario, or a list with one for each. A results folder knows its own.
+        rule: the name of the rule.
+        method: `ssd` minimises squared deviations, and `mle` maximises the likelihood.
+        layout: how the data are laid out.
+        free: parameters to estimate beside the rule's usual ones, or `all`; or their ranges by name.
+        fixed: values at which to hold any keys of a scenario's group.
+        initial: `first` starts each session from its first period's choices, or `uniform`.
+        bootstrap: the number of resamples of the sessions; 0 skips them.
+        cross_validate: whether to fit without each session in turn too.
+        starts: the number of random starts of the search.
+        seed: of the random starts and the resamples.
     """
     histories = histories_of(data, game, layout)
     model = model_for(histories, rule, method, free, fixed, initial)

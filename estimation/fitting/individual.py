@@ -26,6 +26,9 @@ def individual_windows(fit: Fit) -> pd.DataFrame:
 
     `loss` is the subject's SSD from its own choices, or minus their log-likelihood, after the first
     period. `window` is missing where every window predicts those choices alike.
+
+    Args:
+        fit: of a rule whose window is free, to data with a column of subjects.
     """
     check_individual(fit.model, fit.histories)
     index = fit.model.names.index("window")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from imitari.estimation.data import for_json
 from imitari.estimation.fitting.fitted_scenario import group_at, scenario_at
 from imitari.estimation.fitting.search import Search
 from imitari.estimation.fitting.specification import Model
@@ -37,27 +38,20 @@ def measures_of(scorer: Scorer, sums: np.ndarray) -> dict[str, float]:
     }
 
 
-def for_json(value: Any) -> Any:
-    """With null for what could not be computed."""
-    if isinstance(value, pd.DataFrame):
-        value = value.to_dict("records")
-    if isinstance(value, dict):
-        return {key: for_json(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [for_json(each) for each in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 @dataclass
 class Fit:
-    """What could not be computed is NaN, and `notes` says why."""
+    """A rule fitted to choices. What could not be computed is NaN.
+
+    Attributes:
+        notes: what a reader of the estimates should know, and why anything is NaN.
+        smaller: the fit of the nested model, if there is one.
+    """
 
     search: Search
     point: np.ndarray
     starts: int
     seed: int
-    smaller: "Fit | None" = None  # of the nested model, which this one's search started from
+    smaller: "Fit | None" = None
     spread: Uncertainty | None = None
     curvature: Uncertainty | None = None
     held_out: np.ndarray | None = None  # each session's sums, at the estimate without it
@@ -67,18 +61,22 @@ class Fit:
         return f"<Fit of {self.model.rule} by {self.method}: {self.describe()}>"
 
     def describe(self) -> str:
+        """The estimates, in one line."""
         return ", ".join(f"{name} {self.parameters[name]:.4g}" for name in self.model.names)
 
     @property
     def scorer(self) -> Scorer:
+        """What scores the model on the data at other values."""
         return self.search.scorer
 
     @property
     def model(self) -> Model:
+        """The rule, with what is free and what is fixed."""
         return self.scorer.model
 
     @property
     def method(self) -> str:
+        """`ssd` or `mle`."""
         return self.scorer.method
 
     @property
@@ -98,11 +96,12 @@ class Fit:
 
     @cached_property
     def sums(self) -> np.ndarray:
+        """What the measures are made of, for each session."""
         return self.scorer.sums(self.point[np.newaxis])[0]
 
     @cached_property
     def measures(self) -> dict[str, float]:
-        """In sample, and with `cv_` out of sample."""
+        """SSD, log-likelihoods, RMSE and chi-square in sample, and with `cv_` out of sample."""
         inside = measures_of(self.scorer, self.sums)
         outside = inside if not self.model.free else dict.fromkeys(inside, math.nan)
         if self.held_out is not None:
@@ -111,14 +110,17 @@ class Fit:
 
     @property
     def ssd(self) -> float:
+        """The sum of squared deviations, from the second period on."""
         return self.measures["ssd"]
 
     @property
     def cv_ssd(self) -> float:
+        """The SSD of each session at the estimates from the others, summed."""
         return self.measures["cv_ssd"]
 
     @property
     def log_likelihood(self) -> float:
+        """Of all choices, but for a first period that the model starts from."""
         return self.measures["log_likelihood"]
 
     @property
@@ -145,7 +147,11 @@ class Fit:
         return pd.DataFrame([own, *benchmarks(self.histories)])
 
     def surface(self, count: int = 21) -> pd.DataFrame:
-        """The loss along the free parameter, or over two of them with the rest at their estimates."""
+        """The loss along the free parameter, or over two with the rest at their estimates.
+
+        Args:
+            count: how many values each takes. A lone whole parameter has all that were tried.
+        """
         if not self.model.free:
             raise FitError("No parameter is free, so there is no surface.")
         names, search = self.model.names, self.search
@@ -170,11 +176,15 @@ class Fit:
         return np.unique(values.round() if parameter.whole else values)
 
     def scenario(self, **values: Any) -> dict[str, Any]:
-        """The experiment's design with the fitted rule, for `imitari.runs.run`."""
+        """The experiment's design with the fitted rule, for `imitari.runs.run`.
+
+        Args:
+            values: parameters to set in place of the fit's.
+        """
         return scenario_at(self.model, self.sources, self.parameters | values, self.seed)
 
     def to_dict(self) -> dict[str, Any]:
-        """Fit for JSON."""
+        """What `imitari fit --json` prints."""
         errors = self.estimates.set_index("parameter")["standard_error"].to_dict()
         shown = (name for name in self.measures if self.method == "mle" or name.endswith("ssd"))
         return for_json({

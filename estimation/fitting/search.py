@@ -168,9 +168,7 @@ class Search:
 
     def _along(self, place: np.ndarray, steps: np.ndarray) -> np.ndarray:
         """The place moved by each step along each parameter."""
-        return (place + steps[:, np.newaxis, np.newaxis] * np.eye(len(place))).reshape(
-            -1, len(place)
-        )
+        return place + np.kron(steps[:, np.newaxis], np.eye(len(place)))
 
     def _descend(
         self, start: np.ndarray, weights: np.ndarray, tolerance: float

@@ -26,11 +26,21 @@ _TWO_FORMS = (Ewa, FictitiousPlay, MentalReplicator)
 
 @dataclass
 class Race:
-    table: pd.DataFrame  # the best first
-    ranked_by: str  # a column of the table
+    """The outcome of `race`.
+
+    Attributes:
+        table: a row for each entrant, the best first.
+        ranked_by: the column of the table that decides.
+        fits: each entrant's `Fit`, by name.
+        benchmarks: the SSD of predictions that have no parameter.
+        left_out: why an entrant could not be fitted, by name.
+    """
+
+    table: pd.DataFrame
+    ranked_by: str
     fits: dict[str, Fit]
     benchmarks: pd.DataFrame
-    left_out: dict[str, str]  # why, by entrant
+    left_out: dict[str, str]
 
 
 def _entrants(rules: Sequence[str]) -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -54,9 +64,20 @@ def race(
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Race:
-    """Each rule starts from uniform attractions and has all its parameters free, but for noise.
+    """Fits every rule that applies to an experiment's choices, and ranks them.
 
-    The ranking is out of sample. With one session it is by BIC, or for `ssd` in sample.
+    Each starts from uniform attractions, with `free=["all"]`. The ranking is out of sample; with one
+    session it is by BIC, or for `ssd` in sample.
+
+    Args:
+        data: a file, a results folder, a DataFrame or `ChoiceData`, or a list of them to pool.
+        game: a game or a scenario, or a list with one for each. A results folder knows its own.
+        method: `ssd` minimises squared deviations, and `mle` maximises the likelihood.
+        rules: the names of the entrants; by default every rule.
+        layout: how the data are laid out.
+        starts: the number of random starts of each search.
+        seed: of the random starts.
+        progress: called with the share that is done.
     """
     load_installed_plugins()
     histories, left_out = histories_of(data, game, layout), {}

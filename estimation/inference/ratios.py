@@ -39,10 +39,15 @@ def under_the_null(fit: Fit, seed: int) -> Iterator[float]:
 def ratio_tests(
     fit: Fit, draws: int = 0, progress: Callable[[float], None] = lambda share: None
 ) -> pd.DataFrame:
-    """Each model of the fit's chain against the next smaller one.
+    """Tests each model of a fit's chain of nested models against the next smaller one.
 
     Every restriction puts a parameter on its bound, where the statistic is not chi-square. So
-    `p_chi_square` is a rough guide, and `p_bootstrap`, from so many `draws`, is the test.
+    `p_chi_square` is a rough guide, and `p_bootstrap` is the test.
+
+    Args:
+        fit: by `mle`, of a rule that nests another.
+        draws: how many experiments to simulate for each `p_bootstrap`.
+        progress: called with the share that is done.
     """
     chain: list[Fit] = []
     while fit.smaller and fit.method == "mle":

@@ -25,9 +25,20 @@ from imitari.scenarios.paths import value_at
 
 @dataclass
 class Recovery:
-    summary: pd.DataFrame  # a row for each free parameter
-    estimates: pd.DataFrame  # a row for each experiment and parameter
-    rivals: pd.DataFrame  # the share of experiments in which the true rule fits better than each
+    """The outcome of `recover`.
+
+    Attributes:
+        summary: for each free parameter, its truth, bias and spread, and the intervals' coverage.
+        estimates: a row for each experiment and parameter.
+        rivals: the share of experiments in which the true rule fits better than each.
+        model: what was fitted.
+        sessions: how many each experiment has.
+        errors_from: how standard errors were found, if they were.
+    """
+
+    summary: pd.DataFrame
+    estimates: pd.DataFrame
+    rivals: pd.DataFrame
     model: Model
     sessions: int
     errors_from: str | None
@@ -81,10 +92,24 @@ def recover(
     starts: int = USUAL_STARTS,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Recovery:
-    """`scenario` may be a list. An experiment has `sessions` sessions at each point of each.
+    """Simulates a design many times and fits each experiment, to see what it can find out.
 
-    By default `sessions` is the scenario's replicates, and imitation and reinforcement are each
-    other's rivals. A parameter that differs between agents has its mean as the truth.
+    A parameter that differs between agents has its mean as the truth.
+
+    Args:
+        scenario: the design and the true rule, or a list of them to pool.
+        method: as for `fit`.
+        repeats: the number of experiments.
+        sessions: of an experiment at each point of a sweep; by default the replicates.
+        point: the only point of a sweep to use.
+        rivals: other rules to fit; by default imitation and reinforcement are each other's.
+        free: as for `fit`.
+        fixed: as for `fit`. What is neither free nor fixed has its true value.
+        initial: as for `fit`.
+        bootstrap: as for `fit`.
+        cross_validate: as for `fit`.
+        starts: as for `fit`.
+        progress: called with the share that is done.
     """
     if repeats < 2:
         raise FitError("A recovery needs at least 2 repeats.")

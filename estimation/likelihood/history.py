@@ -19,7 +19,7 @@ from imitari.agents.learning.rule import Rule
 from imitari.agents.plugins.function_rule import FunctionRule
 from imitari.common.spec import UserError
 from imitari.estimation.data import PERIOD, ROUND, ChoiceData, positions_of, scored_in, starts_of
-from imitari.estimation.fitting.design import GROUP, typical_design
+from imitari.estimation.fitting.design import typical_design
 from imitari.estimation.likelihood.replay_inputs import ScoredRows, Seats
 
 PAID = (CumulativeRule, FunctionRule)  # the rules that learn from no payoffs but those in the data
@@ -154,9 +154,7 @@ class History:
 
     @cached_property
     def environment(self) -> Environment:
-        design = typical_design(self.data)
-        design["population"][GROUP]["rule"] = "reinforcement"
-        typical = Setup.model_validate(design | {"game": self.game}).environment
+        typical = Setup.model_validate(typical_design(self.data) | {"game": self.game}).environment
         payoffs = self.data.played["payoff"].to_numpy()
         rounds = int(np.diff(self.first_rounds).max())
         return replace(

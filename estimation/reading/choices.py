@@ -22,7 +22,13 @@ from imitari.scenarios.named_games import load_game
 
 
 def read_choices(source: Any, game: Any, layout: Layout | None = None) -> ChoiceData:
-    """`source` is a file, a results folder or a DataFrame; `game` is as for `load_game`."""
+    """Reads and checks an experiment's choices.
+
+    Args:
+        source: a file, a results folder or a DataFrame.
+        game: the game that was played, or a scenario that has it.
+        layout: how the source is laid out.
+    """
     game, layout = load_game(game, sized=False)[0], layout or Layout()
     try:
         table = read_table(source, layout)

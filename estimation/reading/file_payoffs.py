@@ -1,6 +1,6 @@
 """A file's payoffs, in the game's units.
 
-A lesson is worth its payoff, so a prize of $7 read as 7 would weigh seven times what the model's
+A reinforcement is worth its payoff, so a prize of $7 read as 7 would weigh seven times what the model's
 prize does, and an endowment would reward losing.
 """
 

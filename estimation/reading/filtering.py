@@ -58,10 +58,8 @@ def apply_filters(table: Table, layout: Layout) -> None:
     for test in tests:
         _refuse_if_unclear(test, table, headings, layout)
     scored = np.logical_and.reduce([test.passed for test in tests])
-    failing, sessions = (
-        " or ".join(test.failing for test in tests),
-        _key(table, headings, "session"),
-    )
+    failing = " or ".join(test.failing for test in tests)
+    sessions = _key(table, headings, "session")
     if not scored.any():
         raise Invalid(f"has no rows left without those {failing}")
     table.scored = scored

@@ -25,23 +25,35 @@ ABSENT = "none"  # as a heading: the file has no such column
 
 
 class Layout(Spec):
-    columns: dict[str, str] = Field({}, description="Headings by role, such as {action: x}.")
-    where: list[str] = Field([], description="Score only rows such as sex=f or period<=7.")
-    only: list[str] = Field([], description="Read only such rows, as if there were no others.")
-    labels: list[str] | dict[str, int] | None = Field(
-        None, description="What the file calls the actions: in order, or each with its number."
-    )
-    rounding: bool = Field(False, description="Round actions to the nearest of the game's.")
-    payoffs: Literal["checked", "file", "game"] = Field(
-        "checked",
-        description="The file's in the game's units, the file's as they are, or the game's.",
-    )
-    sees: Sees | None = Field(None, description="Whose actions and payoffs a subject saw.")
-    sheet: str | None = Field(None, description="Of an Excel workbook.")
-    treatment: int | None = Field(None, description="Of a z-Tree file.")
-    table: str = Field("subjects", description="Of a z-Tree file.")
-    app: str | None = Field(None, description="Of a wide oTree export.")
-    encoding: str | None = Field(None, description="Of a text file that is not UTF-8.")
+    """How a file of choices is laid out, and which of it to read.
+
+    Args:
+        columns: headings by role, such as `{"action": "x"}`; `none` says that there is none.
+        where: tests such as `sex=f` or `period<=7`, of the rows to score.
+        only: tests of the rows to read, as if there were no others.
+        labels: what the file calls the actions: in order, or each with its number.
+        rounding: whether to round actions to the nearest of the game's.
+        payoffs: `checked` (the file's, in the game's units), `file` (as they are) or `game`.
+        sees: whose actions and payoffs a subject saw: `everyone` or `own_round`.
+        sheet: of an Excel workbook.
+        treatment: of a z-Tree file.
+        table: of a z-Tree file.
+        app: of a wide oTree export.
+        encoding: of a text file that is not UTF-8.
+    """
+
+    columns: dict[str, str] = Field(default_factory=dict)
+    where: list[str] = Field(default_factory=list)
+    only: list[str] = Field(default_factory=list)
+    labels: list[str] | dict[str, int] | None = None
+    rounding: bool = False
+    payoffs: Literal["checked", "file", "game"] = "checked"
+    sees: Sees | None = None
+    sheet: str | None = None
+    treatment: int | None = None
+    table: str = "subjects"
+    app: str | None = None
+    encoding: str | None = None
 
     @field_validator("columns")
     @classmethod
@@ -50,18 +62,19 @@ class Layout(Spec):
             raise Invalid(f"no column holds a {role!r}. {suggestion(role, ROLES)}")
         return columns
 
-    def part(self, what: str, headings: dict[str, set[str]]) -> str:
-        """The treatment or app that is asked for, or else the only one with a column of actions."""
-        wanted = getattr(self, what)
-        names = [self.columns["action"]] if "action" in self.columns else ROLES["action"]
-        actions = {plain(prefix + name) for name in names for prefix in ("", "player.")}
-        if wanted is None:
-            found = [key for key in headings if actions & set(map(plain, headings[key]))]
-        else:
-            found = [key for key in headings if key.casefold() == str(wanted).casefold()]
-        if len(found) != 1 and (wanted is not None or len(headings) > 1):
-            raise Invalid(
-                f"has the {what}s {listed(found or headings)}. "
-                f"Choose one with --{what}, and name the actions with --column action=HEADING."
-            )
-        return next(iter(found or headings))
+
+def part_to_read(layout: Layout, what: str, headings: dict[str, set[str]]) -> str:
+    """The treatment or app that is asked for, or else the only one with a column of actions."""
+    wanted = getattr(layout, what)
+    names = [layout.columns["action"]] if "action" in layout.columns else ROLES["action"]
+    actions = {plain(prefix + name) for name in names for prefix in ("", "player.")}
+    if wanted is None:
+        found = [key for key in headings if actions & set(map(plain, headings[key]))]
+    else:
+        found = [key for key in headings if key.casefold() == str(wanted).casefold()]
+    if len(found) != 1 and (wanted is not None or len(headings) > 1):
+        raise Invalid(
+            f"has the {what}s {listed(found or headings)}. "
+            f"Choose one with --{what}, and name the actions with --column action=HEADING."
+        )
+    return next(iter(found or headings))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from imitari.common.spec import Invalid
 from imitari.estimation.data import ROUND, counted, starts_of
-from imitari.estimation.reading.layout import Layout
+from imitari.estimation.reading.layout import Layout, part_to_read
 from imitari.estimation.reading.table import Table
 
 # "earnings" may be the game's payoffs, but the column is written even if it is not used.
@@ -45,7 +45,7 @@ def from_otree(table: Table, layout: Layout) -> Table:
             raise Invalid("is not a wide oTree export, so --app does not apply.")
         return replace(table, usual=OTREE)
     named = {app: {name for each in apps[app].values() for name in each.values()} for app in apps}
-    app = layout.part("app", named)
+    app = part_to_read(layout, "app", named)
     shared = [name for name in cells.columns if not _WIDE.fullmatch(name)]
     periods = [
         cells[[*shared, *names]]

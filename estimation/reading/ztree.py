@@ -6,7 +6,7 @@ import pandas as pd
 
 from imitari.common.cells import HEADER_ROWS, listed
 from imitari.common.spec import Invalid
-from imitari.estimation.reading.layout import Layout
+from imitari.estimation.reading.layout import Layout, part_to_read
 from imitari.estimation.reading.table import Table
 
 # "earnings" may be the game's payoffs, but the column is written even if it is not used.
@@ -37,7 +37,7 @@ def from_ztree(cells: pd.DataFrame, place: str, layout: Layout) -> Table:
             body.loc[:, (headings != "") & ~headings.duplicated()]
         )
     named = {key: {name for each in blocks[key] for name in each} for key in blocks}
-    treatment = layout.part("treatment", named)
+    treatment = part_to_read(layout, "treatment", named)
     notes = [f"Read table {layout.table} of z-Tree treatment {treatment}."]
     # z-Tree numbers treatments as they are run, so joined sessions need not agree.
     for session, numbers in cells.iloc[:, 1].groupby(cells.iloc[:, 0]).unique().items():
