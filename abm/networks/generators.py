@@ -1,8 +1,7 @@
 """Networks made from a few parameters.
 
-They are compiled because a random one is drawn for every replicate, and networkx takes longer to
-build a graph than the engine takes to run on it. `degree` is the mean number of nodes seen, but for
-the first few nodes of a scale-free network and the sides of an unwrapped lattice.
+`degree` is the mean number of nodes seen, but for the first few nodes of a scale-free network and
+the sides of an unwrapped lattice.
 """
 
 import math
@@ -11,11 +10,10 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from imitari.abm.networks.linking import attach, block_graph, link_ring
 from imitari.abm.networks.network import NETWORKS, Graph, Network
 from imitari.abm.networks.rewiring import rewire
 from imitari.common.spec import Invalid, Real, Whole
-from imitari.native import entry
-from imitari.native.random import geometric, geometric_scale, hash64, randint
 
 Chance = Annotated[Real, Field(ge=0, le=1)]
 Count = Annotated[Whole, Field(ge=1)]
@@ -46,7 +44,7 @@ class Regular(Network):
         """Its sources are, node after node, those before it that it sees."""
         each = self.degree if self.directed else self.degree // 2
         seen, watchers = np.empty((2, nodes * each), np.int32)
-        _link_ring(seen, watchers, nodes, each)
+        link_ring(seen, watchers, nodes, each)
         return Graph(seen, watchers, self.directed)
 
 
@@ -87,7 +85,7 @@ class ScaleFree(Regular, Drawn):
     def graph(self, nodes: int, key: int) -> Graph:
         each = self.degree if self.directed else self.degree // 2
         ends = np.empty((each * (nodes - each), 2), np.int32)
-        _attach(ends, each, np.full(nodes, -1, np.int32), key)
+        attach(ends, each, np.full(nodes, -1, np.int32), key)
         return Graph(ends[:, 0].copy(), ends[:, 1].copy(), self.directed)
 
 
@@ -152,7 +150,7 @@ class Random(Drawn):
 
     def graph(self, nodes: int, key: int) -> Graph:
         chance = min(1.0, self.mean_degree(nodes) / max(nodes - 1, 1))
-        return _block_graph(np.array([nodes]), chance, 0.0, self.directed, key)
+        return block_graph(np.array([nodes]), chance, 0.0, self.directed, key)
 
 
 @NETWORKS.add
@@ -184,65 +182,9 @@ class Blocks(Drawn):
         return mates * self.within + (nodes - 1 - mates) * self.between
 
     def graph(self, nodes: int, key: int) -> Graph:
-        return _block_graph(self._sizes(nodes), self.within, self.between, self.directed, key)
+        return block_graph(self._sizes(nodes), self.within, self.between, self.directed, key)
 
 
 def _check_degree(degree: float, nodes: int) -> None:
     if degree > nodes - 1:
         raise Invalid(f"is more than the {nodes - 1} other agents", "degree")
-
-
-def _block_graph(
-    sizes: np.ndarray, within: float, between: float, directed: bool, key: int
-) -> Graph:
-    ends = np.empty((2, 0), np.int32)
-    arguments = (np.cumsum(sizes), within, between, directed, key)
-    ends = np.empty((2, _link_blocks(ends, *arguments)), np.int32)
-    _link_blocks(ends, *arguments)
-    return Graph(ends[0], ends[1], directed)
-
-
-@entry
-def _link_blocks(
-    ends: np.ndarray, stops: np.ndarray, within: float, between: float, directed: bool, key: int
-) -> int:
-    """Counts the links, and stores those that `ends` has room for. It skips from link to link."""
-    count = start = 0
-    for stop in stops:
-        for node in range(start, stop):
-            for part in range(4 if directed else 2):
-                low, high = ((0, start), (start, node), (node + 1, stop), (stop, stops[-1]))[part]
-                chance = within if 0 < part < 3 else between
-                if chance > 0 and low < high:
-                    part_key, scale = hash64(key, 4 * node + part), geometric_scale(chance)
-                    other = low - 1 + geometric(hash64(part_key, -1), scale)
-                    while other < high:
-                        if count < ends.shape[1]:
-                            ends[0, count], ends[1, count] = other, node
-                        count += 1
-                        other += geometric(hash64(part_key, other), scale)
-        start = stop
-    return count
-
-
-@entry
-def _link_ring(seen: np.ndarray, watchers: np.ndarray, nodes: int, each: int) -> None:
-    for node in range(nodes):
-        for link in range(each):
-            other = node - 1 - link
-            seen[node * each + link] = other if other >= 0 else other + nodes
-            watchers[node * each + link] = node
-
-
-@entry
-def _attach(ends: np.ndarray, each: int, chosen_by: np.ndarray, key: int) -> None:
-    """Starts from a star. A random end of a random link is a node drawn by its number of links."""
-    for link in range(len(ends)):
-        node, older, random = each + link // each, link // each * each, hash64(key, link)
-        other = link
-        while older:
-            end = randint(random, 2 * older)
-            other, random = ends[end >> 1, end & 1], hash64(random, 0)
-            if chosen_by[other] != node:
-                break
-        ends[link, 0], ends[link, 1], chosen_by[other] = other, node, node
