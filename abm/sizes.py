@@ -90,9 +90,7 @@ class Sizes:
 
     def tilted(self, elasticity: float) -> "Sizes":
         """The same law, with the mean that weighting rounds by a power of their size gives."""
-        spread = {"fixed": 0, "poisson": 1, "binomial": 1 - self.mean / max(self.trials, 1)}[
-            self.law
-        ]
+        spread = 0 if self.law == "fixed" else 1 - self.mean / (self.trials or math.inf)
         # Steps of a tenth let classes of agents share their expected payoffs.
         mean = max(self.mean / 2, self.mean + round(elasticity * spread, 1))
         return replace(self, mean=min(mean, self.trials - 1e-9) if self.trials else mean)

@@ -51,7 +51,7 @@ def _contour(sizes: Sizes, rough: bool = False) -> tuple[np.ndarray, np.ndarray]
 
 @lru_cache(maxsize=16)
 def _tables(sizes: Sizes, rough: bool) -> tuple[float, np.ndarray, np.ndarray]:
-    """The contour's radius, and its `series` and `weights` as a `Valuation` holds them."""
+    """The contour's radius, and its `series` and `weights` as `FormulaTerms` holds them."""
     means, weights = _contour(sizes, rough)
     powers = range(1, (_ROUGH_TERMS if rough else _TERMS) + 1)
     terms = np.cumprod([means**0, *(means / m for m in powers)], axis=0)
@@ -60,7 +60,7 @@ def _tables(sizes: Sizes, rough: bool) -> tuple[float, np.ndarray, np.ndarray]:
     return means[0].real, series, np.array([weights.real, weights.imag])
 
 
-class Valuation(Struct):
+class FormulaTerms(Struct):
     rank: int
     mean: float
     series: FloatRows  # real and imaginary parts of mean^m / m! at each node, for m from 0
@@ -73,11 +73,11 @@ def payoff_formula(actions: int, rank: int, sizes: Sizes) -> PayoffFormula:
 
     def kernel(rough: bool = False) -> Call:
         if approximation is not None:
-            return bind(poisson_payoffs, Valuation(rank=rank, mean=sizes.mean))
+            return bind(poisson_payoffs, FormulaTerms(rank=rank, mean=sizes.mean))
         radius, series, weights = _tables(sizes, rough)
         work = padded_rows(4, series.shape[1])
-        state = Valuation(rank=rank, mean=radius, series=series, weights=weights, work=work)
-        return bind(contour_payoffs, state)
+        terms = FormulaTerms(rank=rank, mean=radius, series=series, weights=weights, work=work)
+        return bind(contour_payoffs, terms)
 
     seconds = actions * (3e-9 if sizes.law == "poisson" else 1e-7)
     note = f"Expected payoffs are {approximation}." if approximation else ""
@@ -85,18 +85,18 @@ def payoff_formula(actions: int, rank: int, sizes: Sizes) -> PayoffFormula:
 
 
 @Method
-def poisson_payoffs(valuation: Valuation, query: PayoffQuery) -> int:
-    strategy, payoffs, mean = query.strategy, span(query.payoffs, 0, query.span), valuation.mean
+def poisson_payoffs(formula: FormulaTerms, query: PayoffQuery) -> int:
+    strategy, payoffs, mean = query.strategy, span(query.payoffs, 0, query.span), formula.mean
     for k in range(len(payoffs)):
         payoffs[k] = elementary.exp(-mean * strategy[k])
     none, one = 1.0, 0.0  # the chances that no lower number is unique, and that one is
     for k in range(len(payoffs)):
         unique = mean * strategy[k] * payoffs[k]
-        payoffs[k] *= none if valuation.rank == 1 else one
+        payoffs[k] *= none if formula.rank == 1 else one
         none, one = none * (1 - unique), one * (1 - unique) + none * unique
         if none + one < 1e-250:
             none = one = 0.0  # subnormal numbers are slow
-    return none + one * (valuation.rank - 1) < NEGLIGIBLE
+    return none + one * (formula.rank - 1) < NEGLIGIBLE
 
 
 @inline
@@ -120,12 +120,12 @@ def _times(a: Numbers, b: Numbers, x: Numbers, y: Numbers) -> tuple[Numbers, Num
 
 
 @Method
-def contour_payoffs(valuation: Valuation, query: PayoffQuery) -> int:
+def contour_payoffs(formula: FormulaTerms, query: PayoffQuery) -> int:
     """Rows 0 and 1 of `work` are the weighted chance that no lower number is unique, 2 and 3 that one is."""
-    work, series, second = valuation.work, valuation.series, valuation.rank == 2
+    work, series, second = formula.work, formula.series, formula.rank == 2
     width = work.shape[1]
     for j in range(width):
-        work[0, j], work[1, j] = valuation.weights[0, j], valuation.weights[1, j]
+        work[0, j], work[1, j] = formula.weights[0, j], formula.weights[1, j]
         work[2, j] = work[3, j] = 0.0
     for k in range(query.span):
         probability = query.strategy[k]
@@ -134,7 +134,7 @@ def contour_payoffs(valuation: Valuation, query: PayoffQuery) -> int:
             query.payoffs[k] = query.payoffs[k - 1] if same else max(total(work[2 * second]), 0.0)
             continue
         step, squarings, payoff = -probability, 0, rising(0, 0)
-        while -step * valuation.mean > 0.125:
+        while -step * formula.mean > 0.125:
             step, squarings = step / 2, squarings + 1
         for j in range(0, width, BLOCK):
             x, y = _nobody_chooses(series, j, step, squarings)

@@ -5,7 +5,8 @@ ascending order; one may also be "uniform" or "nash".
 The prediction for a whole scenario is in `imitari.abm.theory.approximation.prediction`.
 """
 
-from imitari.abm.theory.dynamic import learning_clock, replicator, rest_points
+from imitari.abm.theory.dynamic import learning_clock, replicator
+from imitari.abm.theory.stability import rest_points
 from imitari.abm.theory.static import (
     equilibria,
     expected_hit_rate,

@@ -13,7 +13,7 @@ from imitari.native import Call, Control, Floats, Ints, Longs, Method, Struct, b
 from imitari.native.arrays import LANES, accumulate, fill, search_all, span
 from imitari.native.random import hash64, randint, uniform
 
-CHOICES = 6000  # drawn for each quote of a prediction
+CHOICES = 6000  # drawn for each query of a prediction
 SLOW_CHOICES = 600  # where the game runs in Python
 FEWEST_ROUNDS = 8
 RARE = 3  # an action that is expected fewer times than this is put into rounds of its own
@@ -61,7 +61,7 @@ class Trials(Struct):
 
 
 def simulated_rounds(game: Game, sizes: Sizes) -> int:
-    """For each quote of a prediction."""
+    """For each query of a prediction."""
     choices = SLOW_CHOICES if game.slowness() else CHOICES
     return max(FEWEST_ROUNDS, int(choices / max(sizes.mean, 1)))
 
@@ -73,7 +73,7 @@ def simulated_payoff_kernel(
     trials = Trials(game, sizes, simulated_rounds(game, sizes), control)
     least = trials.outcome.lowest_payoff
     trials.update(**reward._asdict() if reward else {"least": least, "shift": -least})
-    return bind(sample_rewards if reward else sample_payoffs, trials)
+    return bind(sample_rewards, trials)
 
 
 def deviation_payoff_kernel(game: Game, sizes: Sizes, rounds: int, control: Control) -> Call:
@@ -107,12 +107,6 @@ def _settle(trials: Trials) -> None:
 
 
 @inline
-def _credit(trials: Trials, query: PayoffQuery, seat: int, amount: float) -> None:
-    action = trials.outcome.actions[seat]
-    query.payoffs[action] += amount / (trials.players * query.strategy[action])
-
-
-@inline
 def _least_counted(trials: Trials, round: int) -> float:
     winner = trials.outcome.winners[round]
     return trials.outcome.payoffs[winner] if trials.best_only and winner >= 0 else -np.inf
@@ -121,7 +115,7 @@ def _least_counted(trials: Trials, round: int) -> float:
 @inline
 def _worth(trials: Trials, round: int, seat: int, alike: int) -> float:
     """Of a choice that counts, as do so many `alike` in its round."""
-    share = trials.averaged / alike + 1 - trials.averaged
+    share = trials.averaged / max(alike, 1) + 1 - trials.averaged
     share += trials.heard * ((seat == trials.outcome.winners[round]) - share)
     return (trials.outcome.payoffs[seat] + trials.shift) * share
 
@@ -159,33 +153,24 @@ def _try_rare_actions(trials: Trials, query: PayoffQuery) -> None:
 
 
 @Method
-def sample_payoffs(trials: Trials, query: PayoffQuery) -> int:
-    outcome = trials.outcome
-    deal(trials, query)
-    _settle(trials)
-    fill(query.payoffs, trials.least)
-    for seat in span(outcome.earners, 0, outcome.earner_count):
-        _credit(trials, query, seat, outcome.payoffs[seat] + trials.shift)
-    _try_rare_actions(trials, query)
-    return 1
-
-
-@Method
 def sample_rewards(trials: Trials, query: PayoffQuery) -> int:
     outcome, counts = trials.outcome, trials.counts
     actions, payoffs = outcome.actions, outcome.payoffs
     deal(trials, query)
     _settle(trials)
-    fill(query.payoffs, 0.0)
+    fill(query.payoffs, trials.least)
     for round in range(outcome.rounds):
         seats = range(outcome.starts[round], outcome.starts[round + 1])
         least = _least_counted(trials, round)
-        for seat in seats:
+        counted = range(seats.start, seats.stop if trials.averaged else seats.start)
+        for seat in counted:
             counts[actions[seat]] += payoffs[seat] >= least
         for seat in seats:
-            if payoffs[seat] >= least:
-                _credit(trials, query, seat, _worth(trials, round, seat, counts[actions[seat]]))
-        for seat in seats:
+            if payoffs[seat] + trials.shift and payoffs[seat] >= least:
+                action = actions[seat]
+                worth = _worth(trials, round, seat, counts[action])
+                query.payoffs[action] += worth / (trials.players * query.strategy[action])
+        for seat in counted:
             counts[actions[seat]] = 0
     _try_rare_actions(trials, query)
     return 1

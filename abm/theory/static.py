@@ -6,12 +6,13 @@ import numpy as np
 from scipy import special
 
 from imitari.abm.theory.sampling import deviation_payoff_kernel
-from imitari.abm.theory.stage import Stage
+from imitari.abm.theory.stage_game import StageGame
 from imitari.common.spec import Invalid
 from imitari.native import Control
 from imitari.native.random import root_key
 
-BATCHES = 50  # of simulated rounds, whose spread gives the error
+ROUNDS = 20_000  # simulated, where a game has no formula
+BATCHES = 50  # of those, whose spread gives the error
 SIZE_STRATA = 200
 
 
@@ -29,17 +30,24 @@ class GameEquilibria(NamedTuple):
 
 
 def expected_payoffs(
-    game: Any, players: Any, strategy: Any = "uniform", *, rounds: int = 20_000, seed: int = 0
+    game: Any, players: Any, strategy: Any = "uniform", *, rounds: int = ROUNDS, seed: int = 0
 ) -> Payoffs:
-    """Of each action, for one who plays against others who all use `strategy`.
+    """Each action's expected payoff against others who all use a strategy.
 
-    Where the game has no formula, each action is tried in the same `rounds` simulated rounds.
+    Args:
+        game: as in a scenario.
+        players: the size of a round, as in a scenario.
+        strategy: what the others play.
+        rounds: where the game has no formula, each action is tried in the same simulated rounds.
+        seed: for those rounds.
     """
-    stage = Stage(game, players)
+    stage = StageGame(game, players)
     return _payoffs(stage, stage.positions(strategy), rounds, seed)
 
 
-def _payoffs(stage: Stage, strategy: np.ndarray, rounds: int = 20_000, seed: int = 0) -> Payoffs:
+def _payoffs(
+    stage: StageGame, strategy: np.ndarray, rounds: int = ROUNDS, seed: int = 0
+) -> Payoffs:
     if stage.formula:
         values = stage.by_action(stage.payoffs(strategy))
         return Payoffs(values, np.zeros(len(strategy)), stage.formula.note)
@@ -55,29 +63,36 @@ def _payoffs(stage: Stage, strategy: np.ndarray, rounds: int = 20_000, seed: int
 
 
 def equilibria(game: Any, players: Any) -> GameEquilibria:
-    """The symmetric equilibria, each checked against every deviation."""
-    stage = Stage(game, players)
+    """The symmetric equilibria, each checked against every deviation.
+
+    Args:
+        game: as in a scenario.
+        players: the size of a round, as in a scenario.
+    """
+    stage = StageGame(game, players)
     found = stage.game.equilibria(stage.sizes)
     payoffs = [_payoffs(stage, strategy) for strategy in found.strategies]
     strategies = stage.by_action(found.strategies)
-    gains = [
-        max(0.0, each.values.max() - each.values @ p)
-        for each, p in zip(payoffs, strategies, strict=True)
-    ]
+    values = np.reshape([each.values for each in payoffs], strategies.shape)
+    gains = (values.max(axis=1) - np.vecdot(values, strategies)).clip(0)
     notes = [found.note, *(each.note for each in payoffs[:1])]
     if len(strategies) > 1 and found.complete and not found.convex_sets:
         notes.insert(0, f"There are {len(strategies):,} equilibria.")
-    return GameEquilibria(
-        stage.game.numbers(), strategies, np.array(gains), " ".join(filter(None, notes))
-    )
+    return GameEquilibria(stage.game.numbers(), strategies, gains, " ".join(filter(None, notes)))
 
 
 def exploitability(game: Any, players: Any, strategy: Any = "uniform", own: Any = None) -> float:
-    """What a best reply to `strategy` earns, less what `own` does, which is by default the same.
+    """What a best reply to a strategy earns, less what the strategy itself does.
 
     It is zero just in equilibrium. Simulated payoffs overstate it by about their standard error.
+
+    Args:
+        game: as in a scenario.
+        players: the size of a round, as in a scenario.
+        strategy: what the others play.
+        own: another strategy to compare with the best reply.
     """
-    stage = Stage(game, players)
+    stage = StageGame(game, players)
     payoffs = _payoffs(stage, stage.positions(strategy)).values
     played = stage.by_action(stage.positions(strategy if own is None else own))
     return max(0.0, float(payoffs.max() - payoffs @ played))
@@ -87,8 +102,13 @@ def winning_probabilities(game: Any, players: Any, strategy: Any = "uniform") ->
     """The chance that each number wins a round. What is left of 1 is the chance that none does.
 
     In LUPI these are proportional to the strategy only in equilibrium (MÖW Proposition A1).
+
+    Args:
+        game: as in a scenario.
+        players: the size of a round, as in a scenario.
+        strategy: what everyone plays.
     """
-    stage = Stage(game, players)
+    stage = StageGame(game, players)
     if not stage.game.winner_takes_all:
         raise Invalid(f"{stage.game.type} is not a game in which the winner takes all")
     played = stage.positions(strategy)
@@ -96,17 +116,27 @@ def winning_probabilities(game: Any, players: Any, strategy: Any = "uniform") ->
 
 
 def hit_rate(strategy: Any, frequencies: Any) -> float:
-    """The share of choices that a strategy predicts: the sum of the lesser of the two (MÖW note 2)."""
+    """The share of choices that a strategy predicts: the sum of the lesser of the two (MÖW note 2).
+
+    Args:
+        strategy: a probability for each action.
+        frequencies: how often each was chosen, as counts or shares.
+    """
     counts = np.asarray(frequencies, float)
     return float(np.minimum(strategy, counts / counts.sum()).sum())
 
 
 def expected_hit_rate(game: Any, players: Any, strategy: Any = "nash") -> float:
-    """Of a round whose players really use `strategy`, by default the (first) equilibrium.
+    """The mean hit rate in a round whose players really use a strategy.
 
     That is the most that one can expect, as choices scatter around any mixed strategy.
+
+    Args:
+        game: as in a scenario.
+        players: the size of a round, as in a scenario.
+        strategy: what everyone plays; by default the first equilibrium.
     """
-    stage = Stage(game, players)
+    stage = StageGame(game, players)
     p = stage.positions(strategy)
     p, (sizes, chances) = p[(p > 0) & (p < 1)], stage.sizes.table
     sizes, chances = sizes[sizes > 0], chances[sizes > 0] / chances[sizes > 0].sum()

@@ -27,16 +27,15 @@ theory = typer.Typer(
 )
 
 
-def _stage(game: str, players: str | None) -> tuple[Any, Any]:
+def _load(name: str, players: str | None) -> tuple[Any, Any]:
     from imitari.scenarios import ScenarioError
     from imitari.scenarios.named_games import load_game
 
-    found, sizes = load_game(game, players)
+    game, sizes = load_game(name, players)
     if sizes is None:
-        raise ScenarioError(
-            "Say how many play, such as --players 4 or --players '{poisson: 26.9}'."
-        )
-    return found, sizes
+        mend = "Say how many play, such as --players 4 or --players '{poisson: 26.9}'."
+        raise ScenarioError(mend)
+    return game, sizes
 
 
 def _strategy(text: str) -> Any:
@@ -49,26 +48,19 @@ def _show(game: Any, columns: dict[str, Any], shown_by: Sequence[Any]) -> None:
     """A row for each action, up to the last to which some strategy gives any probability."""
     say(game.in_words())
     names = game.action_names or game.numbers()
-    rows = [k for k in range(len(names)) if any(each[k] > 5e-7 for each in shown_by)] or range(
-        len(names)
-    )
+    every = range(len(names))
+    rows = [k for k in every if any(each[k] > 5e-7 for each in shown_by)] or every
     step, listed = -(-len(rows) // MOST_ROWS), dict(list(columns.items())[:MOST_COLUMNS])
-    rows = range(len(names)) if len(names) <= MOST_COLUMNS else rows[::step]
-    show_table(
-        ["action", *listed],
-        ([names[k], *(number(c[k], form=".6f") for c in listed.values())] for k in rows),
-    )
+    rows = every if len(names) <= MOST_COLUMNS else rows[::step]
+    cells = ([names[k], *(number(c[k], form=".6f") for c in listed.values())] for k in rows)
+    show_table(["action", *listed], cells)
     if len(rows) < len(names) or len(listed) < len(columns):
         say("Some rows or columns are left out; --json gives them all.")
 
 
 def _print(game: Any, **values: Any) -> None:
-    print(
-        json.dumps(
-            {"game": game.in_words(), "actions": game.numbers(), **values},
-            default=lambda array: array.tolist(),
-        )
-    )
+    values = {"game": game.in_words(), "actions": game.numbers(), **values}
+    print(json.dumps(values, default=lambda array: array.tolist()))
 
 
 @theory.command()
@@ -78,24 +70,16 @@ def equilibrium(
     """The symmetric equilibria, with what a deviation could gain and the expected hit rate."""
     from imitari.abm import theory
 
-    stage = _stage(game, players)
+    stage = _load(game, players)
     found = theory.equilibria(*stage)
     rated = found.strategies[: None if as_json else MOST_COLUMNS]
     hits = [theory.expected_hit_rate(*stage, each) for each in rated]
     if as_json:
-        return _print(
-            stage[0],
-            strategies=found.strategies,
-            gains=found.gains,
-            hit_rates=hits,
-            note=found.note,
-        )
+        listed = {"strategies": found.strategies, "gains": found.gains, "hit_rates": hits}
+        return _print(stage[0], **listed, note=found.note)
     if hits:
-        _show(
-            stage[0],
-            {f"equilibrium {i + 1}": p for i, p in enumerate(found.strategies)},
-            list(rated),
-        )
+        columns = {f"equilibrium {i + 1}": p for i, p in enumerate(found.strategies)}
+        _show(stage[0], columns, list(rated))
     else:
         say(stage[0].in_words())
     for i, p in enumerate(found.strategies[:MOST_COLUMNS]):
@@ -118,7 +102,7 @@ def payoffs(
     """Each action's expected payoff against a strategy, and its chance of being the winning number."""
     from imitari.abm import theory
 
-    stage, played = _stage(game, players), _strategy(strategy)
+    stage, played = _load(game, players), _strategy(strategy)
     found = theory.expected_payoffs(*stage, played)
     columns = {"payoff": found.values} | ({"error": found.errors} if found.errors.any() else {})
     if stage[0].winner_takes_all:
@@ -144,7 +128,7 @@ def rest_points(
     """Where the GCI dynamic rests, and whether it is stable there."""
     from imitari.abm import theory
 
-    stage = _stage(game, players)
+    stage = _load(game, players)
     found = theory.rest_points(*stage, noise=noise, window=window, precision=precision)
     if as_json:
         listed = [
@@ -176,15 +160,10 @@ def replicator(
     """The path of the replicator dynamic times n, from a strategy, with the periods that it takes."""
     from imitari.abm import theory
 
-    stage, start = _stage(game, players), _strategy(strategy)
+    stage, start = _load(game, players), _strategy(strategy)
+    times = sorted(set(tau))
     path = theory.replicator(
-        *stage,
-        sorted(set(tau)),
-        start=start,
-        weight=weight,
-        noise=noise,
-        window=window,
-        precision=precision,
+        *stage, times, start=start, weight=weight, noise=noise, window=window, precision=precision
     )
     if as_json:
         return _print(stage[0], **path._asdict())

@@ -1,4 +1,4 @@
-"""The right-hand side of the prediction, dA/dt = E[r | p] + noise.
+"""The right-hand side of the prediction: the mean dynamic of `theory/dynamic.py` for mixed agents.
 
 The unknowns are flows: the reinforcement that each action has gathered, before any window spreads
 it. Kinds of agent that observe the same share one flow, and their attractions follow from it.
@@ -7,6 +7,7 @@ it. Kinds of agent that observe the same share one flow, and their attractions f
 import numpy as np
 
 from imitari.abm.theory.approximation.spreading import Spread, add_windows
+from imitari.abm.theory.dynamic import expected_reinforcement
 from imitari.agents.choice import from_strategy, to_strategy
 from imitari.agents.payoff_query import PayoffQuery
 from imitari.native import Call, FloatRows, Floats, Ints, Struct, inline, invoke, routine, spliced
@@ -14,7 +15,7 @@ from imitari.native.arrays import add_scaled, fill, scale, scale_into, span, tot
 from imitari.native.random import hash64
 
 FORGOTTEN = 400.0  # initial attractions fade by no more than exp(-this), so that none underflows
-_ROUNDING = 1e-14  # of a payoff, as a share of the shift
+_expected_reinforcement = inline(expected_reinforcement)
 
 
 class Block(Struct):
@@ -43,7 +44,7 @@ class Block(Struct):
     own: float  # flow is reward × (own × own strategy + others @ the blocks' strategies)
     others: Floats
     expectation: Call
-    revalues: bool  # its payoff kernel is not that of the block before
+    own_payoffs: bool  # its `expectation` is not that of the block before
     shift: float
 
 
@@ -107,9 +108,8 @@ def set_strategies(
         fill(mean, 0.0)
         for kind in range(len(block.shares)):
             at = block.first_flow + kind * block.separate
-            strategy, mass = _strategy(
-                dynamics, block, kind, time, span(flows[at], 0, reach), length
-            )
+            flow = span(flows[at], 0, reach)
+            strategy, mass = _strategy(dynamics, block, kind, time, flow, length)
             add_scaled(mean, strategy, block.shares[kind])
             if block.separate or kind == 0:
                 scale_into(span(out[at], 0, reach), strategy, block.own)
@@ -142,7 +142,7 @@ def derivative(dynamics: Dynamics, time: float, flows: FloatRows, out: FloatRows
     query = dynamics.query
     seen, payoffs = span(dynamics.row, 0, query.span), query.payoffs
     for block in dynamics.blocks:
-        if block.revalues:
+        if block.own_payoffs:
             invoke(block.expectation, query)
         fill(seen, 0.0)
         for other in range(len(block.others)):
@@ -153,6 +153,5 @@ def derivative(dynamics: Dynamics, time: float, flows: FloatRows, out: FloatRows
             decay, shift = block.decay[kind], block.shift
             gain = _gain(decay)
             for k in range(len(seen)):
-                # Rounding must not make the lowest payoff worth more or less than nothing.
-                worth = payoffs[k] + shift if payoffs[k] + shift > _ROUNDING * shift else 0.0
-                change[k] = (change[k] + seen[k]) * worth * gain - decay * flow[k]
+                reinforced = _expected_reinforcement(change[k] + seen[k], payoffs[k], shift)
+                change[k] = reinforced * gain - decay * flow[k]

@@ -100,9 +100,8 @@ def _in_game(
 
     def solved(key: int) -> np.ndarray:
         blocks = _blocks(setup, groups, kinds, classes, expectation)
-        solver = Solver(
-            _dynamics(setup, blocks, noisy, key), noisy, periods, len(setup.group_names)
-        )
+        dynamics = _dynamics(setup, blocks, noisy, key)
+        solver = Solver(dynamics, noisy, periods, len(setup.group_names))
         cells = sum(len(block.shares) for block in blocks) * min(actions, 10**4)
         solver.update(control=control, most_steps=most_steps(cells, noisy))
         reached = bind(solve, solver)()
@@ -186,7 +185,7 @@ def _blocks(
             own=own - moved,
             others=others,
             expectation=expectation,
-            revalues=bool(blocks) and blocks[-1].expectation is not expectation,
+            own_payoffs=bool(blocks) and blocks[-1].expectation is not expectation,
             shift=0 if reward else group.shift(setup.environment),
         )
         flows += len(each.shares) if block.separate else 1

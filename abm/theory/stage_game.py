@@ -13,7 +13,7 @@ from imitari.common.spec import Invalid
 from imitari.native import Call
 
 
-class Stage:
+class StageGame:
     """Converts between the order of the numbers, which callers use, and the kernels' positions."""
 
     def __init__(self, game: Any, players: Any) -> None:
@@ -31,9 +31,8 @@ class Stage:
     @cached_property
     def _exact(self) -> Call:
         if self.formula is None:
-            raise Invalid(
-                f"this needs a formula for expected payoffs, and {self.game.type} has none"
-            )
+            name = self.game.type
+            raise Invalid(f"this needs a formula for expected payoffs, and {name} has none")
         return self.formula.kernel()
 
     def payoffs(self, by_position: np.ndarray, kernel: Call | None = None) -> np.ndarray:
