@@ -119,9 +119,8 @@ def keyed_form(value: Any, forms: Mapping[str, type[Spec]], what: str, context: 
             if value and value.keys() <= form.model_fields.keys():
                 raise Invalid(f"needs a key that names the {what}, such as {name!r}")
         key = next(iter(value), "")
-        raise Invalid(
-            f"unknown {what} {key!r}. {suggestion(key, forms)}", *map(str, list(value)[:1])
-        )
+        path = map(str, list(value)[:1])
+        raise Invalid(f"unknown {what} {key!r}. {suggestion(key, forms)}", *path)
     return checked(forms[named[0]], value, context)
 
 

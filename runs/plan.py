@@ -8,9 +8,9 @@ import math
 import pickle
 import random
 import threading
-from collections import OrderedDict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -18,9 +18,7 @@ import pyarrow as pa
 from imitari.abm.cost import Needs, needs_of
 from imitari.abm.recording.metrics import METRICS
 from imitari.abm.setup import Setup
-from imitari.abm.theory.approximation.prediction import Prediction, predict
 from imitari.common.plugins.sharing import packed
-from imitari.native import Control
 from imitari.scenarios import Scenario
 from imitari.scenarios.yaml_text import write_yaml
 
@@ -90,7 +88,11 @@ def _parts(setup: Setup, needs: Needs, point_count: int) -> int:
 
 
 class Plan:
-    """Raises `ScenarioError` for the first bad point. The estimates are for one core."""
+    """A scenario's work, divided into tasks. Raises `ScenarioError` for the first bad point.
+
+    Args:
+        scenario: as `load_scenario` returns it.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.whole = scenario, True
@@ -99,6 +101,7 @@ class Plan:
         self.trait_names: dict[str, None] = {}
         self.text_nodes, self.metrics_over_time = False, set[str]()
         self._open_bytes = math.inf  # held by the last task, if more points can join it
+        self.shared = _shared_points()
         columns: dict[str, list[Any]] = {path: [] for path in scenario.swept}
         for point in range(scenario.point_count):
             setup = scenario.setup(point)
@@ -111,21 +114,39 @@ class Plan:
                 self.text_nodes |= setup.node_labels.dtype.kind != "i"
         points = {"point": pa.array(range(scenario.point_count), pa.int64())}
         self.points = pa.table(points | {path: _column(values) for path, values in columns.items()})
-        self._start_caching()
+
+    @cached_property
+    def in_words(self) -> list[str]:
+        """The scenario's. Only a plan may keep them, as a plug-in can change between runs."""
+        return self.scenario.in_words
 
     @property
     def seconds(self) -> float:
+        """About how long it takes on one core."""
         return sum(task.seconds for task in self.tasks)
 
     def needs_processes(self, workers: int) -> bool:
-        """Kernels release the interpreter lock, so threads serve until they would queue for it."""
+        """Kernels release the interpreter lock, so threads serve until they would queue for it.
+
+        Args:
+            workers: how many share the work.
+        """
         return self.python_seconds > max(PROCESS_SECONDS, self.seconds / workers)
 
     def share_before(self, task: int) -> float:
+        """The share of the time that the earlier tasks take.
+
+        Args:
+            task: an index into `tasks`.
+        """
         return sum(each.seconds for each in self.tasks[:task]) / self.seconds
 
     def only(self, points: Iterable[int]) -> "Plan":
-        """The plan of some of the points, each divided as before."""
+        """The plan of some of the points, each divided as before.
+
+        Args:
+            points: those to keep.
+        """
         plan, wanted = Plan.__new__(Plan), set(points)
         plan.__dict__ |= self.__dict__
         plan.tasks, plan.whole = [], False
@@ -143,30 +164,23 @@ class Plan:
         self.footprint.add(setup, needs, parts)
         self.python_seconds += POINT_SECONDS * (1 + parts / 2) + count * needs.python_seconds
         if parts > 1:
-            for replicates in _even_parts(count, parts):
-                size = len(replicates)
-                seconds = size * each + needs.prediction_seconds * (replicates.start == 0)
-                self.tasks.append(
-                    Task(range(point, point + 1), replicates, seconds, size * setup.periods)
-                )
+            for part in range(parts):
+                replicates = range(count * part // parts, count * (part + 1) // parts)
+                seconds = len(replicates) * each + needs.prediction_seconds * (part == 0)
+                periods = len(replicates) * setup.periods
+                self.tasks.append(Task(range(point, point + 1), replicates, seconds, periods))
             self._open_bytes = math.inf
             return
         first, periods = point, count * setup.periods
         seconds = count * each + needs.prediction_seconds + POINT_SECONDS
-        if (
-            self._open_bytes + output < OUTPUT_BYTES / 4
-            and self.tasks[-1].seconds + seconds < TASK_SECONDS
-        ):
+        fits = self._open_bytes + output < OUTPUT_BYTES / 4
+        if fits and self.tasks[-1].seconds + seconds < TASK_SECONDS:
             last = self.tasks.pop()
             first = last.points.start
             seconds, periods = seconds + last.seconds, periods + last.periods
             output += self._open_bytes
         self.tasks.append(Task(range(first, point + 1), None, seconds, periods))
         self._open_bytes = output
-
-    def _start_caching(self) -> None:
-        self._lock = threading.Lock()
-        self._prepared: OrderedDict[int, tuple[threading.Lock, list[Any]]] = OrderedDict()
 
     def __getstate__(self) -> dict[str, Any]:
         """What a worker needs."""
@@ -176,27 +190,12 @@ class Plan:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         pickle.loads(state.pop("plugins"))
-        self.__dict__.update(state)
-        self._start_caching()
-
-    def prepared(self, point: int, control: Control) -> tuple[Setup, Prediction]:
-        setup = self.scenario.setup(point)
-        return setup, predict(setup, setup.recorded_periods, control)
-
-    def shared(self, point: int, control: Control) -> tuple[Setup, Prediction]:
-        """As `prepared`, kept for the other parts of a point."""
-        with self._lock:
-            lock, kept = self._prepared.setdefault(point, (threading.Lock(), []))
-            if len(self._prepared) > 4:
-                self._prepared.popitem(last=False)
-        with lock:  # other threads wait for this point's prediction, and for no other
-            if not kept:
-                kept.append(self.prepared(point, control))
-            return kept[0]
+        self.__dict__.update(state, shared=_shared_points())
 
 
-def _even_parts(count: int, parts: int) -> Iterator[range]:
-    return (range(count * part // parts, count * (part + 1) // parts) for part in range(parts))
+def _shared_points() -> Callable[[int], tuple[threading.Lock, list[Any]]]:
+    """For each of the latest points, a lock and a place for what its tasks have in common."""
+    return lru_cache(4)(lambda point: (threading.Lock(), []))
 
 
 def _column(values: list[Any]) -> pa.Array:
@@ -205,10 +204,6 @@ def _column(values: list[Any]) -> pa.Array:
     small = all(abs(value) < 2**53 for value in values if type(value) is int)
     if kinds in ({bool}, {str}) or (kinds and kinds <= {int, float} and small):
         return pa.array(values)
-    written: dict[str, str] = {}
-    for value in values:
-        if repr(value) not in written:
-            written[repr(value)] = (
-                value if isinstance(value, str) else write_yaml(value, inline=True)
-            )
+    distinct = {repr(value): value for value in values}.items()
+    written = {key: v if isinstance(v, str) else write_yaml(v, inline=True) for key, v in distinct}
     return pa.array([None if v is None else written[repr(v)] for v in values], pa.string())

@@ -43,7 +43,14 @@ def _reading(name: str) -> Iterator[None]:
 
 
 class Results:
-    """What `run` and `load` return. `folder` is None for a run kept in memory."""
+    """The tables of a run, as `run` and `load` return them.
+
+    Args:
+        manifest: what the run was, and how far it came.
+        folder: where the tables are; None for a run kept in memory.
+        tables: those that are in memory.
+        scenario: by default it is read from the folder.
+    """
 
     def __init__(
         self,
@@ -58,30 +65,26 @@ class Results:
     points = _frame("points", "A row for each point, and a column for each swept path.")
     strategies = _frame("strategies", "Mean strategies beside the prediction and the equilibrium.")
     metrics = _frame("metrics", "A row for each point, replicate, recorded period and group.")
-    outcomes = _frame(
-        "outcomes", "The last row of `metrics` for each run, and its time to equilibrium."
-    )
+    outcomes = _frame("outcomes", "Each run's last row of `metrics`, and its time to equilibrium.")
     comparison = _frame("comparison", "Distances at each recorded period, with intervals.")
     summary = _frame("summary", "Where each group ends, and whether the approximation holds.")
     agents = _frame("agents", "Each agent's traits and outcomes, with `record: {agents: true}`.")
-    rule_weights = _frame(
-        "rule_weights", "The weights of the inner rules of rule learners over time."
-    )
+    rule_weights = _frame("rule_weights", "The weights of rule learners' inner rules over time.")
     choices = _frame("choices", "Every choice made, with `record: {choices: true}`.")
 
     def __repr__(self) -> str:
         place = f" in {self.folder}" if self.folder else ""
-        return (
-            f"<Results of {self.name!r}{place}: {', '.join(self.table_names)}. {self.gaps}".strip()
-            + ">"
-        )
+        about = f"{self.name!r}{place}: {', '.join(self.table_names)}. {self.gaps}"
+        return f"<Results of {about.strip()}>"
 
     @property
     def name(self) -> str:
+        """The scenario's name."""
         return self.manifest["name"]
 
     @property
     def seed(self) -> int:
+        """The seed that was given or drawn."""
         return self.manifest["seed"]
 
     @property
@@ -94,6 +97,7 @@ class Results:
 
     @property
     def table_names(self) -> list[str]:
+        """The tables that this run has."""
         return ["points", *self.manifest["tables"]]
 
     @property
@@ -103,6 +107,7 @@ class Results:
 
     @property
     def failures(self) -> pd.DataFrame:
+        """A row for each point that failed, with its cause."""
         return pd.DataFrame(self.manifest["failures"], columns=["point", "cause"])
 
     @property
@@ -114,24 +119,20 @@ class Results:
             said.append(f"The results are incomplete: {done}. The same command carries on.")
         if failures := manifest["failures"]:
             first = f"point {failures[0]['point']}: {failures[0]['cause']}"
-            said.append(
-                f"The results are incomplete: {len(failures):,} "
-                f"of {manifest['points']:,} points failed ({first})."
-            )
+            failed = f"{len(failures):,} of {manifest['points']:,} points failed"
+            said.append(f"The results are incomplete: {failed} ({first}).")
         return " ".join(said)
 
     def _scanner(self, name: str, columns: Sequence[str] | None, where: dict[str, Any]) -> Any:
         if name not in self.table_names:
             if name not in NAMES:
-                raise ResultsError(
-                    f"There is no table {name!r}. Choose from: {', '.join(self.table_names)}."
-                )
+                known = ", ".join(self.table_names)
+                raise ResultsError(f"There is no table {name!r}. Choose from: {known}.")
             if name == "rule_weights" and self.manifest["tables"]:
                 raise ResultsError("Only rule learners have rule weights, and there are none here.")
             if name in _ON_REQUEST and self.manifest["tables"]:
-                raise ResultsError(
-                    f"The {name} table was not recorded. Run with record: {{{name}: true}}."
-                )
+                mend = f"Run with record: {{{name}: true}}."
+                raise ResultsError(f"The {name} table was not recorded. {mend}")
             return ds.dataset(pa.table({"point": pa.array([], pa.int64())})).scanner()
         source: Any = self._tables.get(name)
         if source is None:
@@ -157,18 +158,34 @@ class Results:
         return ds.dataset(source).scanner(chosen, kept, fragment_readahead=1)
 
     def arrow(self, name: str, columns: Sequence[str] | None = None, **where: Any) -> pa.Table:
-        """As `table`, as an Arrow table."""
+        """As `table`, as an Arrow table.
+
+        Args:
+            name: one of `table_names`.
+            columns: those to read; by default all.
+            where: for any column, the value or values that rows must have.
+        """
         if name in self._tables and not columns and not where:
             return self._tables[name]
         with _reading(name):
             return self._scanner(name, columns, where).to_table()
 
     def table(self, name: str, columns: Sequence[str] | None = None, **where: Any) -> pd.DataFrame:
-        """Part of a table, without reading the rest: `table("strategies", point=[0, 3], period=0)`."""
+        """Part of a table, without reading the rest: `table("strategies", point=[0, 3], period=0)`.
+
+        Args:
+            name: one of `table_names`.
+            columns: those to read; by default all.
+            where: for any column, the value or values that rows must have.
+        """
         return self.arrow(name, columns, **where).to_pandas()
 
     def batches(self, name: str) -> Iterator[pd.DataFrame]:
-        """A table of any size, a few rows at a time."""
+        """A table of any size, a few rows at a time.
+
+        Args:
+            name: one of `table_names`.
+        """
         with _reading(name):  # at once, so that a missing table is refused before any is written
             scanner = self._scanner(name, None, {})
 
@@ -183,42 +200,49 @@ class Results:
     ) -> pd.DataFrame:
         """Final outcomes less those where `path` has the value `baseline`, paired by replicate.
 
-        By default, the population less its homogeneous twin. For another path the baseline is its
-        first value. Each `_ci` column is the half-width of a 95% interval. `points` limits the work
-        to those points.
+        Each `_ci` column is the half-width of a 95% interval.
+
+        Args:
+            path: a swept path. By default, the population is compared with its homogeneous twin.
+            baseline: by default the path's first value.
+            points: limits the work to these.
         """
         where: dict[str, Any] = {} if points is None else {"point": points}
         chosen, outcomes = self.table("points", **where), self.table("outcomes", **where)
         return studies.paired_difference(chosen, outcomes, path, baseline)
 
     def by_trait(self, *traits: str, point: int | Sequence[int] | None = None) -> pd.DataFrame:
-        """Agents' outcomes by columns of `agents`, such as window, degree, rule or group.
+        """Agents' outcomes by their traits.
 
         A trait with many values is cut into quantile ranges, shown by their means. Intervals treat
         the replicate as the unit.
+
+        Args:
+            traits: columns of `agents`, such as window, degree, rule or group.
+            point: one point or several; by default all.
         """
         done = self.arrow("summary", ["point"])["point"].unique().to_pylist()
         points = done if point is None else [each for each in pd.Series(point) if each in done]
         tables = (self.table("agents", point=each) for each in points)
         parts = [studies.by_trait(agents, traits) for agents in tables if len(agents)]
         if not parts:
-            raise ResultsError(
-                f"No finished point{'' if point is None else f' among {point}'} recorded its agents."
-            )
+            among = "" if point is None else f" among {point}"
+            raise ResultsError(f"No finished point{among} recorded its agents.")
         return pd.concat(parts, ignore_index=True)
 
 
 def load(folder: str | os.PathLike[str]) -> Results:
-    """Opens a results folder. Warns with `IncompleteResults` if points failed or are still to run."""
+    """Opens a results folder. Warns with `IncompleteResults` if points failed or are still to run.
+
+    Args:
+        folder: one that `run` wrote.
+    """
     path = at_home(folder)
     manifest = read_manifest(path)
     if manifest is None:
-        found = (
-            "has no readable manifest.json of imitari results"
-            if path.exists()
-            else "does not exist"
-        )
-        raise ResultsError(f"{path} {found}.")
+        if not path.exists():
+            raise ResultsError(f"{path} does not exist.")
+        raise ResultsError(f"{path} has no readable manifest.json of imitari results.")
     results = Results(manifest, path, {})
     if results.gaps:
         warnings.warn(results.gaps, IncompleteResults, stacklevel=2)

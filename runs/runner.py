@@ -17,7 +17,8 @@ from imitari.runs.execution.retry import Retry
 from imitari.runs.plan import Plan, glance
 from imitari.runs.results import Results
 from imitari.runs.storage.destinations import Folder, Memory
-from imitari.runs.storage.locking import claimed, resumed
+from imitari.runs.storage.locking import locked, resumed
+from imitari.runs.storage.manifest import new_manifest
 from imitari.scenarios import Scenario, load_scenario
 from imitari.scenarios.loading import Overrides, Source
 
@@ -35,15 +36,20 @@ def run(
     progress: Callable[[float], None] | None = None,
     started: Callable[[Plan, int, float], None] | None = None,
 ) -> Results:
-    """Runs every replicate of every point of a scenario: a file, a bundled name or a dict.
-
-    With `out`, results go to that folder as they finish, and an interrupted run carries on there.
-    `workers` defaults to all cores; `scheduler` is the address of a Dask cluster to use instead.
-    `overrides` sets dotted paths. `progress` is called with the share done, and `started`
-    once, with the plan, the number of workers and the share that an earlier run did.
+    """Runs every replicate of every point of a scenario.
 
     A point that fails is left out with a warning, and listed in `Results.failures`; running into
     the same folder tries it again. If all fail, `RunError` is raised.
+
+    Args:
+        scenario: a file, a bundled name, a dict or a `Scenario`.
+        out: a folder that takes the results as they finish. An interrupted run carries on there.
+        workers: how many cores to use; by default all.
+        overrides: values to set, by dotted path.
+        scheduler: the address of a Dask cluster to use instead.
+        overwrite: replace other results in the folder.
+        progress: called with the share done.
+        started: called once, with the plan, the number of workers and the share already done.
     """
     loaded = load_scenario(scenario, overrides)
     folder = None if out is None else at_home(out)
@@ -54,11 +60,7 @@ def run(
     with ExitStack() as stack:
         # First, so that a cluster that cannot be reached costs no earlier results.
         executors = stack.enter_context(open_executors(plan, workers, scheduler))
-        store = (
-            Memory(plan)
-            if folder is None
-            else stack.enter_context(_opened(plan, folder, overwrite))
-        )
+        store = stack.enter_context(_opened(plan, folder, overwrite))
         work, first = store.plan, store.progress.tasks
         if started:
             started(work, workers, work.share_before(first))
@@ -84,12 +86,16 @@ def planned(scenario: Scenario, folder: Path | None, local: bool = True) -> Plan
 
 
 @contextmanager
-def _opened(plan: Plan, folder: Path, overwrite: bool) -> Iterator[Folder]:
-    with claimed(folder, plan.scenario, overwrite) as earlier:
+def _opened(plan: Plan, folder: Path | None, overwrite: bool) -> Iterator[Memory]:
+    manifest = new_manifest(plan)
+    if folder is None:
+        yield Memory(plan, manifest)
+        return
+    with locked(folder, manifest, overwrite) as earlier:
         if earlier and earlier["complete"] and earlier["failures"]:
-            yield Retry(plan, folder, earlier)
+            yield Retry(plan, manifest, folder, earlier)
         else:
-            yield Folder(plan, folder, earlier)
+            yield Folder(plan, manifest, folder, earlier)
 
 
 def evaluate(scenario: Source, parameters: Mapping[str, Any], seed: int) -> dict[str, float]:
@@ -97,6 +103,11 @@ def evaluate(scenario: Source, parameters: Mapping[str, Any], seed: int) -> dict
 
     Gives the final metrics of the whole population, averaged over the scenario's replicates, and
     those of each group as `group.metric`.
+
+    Args:
+        scenario: as for `run`. Its sweep and twin are ignored.
+        parameters: values to set, by dotted path.
+        seed: replaces the scenario's.
     """
     loaded = load_scenario(scenario, {"sweep": None, "twin": False, **parameters, "seed": seed})
     rows = run(loaded, workers=1).arrow("summary").to_pylist()

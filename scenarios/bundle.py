@@ -8,7 +8,7 @@ from imitari.scenarios.yaml_text import read_yaml
 
 
 def bundled_scenarios() -> dict[str, Path]:
-    """Their files, by name."""
+    """The files of the scenarios that come with imitari, by name."""
     return {file.stem: file for file in sorted((Path(__file__).parent / "bundled").glob("*.yaml"))}
 
 

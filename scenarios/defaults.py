@@ -31,10 +31,8 @@ class Defaults(Spec):
     def lacking(self, swept: list[str], data: Any) -> list[str]:
         """The paths and groups that it names in vain."""
         groups = self.values.get("population")
-        named = [
-            *self.where,
-            *(f"population.{name}" for name in (groups if isinstance(groups, dict) else ())),
-        ]
+        groups = groups if isinstance(groups, dict) else ()
+        named = [*self.where, *(f"population.{name}" for name in groups)]
         return [
             path
             for path in named

@@ -35,7 +35,14 @@ _WORDING = {
 
 
 class ScenarioError(UserError, ValueError):
-    """`reason` is the message without its place; `path` is dotted, as overrides write it."""
+    """Something is wrong in a scenario.
+
+    Args:
+        reason: the message without its place.
+        path: dotted, as overrides write it.
+        source: the file, if there is one.
+        line: in that file, if it is known.
+    """
 
     def __init__(
         self, reason: str, path: str = "", source: str = "", line: int | None = None
@@ -90,9 +97,8 @@ def first_problem(error: ValidationError) -> tuple[str, KeyPath]:
     reason = problem["msg"].replace("Input should", "must").replace(" after validation", "")
     if problem["type"] in _WORDING:
         limits = {end: _limit(context[end]) for end in ("le", "lt", "ge", "gt") if end in context}
-        reason = (
-            _WORDING[problem["type"]].format(**context | limits).replace(" 1 entries", " one entry")
-        )
+        wording = _WORDING[problem["type"]].format(**context | limits)
+        reason = wording.replace(" 1 entries", " one entry")
     shown = "nothing" if given is None else reprlib.repr(given)
     if isinstance(given, float) and abs(given) >= 1e6:
         shown = as_typed(given)

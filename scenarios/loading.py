@@ -24,9 +24,13 @@ Overrides = Mapping[str, Any] | None
 
 
 def load_scenario(source: Source, overrides: Overrides = None) -> Scenario:
-    """Reads a file, the name of a bundled scenario, or a dict. `overrides` sets dotted paths.
+    """Reads and checks a scenario, or raises `ScenarioError`.
 
-    Raises `ScenarioError`. Of a sweep, the first point is checked here and the rest by `run`.
+    Of a sweep, the first point is checked here and the rest by `run`.
+
+    Args:
+        source: a YAML file, a results folder, the name of a bundled scenario, a dict or a scenario.
+        overrides: values to set, by dotted path.
     """
     if isinstance(source, Scenario):
         if not overrides:
@@ -51,7 +55,14 @@ def load_scenario(source: Source, overrides: Overrides = None) -> Scenario:
 def parse_scenario(
     text: str | bytes, source: str = "", folder: Path | None = None, overrides: Overrides = None
 ) -> Scenario:
-    """Reads YAML text. Without a `folder` the scenario cannot read any file."""
+    """As `load_scenario`, from YAML text.
+
+    Args:
+        text: the YAML.
+        source: what messages call it.
+        folder: where its files are. Without one it cannot read any.
+        overrides: values to set, by dotted path.
+    """
     data, origin = _parsed(text, source)
     return _scenario(data, Files(folder), origin, overrides)
 
@@ -63,9 +74,8 @@ def _parsed(text: str | bytes, source: str) -> tuple[dict[str, Any], Origin]:
         raise ScenarioError(str(error), source=source) from None
     if not isinstance(data, dict):
         found = "is empty" if data is None else "is not a set of keys and values"
-        raise ScenarioError(
-            f"{found}; a scenario needs game, rounds, population and periods", "", source
-        )
+        needs = "a scenario needs game, rounds, population and periods"
+        raise ScenarioError(f"{found}; {needs}", source=source)
     return data, Origin(source, lines)
 
 

@@ -27,7 +27,7 @@ def load_game(game: Any, players: Any = None, sized: bool = True) -> tuple[Game,
     if isinstance(game, Game) or (isinstance(game, Mapping) and "game" not in game):
         return _checked(game, players)
     scenario = load_scenario(game)
-    points = scenario.telling_points(_POINTS_COMPARED) or [0]
+    points = scenario.telling_points(_POINTS_COMPARED)
     (found, sizes), *others = (
         _checked(setup.game, players, setup.sizes, setup.size)
         for setup in map(scenario.setup, points)
@@ -48,9 +48,8 @@ def _checked(
     try:
         found, key = GAMES.read(game), "players"
         if players is not None:
-            sizes = Sizes.of(
-                read_yaml(players, key)[0] if isinstance(players, str) else players, population
-            )
+            given = read_yaml(players, key)[0] if isinstance(players, str) else players
+            sizes = Sizes.of(given, population)
             if not sizes.mean:
                 raise Invalid("binomial players need a scenario, which gives the population")
     except ValidationError as error:

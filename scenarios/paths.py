@@ -27,9 +27,7 @@ def plain_data(value: Any, files: Files, above: tuple[str, ...] = ()) -> Any:
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_none=True)
     if isinstance(value, Mapping):
-        return {
-            str(key): plain_data(each, files, (*above, str(key))) for key, each in value.items()
-        }
+        return {str(k): plain_data(each, files, (*above, str(k))) for k, each in value.items()}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if hasattr(value, "tolist"):  # from NumPy or pandas

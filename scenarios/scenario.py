@@ -12,18 +12,18 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from imitari.abm.in_words import describe
 from imitari.abm.setup import Setup
 from imitari.common.input_files import Files
 from imitari.common.plugins.definition import DEFINITIONS, Definition
-from imitari.common.plugins.sharing import load_installed_plugins
-from imitari.common.spec import Invalid, Spec
-from imitari.scenarios.defaults import Defaults, entries_for, filled, left_out, outline
+from imitari.common.spec import Invalid
+from imitari.scenarios.defaults import entries_for, filled, left_out, outline
+from imitari.scenarios.document import Document, Study
 from imitari.scenarios.error_messages import Origin, ScenarioError, dotted, first_problem
 from imitari.scenarios.paths import value_at, with_value
-from imitari.scenarios.sweep import LABEL, Sweep
+from imitari.scenarios.sweep import LABEL
 from imitari.scenarios.yaml_text import write_yaml
 
 if TYPE_CHECKING:
@@ -31,43 +31,11 @@ if TYPE_CHECKING:
 
 TWIN = "twin"
 DESCRIBED = 8  # points along each factor of a sweep
-_BOUNDS = {"ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum"}
-
-
-class Study(Spec):
-    name: str | None = Field(None, max_length=200, description="By default, the file's name.")
-    description: str = Field("", description="What the scenario is for.")
-    sweep: Sweep | None = Field(None, description="Values to vary, by dotted path.")
-    twin: bool = Field(False, description="Also run the population with every trait at its mean.")
-    defaults: list[Defaults] = Field(
-        [], description="Values for keys that some points leave out. The first that applies counts."
-    )
-
-
-class Document(Study, Setup):
-    """An imitari scenario."""
-
-
-def json_schema() -> dict[str, Any]:
-    """For editors. It includes the games and rules registered so far."""
-    load_installed_plugins()
-    Document.model_rebuild(force=True)
-    schema = _with_standard_bounds(Document.model_json_schema())
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
-
-
-def _with_standard_bounds(schema: Any) -> Any:
-    """Pydantic leaves its own names on the bounds of a number that has a validator."""
-    if isinstance(schema, list):
-        return [_with_standard_bounds(each) for each in schema]
-    if isinstance(schema, dict):
-        return {_BOUNDS.get(key, key): _with_standard_bounds(each) for key, each in schema.items()}
-    return schema
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """`data` is the scenario as written, with overrides applied and a seed."""
+    """What `load_scenario` returns. `data` is as written, with overrides applied and a seed."""
 
     data: dict[str, Any]
     files: Files
@@ -79,23 +47,22 @@ class Scenario:
 
     @cached_property
     def study(self) -> Study:
+        """Its name, description, sweep, twin and defaults."""
+        given = {key: value for key, value in self.data.items() if key in Study.model_fields}
         try:
-            return Study.model_validate(
-                {k: v for k, v in self.data.items() if k in Study.model_fields}
-            )
+            return Study.model_validate(given)
         except ValidationError as error:
             raise self.origin.error(*first_problem(error)) from None
 
     @property
     def name(self) -> str:
+        """As given, or else that of its file."""
         return self.study.name or PurePath(self.origin.source).stem or "scenario"
 
     @property
     def seed(self) -> int:
+        """As given, or else as drawn when it was loaded."""
         return self.data["seed"]
-
-    def with_seed(self, seed: int) -> "Scenario":
-        return replace(self, data=self.data | {"seed": seed}, seed_drawn=False)
 
     @cached_property
     def _factors(self) -> list[list[dict[str, Any]]]:
@@ -104,6 +71,7 @@ class Scenario:
 
     @property
     def point_count(self) -> int:
+        """How many points the sweep and the twin make; 1 without them."""
         return math.prod(map(len, self._factors))
 
     @property
@@ -112,7 +80,11 @@ class Scenario:
         return [*(self.study.sweep.paths if self.study.sweep else ()), *[TWIN] * self.study.twin]
 
     def values(self, point: int) -> dict[str, Any]:
-        """What the sweep sets at a point."""
+        """What the sweep sets at a point, by path.
+
+        Args:
+            point: counted from 0.
+        """
         if not 0 <= point < self.point_count:
             raise IndexError(f"the scenario has points 0 to {self.point_count - 1}, not {point}")
         values: dict[str, Any] = {}
@@ -122,22 +94,29 @@ class Scenario:
         return values
 
     def telling_points(self, count: int) -> list[int]:
-        """Where a fault in a large sweep is likely to show: along each factor, from both corners."""
+        """Where a fault in a large sweep is likely to show: along each factor, from both corners.
+
+        Args:
+            count: the most values to take along one factor.
+        """
         last, stride, points = self.point_count - 1, 1, set()
         for factor in reversed(self._factors):
             for index in np.linspace(0, len(factor) - 1, min(len(factor), count)).round():
                 points |= {int(index) * stride, last - int(index) * stride}
             stride *= len(factor)
-        return sorted(points)
+        return sorted(points) or [0]
 
     def point_data(self, point: int) -> dict[str, Any]:
-        """The scenario of one point alone, without a sweep."""
+        """The scenario of one point alone, without a sweep.
+
+        Args:
+            point: counted from 0.
+        """
         values = self.values(point)
         data = {k: v for k, v in self.data.items() if k not in ("sweep", TWIN, "defaults")}
         # Outer paths first, so that `network` does not undo `network.degree`.
-        for path in sorted(
-            values.keys() - {TWIN, LABEL}, key=lambda p: (p.count("."), "*" not in p, p)
-        ):
+        paths = values.keys() - {TWIN, LABEL}
+        for path in sorted(paths, key=lambda p: (p.count("."), "*" not in p, p)):
             data = with_value(data, path, values[path])
         for each in self.study.defaults:
             if each.applies(dict.fromkeys(self.swept) | values, data):
@@ -150,7 +129,11 @@ class Scenario:
         return data
 
     def setup(self, point: int = 0) -> Setup:
-        """One point, checked and with defaults filled in."""
+        """One point, checked and with defaults filled in.
+
+        Args:
+            point: counted from 0.
+        """
         try:
             return Document.model_validate(self.point_data(point), context=self.files)
         except ValidationError as error:
@@ -169,7 +152,12 @@ class Scenario:
         raise ScenarioError(reason, dotted(path), self.origin.source, line)
 
     def row(self, point: int, setup: Setup) -> dict[str, Any]:
-        """`values`, completed with what a case leaves as it is."""
+        """`values`, completed with what a case leaves as it is.
+
+        Args:
+            point: counted from 0.
+            setup: that of the point.
+        """
         values = self.values(point)
         if len(values) < len(self.swept):
             original = self.setup(point - 1) if values.get(TWIN) else setup
@@ -178,7 +166,12 @@ class Scenario:
         return values
 
     def model(self, replicate: int = 0, point: int = 0) -> "LearningModel":
-        """A Mesa model whose steps give the history that `run` gives for that replicate."""
+        """A Mesa model whose steps give the history that `run` gives for that replicate.
+
+        Args:
+            replicate: counted from 0.
+            point: of the sweep, counted from 0.
+        """
         from imitari.abm.model import LearningModel  # Mesa is slow to import
 
         return LearningModel(self.setup(point), replicate)
@@ -186,7 +179,7 @@ class Scenario:
     @property
     def in_words(self) -> list[str]:
         """Its game, what agents see, and what else shapes the results, at some points of a sweep."""
-        setups = map(self.setup, self.telling_points(DESCRIBED) or [0])
+        setups = map(self.setup, self.telling_points(DESCRIBED))
         by_place = itertools.zip_longest(*map(describe, setups))
         idle = [
             f"defaults.{index} names {path}, which the scenario does not have."
@@ -213,9 +206,10 @@ class Scenario:
         }  # fmt: skip
 
     def defaults_for(self, missing: Callable[[int], Any]) -> list[dict[str, Any]]:
-        """Entries for `defaults`, from what a point leaves out.
+        """The entries for `defaults` that give every point what it leaves out.
 
-        That may depend only on which keys and kinds are given.
+        Args:
+            missing: what a point leaves out, which may depend only on the keys and kinds it has.
         """
         named = {path for each in self.study.defaults for path in each.where}
         paths, points = [], [0]
@@ -231,39 +225,40 @@ class Scenario:
         swept = ({path: values.get(path) for path in paths} for values in map(self.values, points))
         return entries_for(list(zip(swept, map(missing, points), strict=True)))
 
-    def file_digest(self, path: str) -> str:
-        return hashlib.sha256(self.files.contents[path]).hexdigest()[:16]
-
-    def renaming_files(self, data: Any, rename: Callable[[str], str]) -> Any:
-        """`data` with the name of each of its files replaced."""
-
-        def renamed(value: Any, key: str) -> Any:
-            if isinstance(value, dict):
-                return {name: renamed(each, name) for name, each in value.items()}
-            if isinstance(value, list):
-                return [renamed(each, key) for each in value]
-            names_file = isinstance(value, str) and key.rpartition(".")[2] in ("path", "file")
-            with suppress(Invalid):  # a sweep may replace it at every point
-                if names_file and self.files.read(value):
-                    return rename(value)
-            return value
-
-        return renamed(data, "")
-
     @property
     def definitions(self) -> list[Definition]:
         """The users' own games, rules and shapes that it names."""
         written = json.dumps(self.data) if DEFINITIONS else ""
         return [each for _, each in sorted(DEFINITIONS.items()) if json.dumps(each.name) in written]
 
-    def fingerprint(self) -> str:
-        """Equal for scenarios that give the same tables from the same seed."""
-        data = {
-            k: v for k, v in self.resolved().items() if k not in ("name", "description", "seed")
-        }
-        code = [each.digest for each in self.definitions]
-        written = json.dumps([*sorted(self.renaming_files(data, self.file_digest).items()), *code])
+    def fingerprint(self, resolved: dict[str, Any] | None = None) -> str:
+        """Equal for scenarios that give the same tables from the same seed.
+
+        Args:
+            resolved: the result of `resolved`, if the caller has it already.
+        """
+        data = resolved or self.resolved()
+        data = {k: v for k, v in data.items() if k not in ("name", "description", "seed")}
+        data = renaming_files(data, self.files, file_digest)
+        written = json.dumps([*sorted(data.items()), *(each.digest for each in self.definitions)])
         return hashlib.sha256(written.encode()).hexdigest()
 
     def to_yaml(self) -> str:
+        """As written, with overrides applied and a seed."""
         return write_yaml(self.data)
+
+
+def file_digest(files: Files, path: str) -> str:
+    return hashlib.sha256(files.contents[path]).hexdigest()[:16]
+
+
+def renaming_files(data: Any, files: Files, rename: Callable[..., str], key: str = "") -> Any:
+    """`data` with each name of a file replaced by `rename(files, name)`."""
+    if isinstance(data, dict):
+        return {name: renaming_files(each, files, rename, name) for name, each in data.items()}
+    if isinstance(data, list):
+        return [renaming_files(each, files, rename, key) for each in data]
+    if isinstance(data, str) and key.rpartition(".")[2] in ("path", "file"):
+        with suppress(Invalid):  # a sweep may replace it at every point
+            return rename(files, data) if files.read(data) else data
+    return data

@@ -69,9 +69,8 @@ def read_yaml(text: str, source: str = "") -> tuple[Any, dict[str, int | None]]:
     except RecursionError:
         raise ScenarioError(TOO_DEEP, "", source) from None
     except (YAMLError, ValueError, LookupError) as error:
-        raise ScenarioError(
-            f"is not valid YAML: {str(error).splitlines()[0]}", "", source
-        ) from None
+        cause = str(error).splitlines()[0]
+        raise ScenarioError(f"is not valid YAML: {cause}", "", source) from None
 
 
 def _syntax_error(error: MarkedYAMLError, text: str, source: str) -> ScenarioError:

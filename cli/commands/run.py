@@ -50,7 +50,7 @@ def run(
     folder = out or default_folder(loaded)
 
     def announce(plan: "Plan", cores: int, done: float) -> None:
-        show_sentences(plan.scenario.in_words)
+        show_sentences(plan.in_words)
         if done == 1:
             notify(f"{folder} already holds these results; --overwrite runs them again.")
         else:
@@ -101,7 +101,7 @@ def check(
     plan = planned(scenario_from(scenario, settings, twin), Path("results"))
     cores = usable_workers(plan, workers)
     say(f"Valid: {_size_of(plan)}.")
-    show_sentences(plan.scenario.in_words)
+    show_sentences(plan.in_words)
     say(f"Time:   about {duration(plan.seconds / cores)} on {cores} core{'s' * (cores > 1)}")
     processes = cores if plan.needs_processes(cores) else 1
     say(f"Memory: about {size(PROCESS_BYTES * processes + plan.footprint.worker_bytes * cores)}")

@@ -89,9 +89,7 @@ def imported(function: FunctionType) -> Iterator[tuple[str, Any]]:
 def called_without_arguments(function: FunctionType) -> set[str]:
     """The names of the functions and methods that it calls so."""
     steps = (step for code in codes_of(function.__code__) for step in dis.get_instructions(code))
-    pairs = itertools.pairwise(
-        step for step in steps if step.opname not in ("PRECALL", "PUSH_NULL")
-    )
+    pairs = itertools.pairwise(s for s in steps if s.opname not in ("PRECALL", "PUSH_NULL"))
     return {named.argval for named, call in pairs if (call.opname, call.arg) == ("CALL", 0)}
 
 

@@ -43,7 +43,7 @@ class Compiled:
 class UserFunction:
     """`kernel(function, arguments)` gives the Python source of a `Method` that calls the function.
 
-    There, `arguments(values, dice)` makes the function's parameters from an array of numbers.
+    There, `arguments(values, rng)` makes the function's parameters from an array of numbers.
     Parameters arrive at run time, so one compilation serves every point of a sweep.
     """
 
@@ -65,10 +65,9 @@ class UserFunction:
 
     def call(self, given: tuple[Any, ...], values: dict[str, Any], rng: KeyedRng) -> Any:
         """In Python."""
+        chance = {"rng": rng} if "rng" in self.names else {}
         with self.definition.blamed():
-            return self.definition.target(
-                *given, **values, **({"rng": rng} if "rng" in self.names else {})
-            )
+            return self.definition.target(*given, **values, **chance)
 
     def compiled(self) -> Compiled:
         """For the values that it reads now."""
@@ -92,9 +91,8 @@ class UserFunction:
         target = self.definition.target
         try:
             with warnings.catch_warnings(action="ignore"):
-                kernel = self._kernel(
-                    _jitted(getattr(target, "py_func", target), {}), _unpacker(kinds)
-                )
+                function = _jitted(getattr(target, "py_func", target), {})
+                kernel = self._kernel(function, _unpacker(kinds))
                 options = {"error_model": "numpy", "pipeline_class": COMPILER}
                 return Method.of(numba.cfunc(signature_of(kernel), **options)(kernel)), ""
         except Exception as error:
@@ -102,14 +100,8 @@ class UserFunction:
 
     def _cause(self, error: Exception) -> str:
         text = re.sub(r"\x1b\[\d*m", "", str(error))
-        said = next(
-            (
-                line
-                for line in text.splitlines()
-                if line.strip() and not line.startswith("Failed in")
-            ),
-            "",
-        )
+        lines = (line for line in text.splitlines() if not line.startswith("Failed in"))
+        said = next(filter(str.strip, lines), "")
         file = re.escape(self.definition.target.__code__.co_filename.rpartition("/")[2])
         line = re.search(rf'{file}", line (\d+)', text)
         return said.strip().rstrip(":.")[:200] + (f" (line {line[1]})." if line else ".")

@@ -144,11 +144,6 @@ class Definition:
 
     def parameters(self, given: int, reserved: Iterable[str]) -> dict[str, tuple[Any, Any]]:
         """The type and default of each parameter after the first `given` of a function, or of a class."""
-        hints = (
-            get_type_hints(self.target, include_extras=True)
-            if not inspect.isclass(self.target)
-            else {}
-        )
         if inspect.isclass(self.target):
             hints = inspect.get_annotations(self.target, eval_str=True)
             defaults = {
@@ -157,13 +152,12 @@ class Definition:
                 if ClassVar not in (hint, get_origin(hint))
             }
         else:
+            hints = get_type_hints(self.target, include_extras=True)
             listed = list(inspect.signature(self.target).parameters.values())
-            if len(listed) < given or any(
-                p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in listed
-            ):
-                raise self.error(
-                    f"needs {given} leading argument(s), and then named parameters only"
-                )
+            starred = any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in listed)
+            if len(listed) < given or starred:
+                needs = f"needs {given} leading argument(s), and then named parameters only"
+                raise self.error(needs)
             defaults = {p.name: ... if p.default is p.empty else p.default for p in listed[given:]}
         defaults.pop("rng", None)
         for name, default in defaults.items():
@@ -171,9 +165,7 @@ class Definition:
                 raise self.error(f"cannot have a parameter called {name!r}, which is taken")
             if name not in hints and default in (..., None):
                 raise self.error(f"needs a type for its parameter {name!r}, such as {name}: float")
-        return {
-            name: (hints.get(name, type(default)), default) for name, default in defaults.items()
-        }
+        return {name: (hints.get(name, type(value)), value) for name, value in defaults.items()}
 
     def enter(
         self,
@@ -224,11 +216,7 @@ def summary(error: BaseException) -> str:
 
 def line_in(error: BaseException, filename: str) -> str:
     """The innermost line of a file that the error passed through, with its text."""
-    frames = [
-        each for each in traceback.extract_tb(error.__traceback__) if each.filename == filename
-    ]
-    if not frames:
-        return ""
-    return f"{filename}, line {frames[-1].lineno}" + (
-        f" ({frames[-1].line})" if frames[-1].line else ""
-    )
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename == filename:
+            return f"{filename}, line {frame.lineno}" + (f" ({frame.line})" if frame.line else "")
+    return ""

@@ -57,9 +57,7 @@ class Inputs:
     def remembering(self) -> list[Any]:
         """The cached and compiled helpers, which hold on to the values that they first read."""
         helpers = (each for each in self.values if isinstance(each, _REMEMBERING))
-        return [
-            each for each in helpers if getattr(each.__wrapped__, "__module__", "") in self.modules
-        ]
+        return [h for h in helpers if getattr(h.__wrapped__, "__module__", "") in self.modules]
 
     def _follows(self, module: str | None) -> bool:
         package = package_of(module)

@@ -13,7 +13,7 @@ from imitari.common.plugins.code import called_without_arguments, imported, is_u
 from imitari.common.plugins.definition import Definition
 from imitari.common.plugins.inputs import Inputs
 from imitari.native import Struct
-from imitari.native.random import hash64, subkey
+from imitari.native.random import subkey
 from imitari.native.struct import StructType
 
 
@@ -42,20 +42,14 @@ class KeyedRng(Struct):
         return mean + sd * radius * math.cos(2 * math.pi * self.random())
 
 
-def _next_bits(self: KeyedRng) -> int:
-    self.key = hash64(self.key, 0)
-    return self.key
+def _offer(method: Any) -> None:
+    """Lets compiled code call it too."""
+    overload = wraps(method)(lambda *arguments, **named: method)
+    overload_method(StructType, method.__name__, strict=False)(overload)
 
 
-def _offer(name: str, method: Any) -> None:
-    overload_method(StructType, name, strict=False)(
-        wraps(method)(lambda *arguments, **named: method)
-    )
-
-
-_offer("next_bits", _next_bits)
-for _name in ("random", "integers", "choice", "normal"):
-    _offer(_name, getattr(KeyedRng, _name))
+for _name in ("next_bits", "random", "integers", "choice", "normal"):
+    _offer(getattr(KeyedRng, _name))
 
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _SEEDED_BY_CHANCE = {"default_rng", "RandomState", "Random", "SystemRandom"}

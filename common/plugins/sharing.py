@@ -29,7 +29,11 @@ _helpers: dict[ModuleType, bytes] = {}
 
 
 def load_plugin(path: str | os.PathLike[str]) -> None:
-    """Runs a Python file, which registers its games, rules and similarity shapes."""
+    """Runs a Python file, which registers its games, rules and similarity shapes.
+
+    Args:
+        path: the file. Its neighbours can be imported, as for a script.
+    """
     file = at_home(path).absolute()
     if not file.is_file():
         raise PluginError(f"{path}: there is no such plug-in file.")
@@ -39,7 +43,7 @@ def load_plugin(path: str | os.PathLike[str]) -> None:
     assert spec
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
     if str(file.parent) not in sys.path:
-        sys.path.append(str(file.parent))  # as for a script, its neighbours can be imported
+        sys.path.append(str(file.parent))
     known = set(sys.modules)
     try:
         _run_edited_helpers()
@@ -83,9 +87,8 @@ def load_installed_plugins() -> None:
         try:
             point.load()
         except Exception as error:
-            raise PluginError(
-                f"The installed plug-in {point.value} fails to load: {summary(error)}"
-            ) from error
+            failed = f"The installed plug-in {point.value} fails to load"
+            raise PluginError(f"{failed}: {summary(error)}") from error
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -117,9 +120,8 @@ def packed(definitions: Iterable[Definition]) -> bytes:
     try:
         _Pickler(stream).dump(listed)
     except Exception as error:
-        raise PluginError(
-            f"A plug-in cannot be sent to workers ({summary(error)}). Use one worker."
-        ) from error
+        failed = f"A plug-in cannot be sent to workers ({summary(error)})"
+        raise PluginError(f"{failed}. Use one worker.") from error
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)

@@ -70,9 +70,8 @@ class Snapshot:
         elif isinstance(value, FunctionType) and root:
             return self._function(value)
         elif inspect.isclass(value):
-            return (
-                [*self._attributes(value), *value.__bases__] if is_users(value.__module__) else ()
-            )
+            if is_users(value.__module__):
+                return [*self._attributes(value), *value.__bases__]
         elif isinstance(value, ModuleType):
             return self._attributes(value) if is_users(value.__name__) else ()
         elif root or isinstance(value, SimpleNamespace) or is_users(type(value).__module__):

@@ -25,6 +25,7 @@ BACKLOG_SECONDS = 15
 BACKLOG_BYTES = 2**27  # of results, which may all come back before they are stored
 
 _loading = threading.Lock()
+_log = logging.getLogger("imitari")
 
 
 class _Job(NamedTuple):
@@ -41,9 +42,8 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise RunError(
-                'A scheduler needs Dask. In the clone, run: pip install ".[dask]"'
-            ) from None
+            mend = 'In the clone, run: pip install ".[dask]"'
+            raise RunError(f"A scheduler needs Dask. {mend}") from None
         job = _Job(uuid.uuid4().hex, pickle.dumps(plan))
         self._wanted = decisive_versions(), _python() if plan.scenario.definitions else None
         try:
@@ -57,9 +57,7 @@ class Cluster:
                 self.client.close()
                 raise answer
         if not answers:
-            logging.getLogger("imitari").warning(
-                "The scheduler has no workers yet; waiting for one."
-            )
+            _log.warning("The scheduler has no workers yet; waiting for one.")
         # Made by a task, so that Dask can make it again if the worker that holds it dies.
         self.job = self.client.submit(_Job, *job, pure=False)
         self.futures = self.client.get_executor(pure=False)
@@ -72,9 +70,8 @@ class Cluster:
             try:
                 self._threads = sum(self.client.nthreads().values())
             except Exception as error:  # Dask raises a bare one once it has lost the scheduler
-                raise RunError(
-                    "The Dask scheduler was lost. The same command carries on."
-                ) from error
+                lost = "The Dask scheduler was lost. The same command carries on."
+                raise RunError(lost) from error
             self._asked = time.monotonic()
         while self._finished_at and self._finished_at[0] < now - BACKLOG_SECONDS:
             self._finished_at.popleft()
@@ -91,9 +88,8 @@ class Cluster:
         if not future.cancelled() and not future.exception():
             done = future.result()
             size = sum(table.get_total_buffer_size() for table in done.tables.values())
-            size += (
-                sum(np.asarray(each).nbytes for each in done.tally.arrays()) if done.tally else 0
-            )
+            if done.totals:
+                size += sum(np.asarray(each).nbytes for each in done.totals.arrays())
             self._most_bytes = max(self._most_bytes, size)
             self._finished_at.append(time.monotonic())
 

@@ -1,4 +1,4 @@
-"""Keeps the crews busy, and hands back what they did in the order of the plan."""
+"""Keeps the executors busy, and hands back what they did in the order of the plan."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -42,16 +42,17 @@ def dispatched(
                 for _ in range(min(room - held, len(waiting), LOOK_AHEAD * sum(rooms) - len(sent))):
                     task, control = waiting.popleft(), Control()
                     with _reporting_loss():
-                        sent.append(
-                            _InFlight(task, executor, control, executor.submit(task, control))
-                        )
+                        future = executor.submit(task, control)
+                    sent.append(_InFlight(task, executor, control, future))
             report((finished + sum(each.seconds_done for each in sent)) / total)
             if sent[0].future.done():
                 # A pass looks at all that were sent, so where they are many it hands back several.
                 for _ in range(1 + len(sent) // 64):
                     if sent[0].future.done():
                         finished += sent[0].task.seconds
-                        yield _result(sent.popleft().future)
+                        with _reporting_loss():
+                            done = sent.popleft().future.result()
+                        yield done
             else:
                 running = [each.future for each in sent if not each.future.done()]
                 wait([sent[0].future, *running], POLL_SECONDS, FIRST_COMPLETED)
@@ -59,11 +60,6 @@ def dispatched(
     finally:
         for each in sent:
             each.control.stop = True
-
-
-def _result(future: "Future[Done]") -> Done:
-    with _reporting_loss():
-        return future.result()
 
 
 @contextmanager

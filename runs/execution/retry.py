@@ -18,13 +18,14 @@ from imitari.runs.tables.building import NAMES, Tables
 class Retry(Folder):
     """A run of its own inside the folder, so that it too can be interrupted at any moment."""
 
-    def __init__(self, plan: Plan, path: Path, earlier: Manifest) -> None:
+    def __init__(self, plan: Plan, manifest: Manifest, path: Path, earlier: Manifest) -> None:
         refuse_if_damaged(path, earlier)
         self.home, self.earlier = path, earlier
         self.failed = [failure["point"] for failure in earlier["failures"]]
         # An interrupted retry may have left its folder after shortening the list.
         inner = path / PARTS / f"retry-{len(self.failed)}"
-        super().__init__(plan.only(self.failed), inner, read_manifest(inner))
+        plan = plan.only(self.failed)
+        super().__init__(plan, manifest | {"tasks": len(plan.tasks)}, inner, read_manifest(inner))
 
     def finish(self) -> Tables:
         super().finish()

@@ -2,13 +2,15 @@
 
 import traceback
 from collections import defaultdict
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 
 from imitari.abm.engine.precompile import prepare
 from imitari.abm.recording.batch import run_batch
-from imitari.abm.theory.approximation.prediction import Prediction
+from imitari.abm.setup import Setup
+from imitari.abm.theory.approximation.prediction import Prediction, predict
 from imitari.native import Control
 from imitari.runs.plan import Plan, Task
 from imitari.runs.tables.accumulator import PointTotals
@@ -19,7 +21,7 @@ from imitari.runs.tables.building import Tables, point_tables, replicate_tables
 class Done:
     tables: Tables = field(default_factory=dict)
     failures: dict[int, str] = field(default_factory=dict)  # causes, by point
-    tally: PointTotals | None = None  # for a part of a point
+    totals: PointTotals | None = None  # for a part of a point
     prediction: Prediction | None = None  # with its last part
 
 
@@ -27,23 +29,33 @@ def _cause(error: Exception) -> str:
     return traceback.format_exception_only(error)[-1].strip()[:1000]
 
 
+def _predicted(plan: Plan, task: Task, point: int, control: Control) -> tuple[Setup, Prediction]:
+    """Once for all the parts of a point."""
+    lock, kept = plan.shared(point) if task.replicates else (nullcontext(), [])
+    with lock:  # other threads wait for this point's prediction, and for no other
+        if not kept:
+            setup = plan.scenario.setup(point)
+            kept.append((setup, predict(setup, setup.recorded_periods, control)))
+        return kept[0]
+
+
 def do_task(plan: Plan, task: Task, control: Control | None = None) -> Done:
     prepare()
     done, parts, control = Done(), defaultdict(list), control or Control()
     for point in task.points:
         try:
-            setup, prediction = (plan.shared if task.replicates else plan.prepared)(point, control)
+            setup, prediction = _predicted(plan, task, point, control)
             replicates = task.replicates or range(setup.replicates)
             batch = run_batch(setup, replicates, prediction.strategies, control)
             if control.stop:
                 break
             tables = replicate_tables(plan, point, setup, replicates, batch)
-            tally = PointTotals.of(batch, setup)
+            totals = PointTotals.of(batch, setup)
             if task.replicates:
-                done.tally = tally
+                done.totals = totals
                 done.prediction = prediction if replicates.stop == setup.replicates else None
             else:
-                tables |= point_tables(plan, point, setup, prediction, tally)
+                tables |= point_tables(plan, point, setup, prediction, totals)
         except Exception as error:
             done.failures[point] = _cause(error)
             control.recover()
@@ -64,7 +76,7 @@ class Progress:
     tasks: int = 0
     points: int = 0
     failures: dict[int, str] = field(default_factory=dict)
-    tally: PointTotals | None = None  # of the point in hand
+    totals: PointTotals | None = None  # of the point in hand
 
     def take(self, plan: Plan, done: Done) -> Tables:
         """Accepts the next task, and returns the rows that it adds."""
@@ -77,19 +89,18 @@ class Progress:
         self.points = point + ends
         if not task.replicates:
             return done.tables
-        tally, self.tally = self.tally, None
-        if point in self.failures or done.tally is None:
+        totals, self.totals = self.totals, None
+        if point in self.failures or done.totals is None:
             return {}
-        if tally:
-            tally.add(done.tally)
+        if totals:
+            totals.add(done.totals)
+        totals = totals or done.totals
         if done.prediction is None:
-            self.tally = tally or done.tally
+            self.totals = totals
             return done.tables
         try:
             setup = plan.scenario.setup(point)
-            return done.tables | point_tables(
-                plan, point, setup, done.prediction, tally or done.tally
-            )
+            return done.tables | point_tables(plan, point, setup, done.prediction, totals)
         except Exception as error:
             self.failures[point] = _cause(error)
             return {}

@@ -8,6 +8,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -15,19 +16,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from imitari.common.input_files import Files
 from imitari.runs.errors import ResultsError
 from imitari.runs.execution.work import Progress
 from imitari.runs.plan import Plan
 from imitari.runs.storage.filesystem import move, remove, replacing
 from imitari.runs.storage.locking import PARTS, lost
-from imitari.runs.storage.manifest import (
-    Manifest,
-    new_manifest,
-    progress_entries,
-    stored_name,
-    with_stored_files,
-    write_manifest,
-)
+from imitari.runs.storage.manifest import Manifest, progress_entries, stored_name, write_manifest
 from imitari.runs.tables.accumulator import PointTotals
 from imitari.runs.tables.building import NAMES, Tables
 from imitari.scenarios.yaml_text import write_yaml
@@ -101,7 +96,7 @@ def write_table(path: Path, table: pa.Table) -> None:
         )
 
 
-def _read_tally(file: Path) -> PointTotals:
+def _read_totals(file: Path) -> PointTotals:
     try:
         with file.open("rb") as stream, np.load(stream) as arrays:
             return PointTotals.from_arrays(list(arrays.values()))
@@ -110,8 +105,8 @@ def _read_tally(file: Path) -> PointTotals:
 
 
 class Memory:
-    def __init__(self, plan: Plan) -> None:
-        self.plan, self.manifest, self.progress = plan, new_manifest(plan), Progress()
+    def __init__(self, plan: Plan, manifest: Manifest) -> None:
+        self.plan, self.manifest, self.progress = plan, manifest, Progress()
         self.pending: dict[str, list[pa.Table]] = defaultdict(list)
 
     def add(self, tables: Tables) -> None:
@@ -132,8 +127,10 @@ class Memory:
 
 
 class Folder(Memory):
-    def __init__(self, plan: Plan, path: Path, earlier: Manifest | None) -> None:
-        super().__init__(plan)
+    def __init__(
+        self, plan: Plan, manifest: Manifest, path: Path, earlier: Manifest | None
+    ) -> None:
+        super().__init__(plan, manifest)
         self.path, self._bytes, self._opened = path, 0, time.monotonic()
         self._due, self._manifest_behind = self._opened + BATCH_SECONDS, False
         if earlier and not earlier["complete"] and earlier["tasks"] != len(plan.tasks):
@@ -143,7 +140,7 @@ class Folder(Memory):
         else:
             write_manifest(path, self.manifest)
         if not self.progress.tasks:
-            self._describe(plan)
+            self._describe(plan.scenario.files, manifest["scenario"])
         if not self.manifest["complete"]:
             write_table(path / "points.parquet", plan.points)
 
@@ -152,23 +149,18 @@ class Folder(Memory):
         self.progress = Progress(manifest["tasks_done"], manifest["points_done"], failures)
         refuse_if_damaged(self.path, manifest)
         if manifest["point_in_hand"]:
-            self.progress.tally = _read_tally(self._tally_file(manifest["batches"] - 1))
+            self.progress.totals = _read_totals(self._totals_file(manifest["batches"] - 1))
         for file in [] if manifest["complete"] else list((self.path / PARTS).glob("*/*")):
             if not file.stem.isdigit() or int(file.stem) >= manifest["batches"]:
                 remove(file)
 
-    def _describe(self, plan: Plan) -> None:
-        scenario = plan.scenario
-        written = with_stored_files(scenario, scenario.resolved())
-        files = {
-            stored_name(scenario, path): content
-            for path, content in scenario.files.contents.items()
-        }
-        for name, content in (files | {"scenario.yaml": write_yaml(written).encode()}).items():
+    def _describe(self, files: Files, scenario: dict[str, Any]) -> None:
+        stored = {stored_name(files, path): content for path, content in files.contents.items()}
+        for name, content in (stored | {"scenario.yaml": write_yaml(scenario).encode()}).items():
             with replacing(self.path / name) as file:
                 file.write(content)
 
-    def _tally_file(self, batch: int) -> Path:
+    def _totals_file(self, batch: int) -> Path:
         return self.path / PARTS / "tally" / f"{batch:07}.npz"
 
     def add(self, tables: Tables) -> None:
@@ -180,20 +172,20 @@ class Folder(Memory):
     def _save(self) -> None:
         if self.progress.tasks == self.manifest["tasks_done"]:
             return
-        started, batch, tally = time.monotonic(), self.manifest["batches"], self.progress.tally
+        started, batch, totals = time.monotonic(), self.manifest["batches"], self.progress.totals
         for name, parts in self.pending.items():
             write_table(self.path / PARTS / name / f"{batch:07}.parquet", pa.concat_tables(parts))
             self.manifest["parts"][name] = self.manifest["parts"].get(name, 0) + 1
-        if tally:
-            with replacing(self._tally_file(batch)) as file:
-                np.savez(file, *tally.arrays())
+        if totals:
+            with replacing(self._totals_file(batch)) as file:
+                np.savez(file, *totals.arrays())
         self._note()
-        self.manifest |= {"batches": batch + 1, "point_in_hand": bool(tally)}
+        self.manifest |= {"batches": batch + 1, "point_in_hand": bool(totals)}
         self._manifest_behind = True
         with suppress(PermissionError):  # a reader holds it, and the next batch can catch up
             write_manifest(self.path, self.manifest)
             self._manifest_behind = False
-            remove(self._tally_file(batch - 1))
+            remove(self._totals_file(batch - 1))
         self.pending.clear()
         # A long run must not leave a file for every second, nor a slow disk be most of the work.
         now = time.monotonic()

@@ -10,9 +10,7 @@ from pathlib import Path
 from typing import IO
 
 BUSY_SECONDS = 5.0  # how long a file that another program holds is waited for
-_DEVICES = re.compile(
-    r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE
-)  # no names for files on Windows
+_DEVICES = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")  # no names for files on Windows
 
 
 def safe_name(name: str) -> str:

@@ -5,18 +5,14 @@ import itertools
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from imitari.runs.errors import ResultsError
 from imitari.runs.storage.filesystem import remove, safe_name
-from imitari.runs.storage.manifest import (
-    MANIFEST,
-    Manifest,
-    read_manifest,
-    stored_name,
-    write_manifest,
-)
+from imitari.runs.storage.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from imitari.runs.tables.building import NAMES
 from imitari.runs.versions import version_difference
 from imitari.scenarios import Scenario
@@ -31,44 +27,44 @@ _TABLES = [f"{name}.parquet" for name in ("points", *NAMES)]
 _WRITTEN = [MANIFEST, PARTS, "scenario.yaml", "report.html", "figure.png", *_TABLES]
 
 
-def _same_job(manifest: Manifest | None, scenario: Scenario) -> bool:
-    if manifest is None or manifest["fingerprint"] != scenario.fingerprint():
-        return False
-    return scenario.seed_drawn or manifest["seed"] == scenario.seed
-
-
 def _other_versions(manifest: Manifest) -> str:
     return version_difference(manifest | manifest["versions"])
 
 
 def _is_empty(folder: Path) -> bool:
-    return not folder.exists() or (
-        folder.is_dir() and {p.name for p in folder.iterdir()} <= _HARMLESS
-    )
+    if folder.is_dir():
+        return {each.name for each in folder.iterdir()} <= _HARMLESS
+    return not folder.exists()
 
 
 def resumed(scenario: Scenario, folder: Path) -> Scenario:
     """A scenario that gave no seed takes the one that its results in `folder` were started with."""
     manifest = read_manifest(folder)
-    same = scenario.seed_drawn and manifest and _same_job(manifest, scenario)
-    return scenario.with_seed(manifest["seed"]) if manifest and same else scenario
+    if manifest and scenario.seed_drawn and manifest["fingerprint"] == scenario.fingerprint():
+        return replace(scenario, data=scenario.data | {"seed": manifest["seed"]}, seed_drawn=False)
+    return scenario
 
 
 def default_folder(scenario: Scenario) -> Path:
     """results/NAME, or the first of NAME-2, NAME-3, ... that is free or holds this very job."""
-    name = safe_name(scenario.name)
+    name, fingerprint = safe_name(scenario.name), cache(scenario.fingerprint)
     for count in itertools.count(1):
         folder = Path("results", name if count == 1 else f"{name}-{count}")
-        manifest = read_manifest(folder)
-        if manifest and _same_job(manifest, scenario) and not _other_versions(manifest):
-            if not (manifest["complete"] and scenario.seed_drawn and not manifest["failures"]):
+        if manifest := read_manifest(folder):
+            unfinished = not manifest["complete"] or manifest["failures"]
+            wanted = unfinished if scenario.seed_drawn else manifest["seed"] == scenario.seed
+            if (
+                wanted
+                and not _other_versions(manifest)
+                and manifest["fingerprint"] == fingerprint()
+            ):
                 break
         elif _is_empty(folder):
             break
     return folder
 
 
-def _refuse_if_taken(folder: Path, scenario: Scenario) -> Manifest | None:
+def _refuse_if_taken(folder: Path, new: Manifest) -> Manifest | None:
     manifest = read_manifest(folder)
     mend = "Choose another folder, or pass --overwrite (overwrite=True)."
     if manifest is None:
@@ -77,9 +73,11 @@ def _refuse_if_taken(folder: Path, scenario: Scenario) -> Manifest | None:
             raise ResultsError(f"{folder} is not empty, and holds no imitari results. {mend}")
     elif difference := _other_versions(manifest):
         raise ResultsError(f"{folder} was written with other versions ({difference}). {mend}")
-    elif not _same_job(manifest, scenario):
+    elif any(manifest[key] != new[key] for key in ("fingerprint", "seed")):
         digests = {each["name"]: each["digest"] for each in manifest["plugins"]}
-        edited = [d.name for d in scenario.definitions if digests.get(d.name, d.digest) != d.digest]
+        edited = [
+            p["name"] for p in new["plugins"] if digests.get(p["name"]) not in (None, p["digest"])
+        ]
         other = f"another version of {edited[0]}" if edited else "a different scenario or seed"
         raise ResultsError(f"{folder} holds the results of {other}. {mend}")
     return manifest
@@ -102,21 +100,21 @@ def _refuse_to_replace(folder: Path) -> None:
 
 
 @contextmanager
-def claimed(folder: Path, scenario: Scenario, overwrite: bool) -> Iterator[Manifest | None]:
+def locked(folder: Path, new: Manifest, overwrite: bool) -> Iterator[Manifest | None]:
     """Gives the manifest of the same job's earlier work, if there is any to carry on from."""
     if folder.exists() and not folder.is_dir():
         raise ResultsError(f"{folder} is a file. Choose a folder for the results.")
     if not (folder / _LOCK).exists() and read_manifest(folder) is None:
         # Before the lock leaves a trace there.
-        _refuse_to_replace(folder) if overwrite else _refuse_if_taken(folder, scenario)
+        _refuse_to_replace(folder) if overwrite else _refuse_if_taken(folder, new)
     folder.mkdir(parents=True, exist_ok=True)
-    with _locked(folder):
+    with _lock(folder):
         if overwrite:
-            _clear(folder, scenario)
-        yield None if overwrite else _refuse_if_taken(folder, scenario)
+            _clear(folder, new["inputs"])
+        yield None if overwrite else _refuse_if_taken(folder, new)
 
 
-def _locked(folder: Path) -> AbstractContextManager[Any]:
+def _lock(folder: Path) -> AbstractContextManager[Any]:
     from filelock import FileLock, SoftFileLock, Timeout
 
     try:
@@ -136,8 +134,8 @@ def _locked(folder: Path) -> AbstractContextManager[Any]:
         ) from None
 
 
-def _clear(folder: Path, scenario: Scenario) -> None:
-    """Removes what a run wrote and nothing else, leaving what the scenario may be read from."""
+def _clear(folder: Path, needed: list[str]) -> None:
+    """Removes what a run wrote and nothing else, leaving the scenario and its `needed` inputs."""
     manifest = read_manifest(folder)
     if manifest is None:
         _refuse_to_replace(folder)
@@ -145,18 +143,13 @@ def _clear(folder: Path, scenario: Scenario) -> None:
     # Should this be cut short, the folder is still ours, and is taken for nobody's results.
     emptied = {"fingerprint": "", "tables": [], "points_done": 0, "failures": [], "complete": False}
     write_manifest(folder, manifest | emptied)
-    needed = {stored_name(scenario, path) for path in scenario.files.contents}
-    inputs = {f"inputs/{Path(name).name}" for name in manifest["inputs"]} - needed
+    inputs = {f"inputs/{Path(name).name}" for name in manifest["inputs"]} - set(needed)
     for name in set(_WRITTEN) - {MANIFEST, "scenario.yaml"}:
         remove(folder / name)
     exported = {f"csv/{name}.csv" for name in ("points", *NAMES)}
     listing = folder / FIGURE_LIST
     drawn = listing.read_text("utf-8").splitlines() if listing.exists() else []
-    for name in [
-        *inputs,
-        *exported,
-        *(f"figures/{Path(each).name}" for each in drawn),
-        FIGURE_LIST,
-    ]:
+    figures = [f"figures/{Path(each).name}" for each in drawn]
+    for name in [*inputs, *exported, *figures, FIGURE_LIST]:
         if (folder / name).is_file():
             remove(folder / name)

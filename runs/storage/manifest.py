@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path, PurePath
 from typing import Any
 
+from imitari.common.input_files import Files
 from imitari.runs.errors import ResultsError
 from imitari.runs.execution.work import Progress
 from imitari.runs.plan import Plan
 from imitari.runs.storage.filesystem import replacing
 from imitari.runs.versions import FORMAT_VERSION, HISTORY_VERSION, metric_columns, versions
-from imitari.scenarios import Scenario
+from imitari.scenarios.scenario import Scenario, file_digest, renaming_files
 
 MANIFEST = "manifest.json"
 FORMAT = "imitari results"
@@ -31,33 +32,33 @@ exploitability_ci"""
 _ENTRY_KEYS = {"failures": {"point", "cause"}, "plugins": {"what", "name", "file", "digest"}}
 
 
-def stored_name(scenario: Scenario, path: str) -> str:
+def stored_name(files: Files, path: str) -> str:
     """Where a results folder keeps a file that the scenario read."""
-    digest, name = scenario.file_digest(path), PurePath(path).name
+    digest, name = file_digest(files, path), PurePath(path).name
     return f"inputs/{digest}-{name.removeprefix(digest + '-')[-100:]}"
 
 
 def with_stored_files(scenario: Scenario, data: dict[str, Any]) -> dict[str, Any]:
-    return scenario.renaming_files(data, lambda path: stored_name(scenario, path))
+    return renaming_files(data, scenario.files, stored_name)
 
 
 def new_manifest(plan: Plan) -> Manifest:
     scenario = plan.scenario
-    written = with_stored_files(scenario, scenario.resolved())
+    resolved = scenario.resolved()
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "history_version": HISTORY_VERSION,
         "name": scenario.name,
         "seed": scenario.seed,
-        "scenario": written,
-        "in_words": scenario.in_words,
-        "inputs": sorted({stored_name(scenario, path) for path in scenario.files.contents}),
+        "scenario": with_stored_files(scenario, resolved),
+        "in_words": plan.in_words,
+        "inputs": sorted({stored_name(scenario.files, path) for path in scenario.files.contents}),
         "plugins": [
             {"what": each.what, "name": each.name, "file": each.file.name, "digest": each.digest}
             for each in scenario.definitions
         ],
-        "fingerprint": scenario.fingerprint(),
+        "fingerprint": scenario.fingerprint(resolved),
         "versions": versions(),
         "metrics": metric_columns(),
         "points": scenario.point_count,
@@ -72,9 +73,7 @@ def new_manifest(plan: Plan) -> Manifest:
 
 
 def progress_entries(progress: Progress) -> Manifest:
-    failures = [
-        {"point": point, "cause": cause} for point, cause in sorted(progress.failures.items())
-    ]
+    failures = [{"point": p, "cause": cause} for p, cause in sorted(progress.failures.items())]
     return {"points_done": progress.points, "tasks_done": progress.tasks, "failures": failures}
 
 
@@ -87,14 +86,12 @@ def read_manifest(folder: Path) -> Manifest | None:
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         return None
     manifest.setdefault("metrics", _FIRST_METRICS.split())
-    if manifest.get("format_version") == 1:
+    version = manifest.get("format_version")
+    if version == 1:
         manifest = {"history_version": 1, "in_words": []} | manifest
-    if (
-        isinstance(manifest.get("format_version"), int)
-        and manifest["format_version"] > FORMAT_VERSION
-    ):
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise ResultsError(
-            f"{folder} has results in format {manifest['format_version']}, and this imitari reads "
+            f"{folder} has results in format {version}, and this imitari reads "
             f"up to {FORMAT_VERSION}. Upgrade imitari."
         )
     for key in _damaged(manifest):

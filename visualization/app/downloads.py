@@ -41,7 +41,9 @@ def _inputs(watch: Watch) -> dict[str, bytes]:
     """Without files that an edit has left unused."""
     scenario = watch.scenario
     written = json.dumps(with_stored_files(scenario, scenario.resolved()))
-    stored = {stored_name(scenario, path): each for path, each in scenario.files.contents.items()}
+    stored = {
+        stored_name(scenario.files, path): each for path, each in scenario.files.contents.items()
+    }
     return {name: content for name, content in stored.items() if json.dumps(name) in written}
 
 

@@ -9,7 +9,7 @@ from jobs import SMALL, SWEEP, assert_pandas_reads, assert_same
 
 from imitari.runs import ResultsError, export_csv, load, run
 from imitari.runs.storage.locking import default_folder
-from imitari.scenarios import load_scenario
+from imitari.scenarios import Scenario, load_scenario
 from imitari.visualization import write_report
 
 
@@ -152,3 +152,12 @@ def test_csv_keeps_every_digit_and_text_stays_text(tmp_path):
     pd.testing.assert_frame_equal(metrics, expected, check_exact=True)
     with pytest.raises(ResultsError, match="exists"):
         export_csv(results, tmp_path)
+
+
+def test_a_run_resolves_and_describes_its_scenario_once(tmp_path, monkeypatch):
+    calls, resolved, in_words = [], Scenario.resolved, Scenario.in_words.fget
+    monkeypatch.setattr(Scenario, "resolved", lambda s: calls.append("resolved") or resolved(s))
+    described = property(lambda s: calls.append("in words") or in_words(s))
+    monkeypatch.setattr(Scenario, "in_words", described)
+    run(SMALL, tmp_path, started=lambda plan, *_: plan.in_words)
+    assert sorted(calls) == ["in words", "resolved"]
