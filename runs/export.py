@@ -35,7 +35,14 @@ def export_csv(
     tables: Iterable[str] | None = None,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Writes NAME.csv for each table, and returns the files."""
+    """Writes NAME.csv for each table, and returns the files.
+
+    Args:
+        results: what `run` or `load` gave.
+        folder: where they go.
+        tables: their names; by default, all.
+        overwrite: whether to replace files that exist.
+    """
     sources = {
         at_home(folder) / f"{name}.csv": results.batches(name)
         for name in tables or results.table_names

@@ -1,4 +1,4 @@
-"""Distances between strategies, and intervals whose unit is the replicate."""
+"""Intervals whose unit is the replicate."""
 
 from typing import Any
 
@@ -8,11 +8,11 @@ from scipy import special
 CONFIDENCE = 0.95
 
 
-def total_variation(one: np.ndarray, other: np.ndarray | None) -> np.ndarray:
-    apart = one - other
-    return np.minimum(np.abs(apart, out=apart).sum(axis=-1) / 2, 1)  # which rounding can pass
-
-
 def half_width(sd: Any, count: Any) -> Any:
-    """Of the Student interval for a mean; NaN from fewer than two values."""
+    """The half-width of the 95% Student interval for a mean; NaN from fewer than two values.
+
+    Args:
+        sd: the values' sample standard deviation, as a number, an array or a pandas object.
+        count: how many values there are.
+    """
     return special.stdtrit(np.asarray(count) - 1.0, (1 + CONFIDENCE) / 2) * sd / np.sqrt(count)

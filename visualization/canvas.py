@@ -15,6 +15,8 @@ from matplotlib.figure import Figure, FigureBase, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+__all__ = ["category_axis", "estimates", "key", "legend", "name_axes", "sheet_of"]
+
 WIDTH, NARROW = 8.0, 5.0  # inches
 LINE = 0.18  # inches, of the legend
 SMALL = 9  # points
@@ -76,13 +78,26 @@ def panels(figure: FigureBase, count: int, share_y: bool = False) -> list[Axes]:
 
 
 def sheet_of(count: int, share_y: bool = False) -> tuple[Sheet, list[Axes]]:
+    """A new figure, and its panels in reading order.
+
+    Args:
+        count: how many panels.
+        share_y: whether they have one vertical scale.
+    """
     rows = grid_shape(count)[0]
     sheet = Sheet(3.0 if rows == 1 else 2.2 * rows, NARROW if count == 1 else WIDTH)
     return sheet, panels(sheet, count, share_y)
 
 
 def name_axes(axes: Axes, x: str, y: str, title: str = "") -> None:
-    """Panels that share their vertical axis name it only in the first column."""
+    """Labels a panel. Those that share their vertical axis name it only in the first column.
+
+    Args:
+        axes: the panel.
+        x: the horizontal axis's label.
+        y: the vertical axis's label.
+        title: the panel's heading.
+    """
     place = axes.get_subplotspec()
     repeated = len(axes.get_shared_y_axes().get_siblings(axes)) > 1
     axes.set_xlabel(x, fontsize=SMALL)
@@ -102,6 +117,11 @@ def _tick(value: float, position: int) -> str:
 def _plain_ticks(axis: Any) -> None:
     axis.set_major_formatter(FuncFormatter(_tick))
     axis.set_minor_locator(NullLocator())
+
+
+def wide_ranging(values: np.ndarray) -> bool:
+    """Whether they call for a logarithmic axis."""
+    return len(values) > 0 and 0 < 30 * values.min() < values.max()
 
 
 def log_axis(axes: Axes, which: Literal["x", "y"], values: np.ndarray) -> None:
@@ -138,7 +158,14 @@ def period_axis(axes: Axes, periods: Any) -> None:
 def category_axis(
     axes: Axes, names: Sequence[object], which: Literal["x", "y"] = "x", most: int = MOST_TICKS
 ) -> None:
-    """Names at 0, 1, 2, ...; of very many, every few."""
+    """Puts names at 0, 1, 2, ... along an axis.
+
+    Args:
+        axes: the panel.
+        names: in order.
+        which: the axis.
+        most: of more names than this, every few are shown.
+    """
     places = range(0, len(names), math.ceil(len(names) / most))
     labels = [plain(names[place], 26, 2) for place in places]
     if which == "y":
@@ -157,7 +184,12 @@ def unit_axis(axes: Axes) -> None:
 
 
 def key(colour: str, **style: Any) -> Line2D:
-    """A sample line or marker for the legend."""
+    """A sample line or marker for the legend.
+
+    Args:
+        colour: as matplotlib takes it.
+        style: options of matplotlib's `Line2D`.
+    """
     return Line2D([], [], color=colour, solid_capstyle="butt", **style)
 
 
@@ -166,7 +198,13 @@ def legend(
     entries: Sequence[tuple[str, Artist]] | Mapping[str, Artist],
     note: str = "",
 ) -> None:
-    """Under the panels, headed by `note`. A whole sheet grows to make room."""
+    """Puts the legend under the panels. A whole figure grows to make room.
+
+    Args:
+        figure: a figure, or a part of one.
+        entries: labels, each with its `key`.
+        note: a sentence to head it.
+    """
     pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
     # A leading space keeps names that start with an underscore, which matplotlib would drop.
     labels = [" " + plain(label, 66) for label, _ in pairs]
@@ -200,7 +238,16 @@ def band(axes: Axes, x: Any, y: Any, half: Any, colour: str, **style: Any) -> No
 
 
 def estimates(axes: Axes, x: Any, y: Any, half: Any, colour: str, **style: Any) -> None:
-    """Markers with error bars."""
+    """Draws markers with error bars.
+
+    Args:
+        axes: the panel.
+        x: their places.
+        y: their values.
+        half: the bars' half-widths.
+        colour: as matplotlib takes it.
+        style: options of matplotlib's `plot`.
+    """
     axes.vlines(x, y - half, y + half, color=colour, linewidth=1.2)
     usual: dict[str, Any] = {"marker": "o", "markersize": 4.5, "linewidth": 1.3}
     axes.plot(x, y, color=colour, **(usual | style))

@@ -12,10 +12,19 @@ MISSING = "#cccccc"
 
 
 def series_colour(index: int) -> str:
+    """One of `SERIES`, which repeat after the eighth.
+
+    Args:
+        index: the series' number, from 0.
+    """
     return SERIES[index % len(SERIES)]
 
 
 def group_colours(groups: Sequence[str]) -> dict[str, str]:
-    """By name, for groups in the scenario's order. The last of several may be `all`."""
+    """Each group's colour, by name.
+
+    Args:
+        groups: their names in the scenario's order. The last of several may be `all`.
+    """
     colours = {name: series_colour(index) for index, name in enumerate(groups)}
     return colours | ({"all": EVERYONE} if len(groups) > 1 and groups[-1] == "all" else {})

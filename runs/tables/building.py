@@ -14,7 +14,7 @@ from imitari.abm.setup import Setup
 from imitari.abm.theory.approximation.prediction import Prediction
 from imitari.abm.theory.distance import distances_from, nearest_to
 from imitari.runs.plan import Plan
-from imitari.runs.statistics import half_width, total_variation
+from imitari.runs.statistics import half_width
 from imitari.runs.tables.accumulator import PointTotals, arrivals
 from imitari.runs.tables.notes import notes_on
 from imitari.runs.tables.verdict import verdict
@@ -136,7 +136,7 @@ def point_tables(
     for name, values, half in zip(averaged_metrics(), totals.averages.mean, halves, strict=True):
         compared |= {name: values, f"{name}_ci": half}
     compared |= {
-        "mean_from_prediction": total_variation(mean, predicted),
+        "mean_from_prediction": as_shares(abs(mean - predicted).sum(axis=-1) / 2, "distance"),
         # The mean of a normal deviation's size is sqrt(2 / pi) times its standard deviation.
         "sampling_error": sd.sum(axis=-1) / np.sqrt(2 * np.pi * count),
         "mean_from_equilibrium": _from_equilibrium(setup, mean),

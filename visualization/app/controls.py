@@ -8,7 +8,7 @@ import solara
 
 
 @dataclass
-class Control:
+class FormControl:
     """`name` labels it for screen readers, and is unique among the sections shown together."""
 
     name: str
@@ -22,7 +22,7 @@ class Control:
 @dataclass
 class Row:
     label: str
-    controls: list[Control]
+    controls: list[FormControl]
     path: str = ""
     help: str = ""
     indented: bool = False
@@ -46,7 +46,7 @@ def menu(label: str, value: str, options: Iterable[str], act: Callable[[str], No
         if option in offered:
             act(option)
 
-    return Row(label, [Control(label, "select", value, chosen, offered)])
+    return Row(label, [FormControl(label, "select", value, chosen, offered)])
 
 
 @solara.component_vue("web/controls.vue", vuetify=False)
@@ -66,6 +66,6 @@ def Controls(sections: list[FormSection], inline: bool = False) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Control | Row | FormSection):
+    if isinstance(value, FormControl | Row | FormSection):
         return {name: _plain(each) for name, each in vars(value).items() if name != "act"}
     return [_plain(each) for each in value] if isinstance(value, list) else value

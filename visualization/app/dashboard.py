@@ -13,7 +13,7 @@ from imitari.scenarios.loading import Source
 from imitari.scenarios.yaml_text import MOST_CHARACTERS
 from imitari.visualization.app import downloads
 from imitari.visualization.app.board import WEB, LiveBoard, SweepBoard
-from imitari.visualization.app.controls import Control, Controls, FormSection, Row, menu
+from imitari.visualization.app.controls import Controls, FormControl, FormSection, Row, menu
 from imitari.visualization.app.explorer import Explorer
 from imitari.visualization.app.forms import Slot, scenario_forms, show_error, top_row
 from imitari.visualization.app.session import SPEEDS, Session
@@ -23,7 +23,11 @@ STYLE = (WEB / "app.css").read_text("utf-8")
 
 
 def Dashboard(source: Source | Results | None = None) -> solara.Element:
-    """`source` is what `load_scenario` takes, or results, or their folder."""
+    """The whole app, to show in Jupyter or within a Solara page.
+
+    Args:
+        source: what `load_scenario` takes, or results, or their folder; by default, three_rules.
+    """
     element: Any = _Dashboard(source)
     # In a notebook, Solara's own way of showing an element reports to its makers.
     element._ipython_display_ = lambda: display(reacton.make(element))
@@ -146,14 +150,14 @@ def _scenario_section(session: Session) -> FormSection:
     shown = f"{name} (yours)" if own else name
     chooser = menu("Scenario", shown, bundled, session.open_bundled)
     chooser.controls[0].options = [shown] * own + list(bundled)
-    upload = Control("Upload scenario", "file", MOST_CHARACTERS, session.upload, (), "Upload")
+    upload = FormControl("Upload scenario", "file", MOST_CHARACTERS, session.upload, (), "Upload")
     chooser.controls.append(upload)
     return FormSection("", [chooser], summary=session.source.study.description)
 
 
 def _run_section(session: Session) -> FormSection:
     def row(path: str, value: int, act: Callable[[str], None], help: str) -> Row:
-        return Row(path.capitalize(), [Control(path, "text", str(value), act)], path, help)
+        return Row(path.capitalize(), [FormControl(path, "text", str(value), act)], path, help)
 
     replicate = session.watch.replicate
     rows = [

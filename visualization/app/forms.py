@@ -8,7 +8,7 @@ from typing import Any
 from imitari.agents.learning.rule import Rule
 from imitari.scenarios import ScenarioError
 from imitari.scenarios.yaml_text import read_yaml, write_yaml
-from imitari.visualization.app.controls import Control, FormSection, Row
+from imitari.visualization.app.controls import FormControl, FormSection, Row
 from imitari.visualization.app.schema import (
     LIST,
     Schema,
@@ -95,11 +95,13 @@ def _group(population: Slot, name: str, schema: Schema) -> FormSection:
     def duplicate(_: object) -> None:
         population.child(unused(name)).write(slot.value)
 
-    buttons = [Control(f"Duplicate {name}", "button", "Duplicate", duplicate)]
+    buttons = [FormControl(f"Duplicate {name}", "button", "Duplicate", duplicate)]
     if len(groups) > 1:
-        buttons.append(Control(f"Remove {name}", "button", "Remove", lambda _: slot.write(None)))
+        buttons.append(
+            FormControl(f"Remove {name}", "button", "Remove", lambda _: slot.write(None))
+        )
     rows = list(_rows(slot, schema["additionalProperties"], ""))
-    rows.append(Row("Name", [Control(f"Name of {name}", "text", name, rename)]))
+    rows.append(Row("Name", [FormControl(f"Name of {name}", "text", name, rename)]))
     summary = f"{slot.value.get('size', 0)} × {rows[0].controls[0].value}"
     return FormSection(name, [*rows, Row("", buttons)], index == 0, series_colour(index), summary)
 
@@ -118,11 +120,13 @@ def _rows(slot: Slot, schema: Schema, label: str, indented: bool = False) -> Ite
             slot.write(*starts(chosen, forms[chosen], value, default))
 
     if schema.get("type") == "boolean":
-        controls.append(Control(slot.path, "checkbox", bool(value), slot.write))
+        controls.append(FormControl(slot.path, "checkbox", bool(value), slot.write))
     elif len(forms) > 1 or tag:
         key = f"{slot.path}.{tag}" if tag and not label else f"{slot.path} form"
         plain = all("const" in each for each in forms.values())
-        controls.append(Control(slot.path if plain else key, "select", name, switch, list(forms)))
+        controls.append(
+            FormControl(slot.path if plain else key, "select", name, switch, list(forms))
+        )
         if name in parts and not tag:  # as in {poisson: 26.9}
             described.append(parts[name].get("description"))
             controls.append(_box(slot.child(name, base), parts.pop(name), slot.path))
@@ -141,7 +145,7 @@ def _rows(slot: Slot, schema: Schema, label: str, indented: bool = False) -> Ite
         yield from _rows(slot.child(key, base), parts[key], named, nested)
 
 
-def _box(slot: Slot, schema: Schema, name: str) -> Control:
+def _box(slot: Slot, schema: Schema, name: str) -> FormControl:
     """Takes what the YAML file would hold; emptying it restores the default."""
 
     def typed(text: str) -> None:
@@ -154,7 +158,7 @@ def _box(slot: Slot, schema: Schema, name: str) -> Control:
             value = listed if isinstance(listed, list) else value
         return slot.write(value)
 
-    return Control(name, "text", _text(slot.value), typed, (), _text(schema.get("default")))
+    return FormControl(name, "text", _text(slot.value), typed, (), _text(schema.get("default")))
 
 
 def _read(text: str) -> Any:

@@ -31,12 +31,9 @@ def _trait_columns(results: Results, point: int) -> list[str]:
 
 def varying_traits(results: Results, point: int) -> list[str]:
     """Those in which the agents of the first replicate differ."""
-    return [
-        name
-        for name in _trait_columns(results, point)
-        if len(results.arrow("agents", [name], point=point, replicate=0)[name].drop_null().unique())
-        > 1
-    ]
+    names = _trait_columns(results, point)
+    first = results.arrow("agents", names, point=point, replicate=0)
+    return [name for name in names if len(first[name].drop_null().unique()) > 1]
 
 
 def _read(selection: Selection, trait: str) -> tuple[pd.DataFrame, str]:
@@ -76,7 +73,7 @@ def _by_number(made: dict[str, Axes], agents: pd.DataFrame, trait: str, colours:
     for outcome, axes in made.items():
         for name, rows in kept.groupby("line"):
             canvas.estimates(axes, rows[trait], rows[outcome], rows[f"{outcome}_ci"], colours[name])
-        canvas.number_axis(axes, values, log=values[0] > 0 and values[-1] > 30 * values[0])
+        canvas.number_axis(axes, values, log=canvas.wide_ranging(values))
     return "Values that few replicates have are left out" * (len(kept) < len(every))
 
 
@@ -94,11 +91,16 @@ def _by_name(made: dict[str, Axes], agents: pd.DataFrame, trait: str) -> None:
 def plot_trait(
     results: Results, trait: str, point: int | None = None, group: Groups = None
 ) -> Sheet:
-    """An agent's wins, earnings and final distance from equilibrium by a column of `agents`.
+    """An agent's wins, earnings and final distance from equilibrium, by one of its traits.
 
     Intervals are 95%, with the replicate as the unit. A trait with many values is cut into quantile
-    ranges. Groups are drawn apart, so that their differences are not taken for the trait's;
-    `group="all"` pools them.
+    ranges. Groups are drawn apart, so that their differences are not taken for the trait's.
+
+    Args:
+        results: what `run` or `load` gave.
+        trait: a column of `agents`.
+        point: by default, the first that finished.
+        group: a name or several; "all" pools them.
     """
     selection = select(results, point, group)
     agents, note = _read(selection, trait)

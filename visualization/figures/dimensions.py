@@ -111,6 +111,10 @@ def twins(results: Results) -> np.ndarray:
     return points[TWIN].to_numpy() if TWIN in points else np.zeros(len(points), bool)
 
 
+def is_sweep(results: Results) -> bool:
+    return bool(dimensions(results) or twins(results).any())
+
+
 def point_names(results: Results, points: Sequence[int]) -> list[str]:
     found, twin = dimensions(results), twins(results)
     return [

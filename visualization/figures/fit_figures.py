@@ -31,7 +31,7 @@ def plot_surface(fit: Fit) -> Sheet:
         values = table[names[0]].to_numpy()
         axes.plot(values, table["loss"], color=SERIES[0], marker="." if len(table) < 150 else "")
         axes.plot(fit.point, fit.search.ranked(fit.point[None]).sum(), color=SERIES[1], **_MARK)
-        canvas.number_axis(axes, values, log=0 < 30 * values.min() < values.max())
+        canvas.number_axis(axes, values, log=canvas.wide_ranging(values))
         if 0 < 10 * table["loss"].min() < table["loss"].max():
             canvas.log_axis(axes, "y", table["loss"].dropna().to_numpy())
         canvas.name_axes(axes, plain(names[0]), loss)

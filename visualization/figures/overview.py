@@ -8,7 +8,7 @@ from matplotlib.figure import Figure, SubFigure
 from imitari.runs import Results
 from imitari.visualization import canvas
 from imitari.visualization.canvas import Sheet, key
-from imitari.visualization.figures.dimensions import dimensions, twins
+from imitari.visualization.figures.dimensions import is_sweep
 from imitari.visualization.figures.measures import title_of
 from imitari.visualization.figures.series import Selection, select
 from imitari.visualization.figures.strategies import draw_strategies, strategies_height
@@ -49,8 +49,13 @@ def _draw_distances(figure: Figure | SubFigure, selection: Selection, rows: pd.D
 
 
 def plot_overview(results: Results, point: int | None = None) -> Sheet:
-    """For one point, each group's final distances and strategy; for a sweep, its main outcome."""
-    if point is None and (dimensions(results) or twins(results).any()):
+    """For one point, each group's final distances and strategy; for a sweep, its main outcome.
+
+    Args:
+        results: what `run` or `load` gave.
+        point: one point of a sweep, to draw in place of the whole.
+    """
+    if point is None and is_sweep(results):
         return plot_sweep(results)
     selection = select(results, point, None)
     groups = [each.group for each in selection.series]

@@ -11,17 +11,20 @@ from imitari.visualization.palette import EVERYONE, series_colour
 def rule_learners(results: Results, point: int) -> list[str]:
     if "rule_weights" not in results.table_names:
         return []
-    return (
-        results.arrow("rule_weights", ["group"], point=point, period=0)["group"]
-        .unique()
-        .to_pylist()
-    )
+    groups = results.arrow("rule_weights", ["group"], point=point, period=0)["group"]
+    return groups.unique().to_pylist()
 
 
 def plot_rule_weights(
     results: Results, point: int | None = None, group: str | None = None
 ) -> Sheet:
-    """The mass of each family of rules, and the mean theta, in a group (by default the first)."""
+    """The weight of each family of rules over time, and the mean theta.
+
+    Args:
+        results: what `run` or `load` gave.
+        point: by default, the first that finished.
+        group: one of rule learners; by default, the first.
+    """
     (point,) = checked_points(results, point)
     groups = rule_learners(results, point)
     if not groups:

@@ -40,9 +40,8 @@ class Selection:
         self, table: str, columns: Sequence[str], **where: object
     ) -> Iterator[tuple[Series, pd.DataFrame]]:
         for each in self.series:
-            yield each, self.results.table(
-                table, columns, point=each.point, group=each.group, **where
-            )  # fmt: skip
+            rows = self.results.table(table, columns, point=each.point, group=each.group, **where)
+            yield each, rows
 
 
 def finished_points(results: Results) -> list[int]:

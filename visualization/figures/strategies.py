@@ -105,7 +105,14 @@ def strategies_height(selection: Selection) -> float:
 def plot_strategies(
     results: Results, point: int | None = None, group: Groups = None, period: int | None = None
 ) -> Sheet:
-    """Each group's mean strategy at a recorded period, by default the last."""
+    """Each group's mean strategy, beside the prediction and the equilibrium.
+
+    Args:
+        results: what `run` or `load` gave.
+        point: by default, the first that finished.
+        group: a name or several; by default, every group.
+        period: a recorded one; by default, the last.
+    """
     selection = select(results, point, group)
     sheet = Sheet(strategies_height(selection))
     draw_strategies(sheet, selection, period)
@@ -117,7 +124,13 @@ def action_count(results: Results, point: int) -> int:
 
 
 def plot_probabilities(results: Results, point: int | None = None, group: Groups = None) -> Sheet:
-    """The probability of each action over time, for a game of up to ten actions."""
+    """The probability of each action over time, for a game of up to ten actions.
+
+    Args:
+        results: what `run` or `load` gave.
+        point: by default, the first that finished.
+        group: a name or several; by default, every group.
+    """
     selection = select(results, point, group)
     if action_count(results, selection.series[0].point) > FEW_ACTIONS:
         raise NothingToDraw(f"Probabilities over time are drawn for up to {FEW_ACTIONS} actions.")
@@ -129,16 +142,9 @@ def plot_probabilities(results: Results, point: int | None = None, group: Groups
         last = int(rows["period"].max())
         for index, (_, path) in enumerate(rows.groupby("action")):
             colour, marker = series_colour(index), "x" * (index >= len(SERIES))
-            canvas.band(
-                axes,
-                path["period"],
-                path["probability"],
-                path["sd"],
-                colour,
-                marker=marker,
-                markevery=0.1,
-            )
-            axes.plot(path["period"], path["predicted"], "--", color=colour, linewidth=1)
+            periods, mean = path["period"], path["probability"]
+            canvas.band(axes, periods, mean, path["sd"], colour, marker=marker, markevery=0.1)
+            axes.plot(periods, path["predicted"], "--", color=colour, linewidth=1)
             axes.plot(last, path["equilibrium"].iloc[-1], "<", color=colour, clip_on=False)
             entries[names[index]] = key(colour, marker=marker)
         canvas.period_axis(axes, rows["period"])

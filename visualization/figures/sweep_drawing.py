@@ -29,10 +29,6 @@ def _finite(layout: SweepLayout) -> np.ndarray:
     return values[np.isfinite(values)]
 
 
-def _wide_ranging(values: np.ndarray) -> bool:
-    return len(values) > 0 and values.min() > 0 and values.max() > 30 * values.min()
-
-
 def _draw_values(
     axes: Axes, x: np.ndarray, rows: pd.DataFrame, colour: str, code: int
 ) -> np.ndarray:
@@ -52,7 +48,7 @@ def _finish(sheet: Sheet, layout: SweepLayout, zero: bool, note: str, markers: s
     for axes in sheet.axes:
         if zero:
             axes.axhline(0, color=EVERYONE, linewidth=0.8)
-        elif _wide_ranging(values):
+        elif canvas.wide_ranging(values):
             canvas.log_axis(axes, "y", values)
     entries: list[tuple[str, Artist]] = []
     for code, _ in split(layout.rows, series) if series else ():
@@ -143,7 +139,7 @@ def heat_map(layout: SweepLayout, title: str, zero: bool) -> Sheet:
     across, up, values = layout.across[0], layout.series, _finite(layout)
     assert up
     limits = (values.min(), values.max()) if len(values) else (0, 1)
-    norm = (LogNorm if _wide_ranging(values) else Normalize)(*limits)
+    norm = (LogNorm if canvas.wide_ranging(values) else Normalize)(*limits)
     if zero:
         norm = CenteredNorm(halfrange=max(map(abs, limits)) or 1)
     colours = matplotlib.colormaps[DIVERGING if zero else SCALE].with_extremes(bad=MISSING)

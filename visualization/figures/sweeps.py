@@ -13,7 +13,7 @@ from imitari.runs import Results, ResultsError
 from imitari.runs.studies import paired_difference, with_intervals
 from imitari.scenarios.scenario import TWIN
 from imitari.visualization.canvas import Sheet
-from imitari.visualization.figures.dimensions import dimensions, twins
+from imitari.visualization.figures.dimensions import is_sweep, twins
 from imitari.visualization.figures.measures import check_measure, holds, title_of
 from imitari.visualization.figures.series import MOST_SERIES, Groups, NothingToDraw, finished_points
 from imitari.visualization.figures.sweep_drawing import heat_map, lines, scatter
@@ -74,12 +74,18 @@ def plot_sweep(
     group: Groups = None,
     kind: Kind = None,
 ) -> Sheet:
-    """A column of `summary` over the swept paths, with 95% intervals where it has them.
+    """An outcome over the swept paths, with 95% intervals where it has them.
 
-    The paths in `over` go across, then into series (or up a heat map), then into panels; the figure
-    averages over any others, and says so. A sample of points is drawn as a scatter.
+    The figure averages over paths that find no place, and says so. A sample is drawn as a scatter.
+
+    Args:
+        results: what `run` or `load` gave.
+        outcome: a metric, or a distance, share or time of `summary`; by default, from equilibrium.
+        over: paths to go across, then into series (or up a heat map), then into panels.
+        group: a name or several; by default, every group.
+        kind: "lines" or "map"; by default, what fits.
     """
-    if not dimensions(results) and not twins(results).any():
+    if not is_sweep(results):
         raise NothingToDraw("The scenario has no sweep.")
     outcome = _checked(results, outcome, _OF_POINTS)
     extra = {TIME: ["share_within", "within"], "share_within": ["within"]}.get(outcome, [])
@@ -122,7 +128,15 @@ def plot_twin(
     group: Groups = None,
     kind: Kind = None,
 ) -> Sheet:
-    """An outcome less that of the homogeneous twin, paired by replicate, with 95% intervals."""
+    """An outcome less that of the homogeneous twin, paired by replicate, with 95% intervals.
+
+    Args:
+        results: what `run` or `load` gave.
+        outcome: a metric or `share_within`; by default, the distance from equilibrium.
+        over: paths to go across, then into series (or up a heat map), then into panels.
+        group: a name or several; by default, every group.
+        kind: "lines" or "map"; by default, what fits.
+    """
     if not twins(results).any():
         raise NothingToDraw("The homogeneous twin was not run. Run with twin: true, or --twin.")
     outcome = _checked(results, outcome, ["share_within"])

@@ -60,21 +60,40 @@ def _over_time(selection: Selection, wanted: Sequence[str]) -> Sheet:
 
 
 def plot_metric(results: Results, metric: str, point: Points = None, group: Groups = None) -> Sheet:
-    """Any column of `metrics` over time, as its mean over runs with 95% intervals."""
+    """A metric over time, as its mean over runs with 95% intervals.
+
+    Args:
+        results: what `run` or `load` gave.
+        metric: a column of `metrics`.
+        point: by default, the first that finished. Of several, each one's whole population is drawn.
+        group: a name or several; by default, every group.
+    """
     selection = select(results, point, group)
     check_measure(results, "metrics", metric)
     return _over_time(selection, [metric])
 
 
 def plot_trajectories(results: Results, point: Points = None, group: Groups = None) -> Sheet:
-    """The distance from equilibrium, exploitability if recorded, and the mean action over time."""
+    """The distance from equilibrium, exploitability if recorded, and the mean action over time.
+
+    Args:
+        results: what `run` or `load` gave.
+        point: by default, the first that finished. Of several, each one's whole population is drawn.
+        group: a name or several; by default, every group.
+    """
     selection, names = select(results, point, group), held_headlines(results, "comparison")
     # The distance from the prediction has a figure of its own.
     return _over_time(selection, [name for name in names if name != "distance_prediction"])
 
 
 def plot_dispersion(results: Results, point: Points = None, group: Groups = None) -> Sheet:
-    """The mean distance of agents' strategies from their group's, with 95% intervals."""
+    """The mean distance of agents' strategies from their group's, with 95% intervals.
+
+    Args:
+        results: what `run` or `load` gave.
+        point: by default, the first that finished. Of several, each one's whole population is drawn.
+        group: a name or several; by default, every group.
+    """
     selection = select(results, point, group)
     read = selection.read("comparison", ["dispersion"])
     if not any((rows["dispersion"] > 1e-12).any() for _, rows in read):
@@ -83,7 +102,13 @@ def plot_dispersion(results: Results, point: Points = None, group: Groups = None
 
 
 def plot_approximation(results: Results, point: Points = None, group: Groups = None) -> Sheet:
-    """How far single runs and their mean are from the prediction, beside sampling error."""
+    """How far single runs and their mean are from the prediction, beside sampling error.
+
+    Args:
+        results: what `run` or `load` gave.
+        point: by default, the first that finished. Of several, each one's whole population is drawn.
+        group: a name or several; by default, every group.
+    """
     selection = select(results, point, group)
     single, mean, noise = "distance_prediction", "mean_from_prediction", "sampling_error"
     read = list(selection.read("comparison", ["period", single, f"{single}_ci", mean, noise]))
@@ -106,7 +131,13 @@ def plot_approximation(results: Results, point: Points = None, group: Groups = N
 
 
 def plot_arrivals(results: Results, point: Points = None, group: Groups = None) -> Sheet:
-    """The share of all runs that have come within `record.within` of equilibrium, by period."""
+    """The share of all runs that have come within `record.within` of equilibrium, by period.
+
+    Args:
+        results: what `run` or `load` gave.
+        point: by default, the first that finished. Of several, each one's whole population is drawn.
+        group: a name or several; by default, every group.
+    """
     selection = select(results, point, group)
     summary = pd.concat(rows for _, rows in selection.read("summary", ["within", "share_within"]))
     if summary["share_within"].isna().all():

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from imitari.estimation import Fit
@@ -17,13 +16,11 @@ from imitari.visualization.reports.run_report import MOST_CHARACTERS, drawn, wri
 def _sections(fit: Fit, description: Description | None) -> list[Section]:
     others = " Other parameters are held at their estimates." * (len(fit.model.free) > 2)
     surface = CaptionedFigure(
-        "surface", f"The loss around the estimate.{others}", partial(plot_surface, fit)
+        "surface", f"The loss around the estimate.{others}", plot_surface, fit
     )
     shown, count = shown_sessions(fit), fit.scorer.sessions
     caption = "Each prediction uses the periods before it only."
-    sessions = [
-        CaptionedFigure("session", caption, partial(plot_session, fit, *each)) for each in shown
-    ]
+    sessions = [CaptionedFigure("session", caption, plot_session, fit, *each) for each in shown]
     sections = [
         Section("How well the parameters are pinned down", [surface]),
         Section(
@@ -34,7 +31,7 @@ def _sections(fit: Fit, description: Description | None) -> list[Section]:
     ]
     if description:
         figures = [
-            CaptionedFigure(name, str(draw.__doc__), partial(draw, description))
+            CaptionedFigure(name, str(draw.__doc__), draw, description)
             for name, draw in data_figures.FIGURES.items()
         ]
         sections.append(Section("The data alone", figures))
@@ -48,12 +45,11 @@ def write_fit_report(
     description: Description | None = None,
     scenario: str = "",
 ) -> Path:
-    said: set[str] = set()
     return write_page(
         "fit.html",
         path,
         fit=fit,
         tables=tables,
-        sections=[drawn(section, said) for section in _sections(fit, description)],
+        sections=list(drawn(_sections(fit, description))),
         scenario=scenario if len(scenario) < MOST_CHARACTERS else "",
     )

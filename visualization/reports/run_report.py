@@ -4,7 +4,7 @@ import base64
 import os
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,26 +36,21 @@ def _sections(results: Results, points: Sequence[int]) -> list[Section]:
         return [Section("Figures", [], str(reason))]
 
 
-def drawn(section: Section, said: set[str]) -> dict[str, Any]:
+def drawn(sections: list[Section]) -> Iterator[dict[str, Any]]:
     """Each reason for a missing figure is given once in a report."""
-    figures = []
-    missing: list[str] = []
-    for figure in section.figures:
-        try:
-            sheet = figure.draw()
-        except NothingToDraw as reason:
-            missing += {str(reason)} - said
-            said.add(str(reason))
-            continue
-        image = base64.b64encode(sheet.rendered("svg")).decode()
-        figures.append({"image": image, "inches": sheet.get_figwidth(), "caption": figure.caption})
-        sheet.clear()
-    return {
-        "title": section.title,
-        "remark": section.remark,
-        "figures": figures,
-        "missing": missing,
-    }
+    reasons: dict[str, None] = {}
+    for section in sections:
+        figures, said = [], len(reasons)
+        for each in section.figures:
+            try:
+                sheet = each.draw()
+            except NothingToDraw as reason:
+                reasons[str(reason)] = None
+                continue
+            image, inches = base64.b64encode(sheet.rendered("svg")).decode(), sheet.get_figwidth()
+            figures.append({"image": image, "inches": inches, "caption": each.caption})
+            sheet.clear()
+        yield vars(section) | {"figures": figures, "missing": list(reasons)[said:]}
 
 
 def _verdicts(results: Results) -> dict[str, Any]:
@@ -120,8 +115,13 @@ def write_page(template: str, path: str | os.PathLike[str], **values: Any) -> Pa
 def write_report(
     results: Results, path: str | os.PathLike[str], points: Sequence[int] = ()
 ) -> Path:
-    """Writes the report. `points` are those of a sweep to show in detail; by default, three."""
-    said: set[str] = set()
+    """Writes the report as one HTML file, and returns its path.
+
+    Args:
+        results: what `run` or `load` gave.
+        path: the file to write or replace.
+        points: those of a sweep to show in detail; by default, three.
+    """
     return write_page(
         "report.html",
         path,
@@ -130,7 +130,7 @@ def write_report(
         swept=results.manifest["points"] > 1,
         failures=results.manifest["failures"][:MOST_LISTED],
         verdicts=_verdicts(results),
-        sections=[drawn(section, said) for section in _sections(results, points)],
+        sections=list(drawn(_sections(results, points))),
         rerun=_rerun(results),
     )
 
@@ -141,7 +141,14 @@ def save_figures(
     formats: str | Sequence[str] = "pdf",
     points: Sequence[int] = (),
 ) -> list[Path]:
-    """Saves each figure of the report as a file of its own, in any of pdf, svg and png."""
+    """Saves each figure of the report as a file of its own, and returns their paths.
+
+    Args:
+        results: what `run` or `load` gave.
+        folder: where they go.
+        formats: any of "pdf", "svg" and "png".
+        points: those of a sweep to show in detail; by default, three.
+    """
     formats, saved = [formats] if isinstance(formats, str) else formats, []
     for unknown in sorted(set(formats) - set(FORMATS)):
         raise ResultsError(f"Figures are saved as {', '.join(FORMATS)}, not as {unknown!r}.")
@@ -154,11 +161,8 @@ def save_figures(
             saved.append(at_home(folder) / f"{figure.name}.{format}")
             with replacing(saved[-1]) as file:
                 file.write(sheet.rendered(format))
-    if (
-        results.folder
-        and saved
-        and saved[0].parent.resolve() == (results.folder / "figures").resolve()
-    ):
+    own = results.folder and (results.folder / "figures").resolve()
+    if results.folder and saved and saved[0].parent.resolve() == own:
         with (results.folder / FIGURE_LIST).open("a", encoding="utf-8") as listing:
             listing.writelines(f"{path.name}\n" for path in saved)
     return saved
