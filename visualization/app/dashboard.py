@@ -1,6 +1,7 @@
 """The page: a toolbar, the scenario's forms and the live views; and for results, the sweep."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import reacton
@@ -102,21 +103,15 @@ def _live_page(
         show_error(rows, session.error, session.edited_path)
     speed = menu("Periods per frame", str(session.speed), map(str, SPEEDS), session.set_speed)
     idle = not (session.playing or watch.finished)
+    play, pause = partial(session.set_playing, True), partial(session.set_playing, False)
+    alert = f"{'Not applied. ' * bool(session.edited_path)}{session.error}" if session.error else ""
 
     with _box("im-bar"):
         _button("", toggle, "menu", icon=True, attributes={"aria-label": "Settings"})
         _words("imitari", "im-brand")
         with _box("im-buttons"):
-            _button(
-                "Play",
-                lambda: session.set_playing(True),
-                "play",
-                color="primary",
-                disabled=not idle,
-            )
-            _button(
-                "Pause", lambda: session.set_playing(False), "pause", disabled=not session.playing
-            )
+            _button("Play", play, "play", color="primary", disabled=not idle)
+            _button("Pause", pause, "pause", disabled=not session.playing)
             _button("Step", session.step, "skip-next", disabled=watch.finished)
             _button("Reset", session.reset, "restore")
         Controls([FormSection("", [speed, *top])], inline=True)
@@ -131,22 +126,14 @@ def _live_page(
         with _box("im-side", "" if settings else "im-closed"):
             Controls([_scenario_section(session), *forms])
         with _box("im-main"):
-            _words(
-                "Not applied. " * bool(session.edited_path) + str(session.error)
-                if session.error
-                else "",
-                "im-alert",
-                role="alert",
-            )
+            _words(alert, "im-alert", role="alert")
             LiveBoard.element(answer=session.answer, revision=revision)
 
 
 def _scenario_section(session: Session) -> FormSection:
     name, bundled = session.source.name, bundled_scenarios()
-    own = bundled.get(name) is None or session.source.origin.source not in (
-        name,
-        str(bundled[name]),
-    )
+    origin = session.source.origin.source
+    own = name not in bundled or origin not in (name, str(bundled[name]))
     shown = f"{name} (yours)" if own else name
     chooser = menu("Scenario", shown, bundled, session.open_bundled)
     chooser.controls[0].options = [shown] * own + list(bundled)
@@ -159,10 +146,8 @@ def _run_section(session: Session) -> FormSection:
     def row(path: str, value: int, act: Callable[[str], None], help: str) -> Row:
         return Row(path.capitalize(), [FormControl(path, "text", str(value), act)], path, help)
 
-    replicate = session.watch.replicate
-    rows = [
-        row("replicate", replicate, session.choose_replicate, "Which of a batch's runs, from 0."),
-    ]
+    about = "Which of a batch's runs, from 0."
+    rows = [row("replicate", session.watch.replicate, session.choose_replicate, about)]
     if session.source.point_count > 1:
         rows.append(row("point", session.point, session.choose_point, "Of the sweep, from 0."))
     return FormSection("Run", rows)

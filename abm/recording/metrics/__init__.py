@@ -8,8 +8,17 @@ from imitari.abm.recording.metrics.metric import (
     headlines,
     register,
 )
+from imitari.abm.recording.population_snapshot import PopulationSnapshot
 from imitari.common.spec import import_all
 
-__all__ = ["METRICS", "SHARE", "Headline", "averaged_metrics", "headlines", "register"]
+__all__ = [
+    "METRICS",
+    "SHARE",
+    "Headline",
+    "PopulationSnapshot",
+    "averaged_metrics",
+    "headlines",
+    "register",
+]
 
 import_all(__name__)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from imitari.abm.engine.period import World
-from imitari.abm.recording.metrics import SHARE, register
-from imitari.abm.recording.population_snapshot import PopulationSnapshot
+from imitari.abm.recording.metrics import SHARE, PopulationSnapshot, register
 from imitari.agents.state.group import GroupState
 from imitari.agents.state.mean_strategy import all_alike, distances
-from imitari.native import FloatRows, Floats, IntRows, Ints, Method, Struct, inline
+from imitari.native import FloatRows, Floats, IntRows, Ints, Struct, inline
 from imitari.native.arrays import pick, span, total_variation
 from imitari.native.random import hash64, randint
 
@@ -40,8 +39,9 @@ def _draw_sample(kinds: Ints, shares: Floats, world: World, group: GroupState) -
             kinds[i], shares[i] = pick(pick(group.kind, world.slot), agent), 1 / len(kinds)
 
 
-@Method
-def measure(sample: SampledKinds) -> int:
+@register("Dispersion between agents", bounds=SHARE, place=7)
+def dispersion(sample: SampledKinds) -> int:
+    """The mean distance of an agent's strategy from the group's mean strategy."""
     snapshot, world, everyone = sample.snapshot, sample.snapshot.world, sample.snapshot.everyone
     overall = 0.0
     for index in range(len(world.groups)):
@@ -59,14 +59,3 @@ def measure(sample: SampledKinds) -> int:
         snapshot.groups[len(world.groups)].value = overall
     sample.slot = world.slot
     return 0
-
-
-register(
-    "dispersion",
-    title="Dispersion between agents",
-    meaning="The mean distance of an agent's strategy from the group's mean strategy.",
-    kernel=measure,
-    state=SampledKinds,
-    bounds=SHARE,
-    place=7,
-)

@@ -2,13 +2,9 @@
 
 import numpy as np
 
-from imitari.abm.recording.metrics import SHARE, register
-from imitari.abm.recording.population_snapshot import (
-    PopulationSnapshot,
-    nearest_equilibrium,
-    seats_played,
-)
-from imitari.native import Ints, Method, Struct
+from imitari.abm.recording.metrics import SHARE, PopulationSnapshot, register
+from imitari.abm.recording.population_snapshot import nearest_equilibrium, seats_played
+from imitari.native import Ints, Struct
 from imitari.native.arrays import unsigned
 
 
@@ -20,8 +16,9 @@ class ActionCounts(Struct):
         super().__init__(snapshot=snapshot, counts=np.zeros(len(snapshot.numbers), np.int32))
 
 
-@Method
-def measure(state: ActionCounts) -> int:
+@register("Hit rate", bounds=SHARE, averaged=False, place=4)
+def hit_rate(state: ActionCounts) -> int:
+    """The sum over actions of the lesser of the equilibrium's share and the players'."""
     snapshot, counts, actions = state.snapshot, state.counts, state.snapshot.world.outcome.actions
     for index in range(len(snapshot.groups)):
         group = snapshot.groups[index]
@@ -36,15 +33,3 @@ def measure(state: ActionCounts) -> int:
                 counts[unsigned(actions[unsigned(seat)])] = 0
             group.value = hits / len(seats)
     return 0
-
-
-register(
-    "hit_rate",
-    title="Hit rate",
-    meaning="The sum over actions of the lesser of the equilibrium's share and the players'.",
-    kernel=measure,
-    state=ActionCounts,
-    bounds=SHARE,
-    averaged=False,
-    place=4,
-)

@@ -1,14 +1,14 @@
 """What a group's players earned in the last period."""
 
-from imitari.abm.recording.metrics import register
-from imitari.abm.recording.population_snapshot import PopulationSnapshot, seats_played
+from imitari.abm.recording.metrics import PopulationSnapshot, register
+from imitari.abm.recording.population_snapshot import seats_played
 from imitari.agents.observation.outcome import player_count
-from imitari.native import Method
 from imitari.native.arrays import span, total, unsigned
 
 
-@Method
-def measure(snapshot: PopulationSnapshot) -> int:
+@register("Mean payoff", averaged=False, place=3)
+def mean_payoff(snapshot: PopulationSnapshot) -> int:
+    """The mean payoff of the group's players in that period."""
     outcome = snapshot.world.outcome
     for group in snapshot.groups:
         earned = 0.0
@@ -19,13 +19,3 @@ def measure(snapshot: PopulationSnapshot) -> int:
                 earned += outcome.payoffs[unsigned(seat)]
         group.value = earned / group.playing
     return 0
-
-
-register(
-    "mean_payoff",
-    title="Mean payoff",
-    meaning="The mean payoff of the group's players in that period.",
-    kernel=measure,
-    averaged=False,
-    place=3,
-)

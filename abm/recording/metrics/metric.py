@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_type_hints
 
 from imitari.abm.recording.population_snapshot import PopulationSnapshot
 from imitari.abm.setup import Setup
-from imitari.native import Call, Method, Struct, bind
+from imitari.native import Call, Method, bind
 
 SHARE = (0.0, 1.0)
 _INDEX = ("point", "replicate", "period", "group")
@@ -23,55 +23,53 @@ class Headline(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric:
-    """A number for each group at each recorded period.
+    """A number for each group at each recorded period."""
 
-    Args:
-        name: its column in the tables.
-        title: its name on an axis.
-        meaning: what it is, in a line.
-        kernel: sets the `value` of each of the snapshot's groups, or leaves it missing.
-        state: makes the kernel's argument, where that is more than the snapshot.
-        bounds: the least and the most that it can be. A run fails if a `SHARE` leaves them.
-        averaged: whether `comparison` and `summary` hold its mean over replicates.
-        headline: whether and how the terminal and the report show that mean.
-        every_period: whether a setup measures it at every recorded period.
-        last_period: if not, whether it does at the last.
-        uses_prediction: whether it reads `predicted`. It may then read only that and the groups'
-            strategies, as the app measures it later, once the prediction is solved.
-        place: of its column. Those without one follow, by name.
-    """
-
-    name: str
-    title: str
+    name: str  # of its column
+    title: str  # on an axis
     meaning: str
     kernel: Method
-    state: Callable[[PopulationSnapshot], Struct] = lambda snapshot: snapshot
-    bounds: tuple[float, float] = (-math.inf, math.inf)
-    averaged: bool = True
+    state: type[Any]  # that the kernel takes
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # a run fails if a `SHARE` leaves them
+    averaged: bool = True  # whether `comparison` and `summary` hold its mean over replicates
     headline: Headline | None = None
-    every_period: Callable[[Setup], bool] = lambda setup: True
+    every_period: Callable[[Setup], bool] = lambda setup: True  # when it is measured
     last_period: Callable[[Setup], bool] = lambda setup: True
+    # The app measures such a one later, so it may read only the strategies and `predicted`.
     uses_prediction: bool = False
-    place: float = math.inf
+    place: float = math.inf  # of its column; those without one follow, by name
 
     @property
     def is_share(self) -> bool:
         return self.bounds == SHARE
 
     def bound_to(self, snapshot: PopulationSnapshot) -> Call:
-        return bind(self.kernel, self.state(snapshot))
+        return bind(
+            self.kernel, snapshot if self.state is PopulationSnapshot else self.state(snapshot)
+        )
 
 
 METRICS: dict[str, Metric] = {}  # in the order of their columns
 
 
-def register(name: str, **declared: Any) -> None:
-    """Adds a `Metric` with these fields."""
-    if name in (*METRICS, *_INDEX):
-        raise ValueError(f"the tables already have a column {name!r}")
-    METRICS[name] = Metric(name, **declared)
-    for each in sorted(METRICS.values(), key=lambda each: (each.place, each.name)):
-        METRICS[each.name] = METRICS.pop(each.name)
+def register(title: str, **declared: Any) -> Callable[[Callable[[Any], int]], Method]:
+    """Makes a kernel the `Metric` of its name, with its docstring as the meaning.
+
+    The kernel sets the `value` of each of the snapshot's groups, or leaves it missing. It takes the
+    snapshot, or a Struct of its own that is made from the snapshot.
+    """
+
+    def add(function: Callable[[Any], int]) -> Method:
+        name, state = function.__name__, next(iter(get_type_hints(function).values()))
+        if name in (*METRICS, *_INDEX):
+            raise ValueError(f"the tables already have a column {name!r}")
+        meaning = function.__doc__ or title
+        METRICS[name] = Metric(name, title, meaning, Method(function), state, **declared)
+        for each in sorted(METRICS.values(), key=lambda each: (each.place, each.name)):
+            METRICS[each.name] = METRICS.pop(each.name)
+        return METRICS[name].kernel
+
+    return add
 
 
 def averaged_metrics() -> list[str]:

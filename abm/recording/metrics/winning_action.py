@@ -1,13 +1,12 @@
 """What won in the last period. It is the same for every group."""
 
-from imitari.abm.recording.metrics import register
-from imitari.abm.recording.population_snapshot import PopulationSnapshot
-from imitari.native import Method
+from imitari.abm.recording.metrics import PopulationSnapshot, register
 from imitari.native.arrays import span
 
 
-@Method
-def measure(snapshot: PopulationSnapshot) -> int:
+@register("Winning action", averaged=False, place=2)
+def winning_action(snapshot: PopulationSnapshot) -> int:
+    """The mean over that period's rounds that had a winner, from any group."""
     outcome, summed, winners = snapshot.world.outcome, 0.0, 0
     for seat in span(outcome.winners, 0, outcome.rounds * (snapshot.world.period > 0)):
         if seat >= 0:
@@ -15,13 +14,3 @@ def measure(snapshot: PopulationSnapshot) -> int:
     for group in snapshot.groups:
         group.value = summed / winners
     return 0
-
-
-register(
-    "winning_action",
-    title="Winning action",
-    meaning="The mean over that period's rounds that had a winner, from any group.",
-    kernel=measure,
-    averaged=False,
-    place=2,
-)

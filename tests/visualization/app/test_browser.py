@@ -127,6 +127,9 @@ def test_charts_are_drawn_and_the_buttons_drive_them(open_tab):
     before = pictures(page)
     play_to(page, 300)
     after = pictures(page)
+    field(page, "Metric").select_option("dispersion")
+    assert pictures(page)["metrics"] != after["metrics"]
+    field(page, "Metric").select_option("distance_prediction")
     for view in VIEWS:
         assert canvas(page, view).evaluate(COLOURED_PIXELS) > 100, view
         assert after[view] != before[view], view

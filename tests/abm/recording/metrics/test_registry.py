@@ -132,8 +132,12 @@ def test_a_share_above_one_fails_the_run(add_entropy):
 
 @pytest.mark.parametrize("name", ["hit_rate", "period"])
 def test_a_name_that_is_taken_is_refused(name):
+    def kernel(snapshot: metrics.PopulationSnapshot) -> int:
+        return 0
+
+    kernel.__name__ = name
     with pytest.raises(ValueError, match="already have a column"):
-        register(name)
+        register("Again")(kernel)
 
 
 def test_each_group_hits_its_own_nearest_of_a_continuum_of_equilibria():
