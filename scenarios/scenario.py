@@ -35,7 +35,14 @@ DESCRIBED = 8  # points along each factor of a sweep
 
 @dataclass(frozen=True)
 class Scenario:
-    """What `load_scenario` returns. `data` is as written, with overrides applied and a seed."""
+    """A checked scenario, as `load_scenario` returns it.
+
+    Args:
+        data: as written, with overrides applied and a seed.
+        files: those that it reads.
+        origin: where its values were written, for messages.
+        seed_drawn: whether it gave no seed of its own.
+    """
 
     data: dict[str, Any]
     files: Files
