@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from imitari.abm.engine.fast.selection import choose_path
 from imitari.abm.recording.deviations import seconds_to_measure
 from imitari.abm.recording.metrics import METRICS
 from imitari.abm.setup import Setup
@@ -25,7 +26,9 @@ class Needs:
 
 def needs_of(setup: Setup) -> Needs:
     env, record, groups = setup.environment, setup.record, list(setup.population.values())
-    costs, actions, size = [group.cost(env) for group in groups], env.actions, setup.size
+    path = choose_path(setup, identified=False)
+    paths, samples = list(path.groups.values()), path.loop == "Poisson sampler"
+    costs, actions, size = [each.cost() for each in paths], env.actions, setup.size
     links = size * setup.network.mean_degree(size) if setup.network else 0
     # Each doubling of the population past the caches slows every player.
     far = 1 + min(3, size / 50_000) * (not env.complete) + min(1, size / 10**6)
@@ -36,22 +39,23 @@ def needs_of(setup: Setup) -> Needs:
     slow += PYTHON_ROUND_SECONDS * env.rounds * bool(setup.game.slowness())
     period = 40e-9 + far * (compiled + 3e-9 * env.players)
     drawing = 4e-9 * (actions + 3 * env.players)
-    if env.walks:
+    if samples:
         period = (50e-9 + 1e-9 * min(actions, env.players / 10)) * env.rounds
         period += costs[0].period_seconds
 
     traits = sum(group.size * sum(map(varies, group.traits().values())) for group in groups)
     cells = sum(group.drawn_cells(env) for group in groups)
-    sampled = sum(min(group.kinds(env), record.sample(actions)) for group in groups)
+    sampled = sum(min(each.kinds, record.sample(actions)) for each in paths)
     snapshot = sum(cost.record_seconds for cost in costs) + (sampled + 2) * (30 + actions) * 1e-9
-    snapshot += env.walks * drawing
+    snapshot += samples * drawing
     records, names = len(setup.recorded_periods), len(setup.group_names)
     usual = min(setup.periods + 1, record.usual_count(actions))
     choices = env.players * setup.periods
     extra = (records - usual) * snapshot + record.choices * choices * 1e-7
-    extra += (record.agents or record.choices) * env.walks * drawing * setup.periods
+    extra += (record.agents or record.choices) * samples * drawing * setup.periods
     extra += (records if record.exploitability else 1) * seconds_to_measure(setup)
-    extra += record.agents * (size * 2e-7 + sum(g.kinds(env) for g in groups) * actions * 1e-9)
+    extra += record.agents * (size * 2e-7 + sum(each.kinds for each in paths) * actions * 1e-9)
+    stores = sum(cost.bytes for cost in costs)
     return Needs(
         replicate_seconds=period * setup.periods
         + usual * snapshot
@@ -59,7 +63,7 @@ def needs_of(setup: Setup) -> Needs:
         extra_seconds=extra,
         python_seconds=1e-4 * bool(setup.network) + slow * setup.periods,
         prediction_seconds=prediction_seconds(setup),
-        state_bytes=sum(cost.bytes for cost in costs) + 60 * size + 24 * links + 1000 * actions,
+        state_bytes=stores + (60 + 500 * setup.scripted) * size + 24 * links + 1000 * actions,
         drawn_bytes=24 * traits + 8 * cells,
         output_bytes=records * names * 8 * (len(METRICS) + 5)
         + record.agents * size * 250

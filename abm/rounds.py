@@ -1,4 +1,4 @@
-"""Filling a period's rounds from the population."""
+"""The rounds of a period: how many, and of how many players."""
 
 import bisect
 from typing import Annotated, Any, Literal
@@ -8,15 +8,9 @@ from pydantic import Field
 from scipy import special
 
 from imitari.abm.sizes import FixedNumber, Players, Sizes
-from imitari.agents.observation.outcome import PeriodOutcome, player_count
 from imitari.common.spec import Invalid, OneOf, Spec, checked
-from imitari.native import Floats, Ints, Longs, Struct, inline
-from imitari.native.arrays import fill, search, span, unsigned
-from imitari.native.random import hash64, randint, uniform
 
 MOST_OVERFLOW = 1e-6  # the chance that Poisson rounds want more players than there are
-LARGE_POPULATION = 10**4
-_SIZES = -1  # the key of the sizes, among those of the seats
 
 
 def _read_count(value: Any, context: Any) -> Any:
@@ -61,105 +55,3 @@ class Rounds(Spec):
                 "per_period" if most else "players",
             )
         return min(most, population) if self.per_period == "all" else wanted
-
-
-class Matching(Struct):
-    population: int
-    room: int  # the most players that a period can have, or the population if it is shuffled whole
-    fixed: int  # the size of every round, or 0
-    shared_out: bool  # the table gives the period's players, each of whom joins a random round
-    smallest: int
-    cumulative: Floats
-    partners: bool
-    shuffles: bool  # it matters who sits where
-    taken: Longs  # a bit for each agent, zero between periods; empty where most agents play
-    tracks: bool  # keep `seat_of`
-
-    def __init__(self, sizes: Sizes, rounds: int, population: int, partners: bool) -> None:
-        few_play = population > max(LARGE_POPULATION, 4 * sizes.mean * rounds)
-        if sizes.law == "binomial":
-            sizes = Sizes("binomial", min(sizes.trials, sizes.mean * rounds), sizes.trials)
-        counts, chances = sizes.table
-        most = max(1, counts[-1]) * (1 if sizes.law == "binomial" else rounds)
-        super().__init__(
-            population=population,
-            room=min(population, most) if few_play else population,
-            taken=np.zeros((population // 64 + 1) * few_play, np.int64),
-            fixed=sizes.mean if sizes.law == "fixed" else 0,
-            shared_out=sizes.law == "binomial" and rounds > 1,
-            smallest=counts[0],
-            cumulative=np.cumsum(chances),
-            partners=partners,
-        )
-
-
-@inline
-def clear_seats(matching: Matching, outcome: PeriodOutcome) -> None:
-    players = outcome.players
-    if matching.shuffles and not len(matching.taken):
-        for agent in range(len(players)):
-            players[agent] = agent
-    fill(outcome.seat_of, -1)
-    fill(outcome.starts, 0)
-
-
-@inline
-def drawn_size(matching: Matching, random: int) -> int:
-    return matching.fixed or matching.smallest + search(matching.cumulative, uniform(random))
-
-
-@inline
-def size_rounds(matching: Matching, outcome: PeriodOutcome, key: int) -> None:
-    starts, key = outcome.starts, hash64(key, _SIZES)
-    if matching.shared_out:
-        fill(starts, 0)
-        for player in range(drawn_size(matching, hash64(key, -1))):
-            starts[1 + randint(hash64(key, player), outcome.rounds)] += 1
-    for round in range(outcome.rounds):
-        size = (
-            starts[round + 1] if matching.shared_out else drawn_size(matching, hash64(key, round))
-        )
-        starts[round + 1] = min(starts[round] + size, matching.population)
-
-
-@inline
-def unseat(outcome: PeriodOutcome) -> None:
-    for player in span(outcome.players, 0, player_count(outcome)):
-        outcome.seat_of[unsigned(player)] = -1
-
-
-@inline
-def vacate(matching: Matching, outcome: PeriodOutcome) -> None:
-    if matching.tracks and matching.fixed * outcome.rounds < matching.population:
-        unseat(outcome)
-
-
-@inline
-def _draw_few(taken: Longs, players: Ints, population: int, key: int) -> None:
-    """Redraws those already taken. The bits stay in the cache, as a large shuffled list would not."""
-    seat = tries = 0
-    while seat < len(players):
-        agent = randint(hash64(key, tries), population)
-        word = taken[unsigned(agent >> 6)]
-        players[unsigned(seat)], taken[unsigned(agent >> 6)] = agent, word | (1 << (agent & 63))
-        seat, tries = seat + 1 - ((word >> (agent & 63)) & 1), tries + 1
-    for agent in players:
-        taken[unsigned(agent >> 6)] = 0
-
-
-@inline
-def seat_players(matching: Matching, outcome: PeriodOutcome, key: int) -> None:
-    players, count, starts = outcome.players, player_count(outcome), outcome.starts
-    if matching.shuffles and len(matching.taken):
-        _draw_few(matching.taken, span(players, 0, count), matching.population, key)
-    elif matching.shuffles:
-        for seat in range(count):
-            other = unsigned(seat + randint(hash64(key, seat), len(players) - seat))
-            players[seat], players[other] = players[other], players[seat]
-    if matching.tracks:
-        seat_of = outcome.seat_of
-        for seat in range(count):
-            seat_of[unsigned(players[seat])] = seat
-    if outcome.rounds > 1 and (outcome.period == 0 or not matching.fixed):
-        for round in range(outcome.rounds):
-            fill(span(outcome.round_of, starts[round], starts[round + 1] - starts[round]), round)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -46,6 +45,9 @@ class Setup(Spec):
     replicates: Whole = Field(1, ge=1, le=10**8, description="The number of independent runs.")
     seed: Seed | None = Field(None, description="Drawn and recorded if absent.")
     record: Record = Field(default_factory=Record, description="What is written down.")
+    engine: Literal["auto", "plain"] = Field(
+        "auto", description="plain takes no fast path: the same model, with other random draws."
+    )
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -106,6 +108,11 @@ class Setup(Spec):
         return any(group.scripted for group in self.population.values())
 
     @property
+    def identifies(self) -> bool:
+        """Whether a batch run must know who played in every period."""
+        return self.record.agents or self.record.choices or self.scripted
+
+    @property
     def slowness(self) -> list[str]:
         """Why parts of it run in Python."""
         parts: list[Game | Rule] = [self.game, *self.population.values()]
@@ -150,7 +157,7 @@ class Setup(Spec):
         complete = information.network == "complete" or (everyone_meets and information.own_round)
         seen = 1 + information.own_round * self.sizes.mean_others
         seen += self.network.mean_degree(self.size) if self.network else 0
-        env = Environment(
+        return Environment(
             order=order,
             numbers=self.game.numbers()[order],
             theory=GameTheory(self.game, self.sizes),
@@ -166,10 +173,3 @@ class Setup(Spec):
             sees_players=complete or information.own_round or bool(self.network),
             sees_round=complete or information.own_round,
         )
-        first, *others = self.population.values()
-        independent = self.sizes.law == "poisson" and self.rounds.matching == "strangers"
-        # About one round in n + 1 has no winner, and is walked to the last action.
-        wasted = env.actions * self.game.unique_rank**2 / (self.sizes.mean + 1)
-        walks = self.game.unique_rank and independent and not others
-        walks = walks and wasted < 20 + self.sizes.mean
-        return replace(env, walks=bool(walks and first.needs_only_winners(env)))

@@ -51,7 +51,6 @@ class Environment:
     observed: float  # about how many players an agent observes in a period
     sees_players: bool  # others are observed whether or not they win
     sees_round: bool  # players observe their whole round
-    walks: bool = False  # rounds are settled from a published strategy, and nobody chooses
 
     @property
     def actions(self) -> int:

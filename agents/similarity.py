@@ -6,15 +6,42 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from imitari.agents.window import LENGTH, Profiles
 from imitari.common.spec import Invalid, OneOf, Real, Registry, Spec
+from imitari.native import EMPTY, Floats, LongRows, Struct, inline
+from imitari.native.arrays import span
 
 MOST_CELLS = 10**8
+START, NEAREST, LENGTH = range(3)  # columns of `Profiles.spans`
 _NEGLIGIBLE = 1e-17
 _TRIED_CELLS = 10**5
 _TOO_LARGE = (
     f"needs a table of more than the limit of {MOST_CELLS:,} weights. Use fewer different windows."
 )
+
+
+class Profiles(Struct):
+    """A similarity shape as kernels read it: weights over distances, for each window in use."""
+
+    spans: LongRows = EMPTY  # by window: its weights' start, the first's distance, and how many
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls, windows: np.ndarray, spans: list[tuple[int, int]], rows: list[np.ndarray]
+    ) -> "Profiles":
+        table = np.zeros((windows.max() + 1, 3), np.int64)
+        table[windows, NEAREST:] = spans
+        table[windows, START] = np.cumsum([0, *map(len, rows[:-1])])
+        return cls(spans=table, weights=np.concatenate(rows))
+
+
+@inline
+def window_around(profiles: Profiles, action: int, window: int, actions: int) -> tuple[int, Floats]:
+    """The first action that it reaches, and the weights from there on, cut off at the edges."""
+    place = profiles.spans[window]
+    first = action + place[NEAREST]
+    low, high = max(0, first), min(actions, first + place[LENGTH])
+    return low, span(profiles.weights, place[START] + low - first, high - low)
 
 
 class Similarity(Spec):
@@ -83,11 +110,8 @@ class Bartlett(Triangle):
     def sides(self) -> tuple[float, float]:
         return 1, 1
 
-    def profiles(self, windows: Iterable[float], actions: int) -> Profiles:
-        return Profiles()  # the kernels know this one in closed form
-
     def check(self, windows: np.ndarray, drawn: int, actions: int) -> None:
-        pass
+        """It always reaches the action itself, and only the plain path needs its table."""
 
 
 @SIMILARITIES.add

@@ -21,15 +21,16 @@ from imitari.native.cache import announce, writable
 # Two halves that take about as long and share few helpers, by package.
 _HALVES = [
     {
-        "abm": "engine.period engine.fast.small_game recording.deviations theory.distance",
-        "agents.stores": "row_calls short_rows urns",
+        "abm": "engine.period engine.world recording.deviations theory.distance",
+        "abm.engine.fast": "small_game rows.long_rows rows.short_rows urns.urns",
     },
     {
         "abm": "theory.approximation.integrator theory.sampling",
         "abm.recording": "population_snapshot recorder",
         "abm.games": "lupi lupi_theory beauty_contest tullock all_pay matrix",
-        "agents": "state.mean_strategy rules.gci rules.pairwise rules.reinforcement",
-        "agents.stores": "shared_urn urn_draws",
+        "agents": "state.mean_strategy rules.reinforcement",
+        "abm.engine.fast": "poisson_lupi imitation role_models stores mended_mean",
+        "abm.engine.fast.urns": "shared_urn own_urns",
     },
 ]
 # Kernels that Python calls directly are compiled by use; these networks use them all.

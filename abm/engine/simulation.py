@@ -5,18 +5,22 @@ from functools import cached_property
 import numpy as np
 
 from imitari.abm.engine import period
-from imitari.abm.engine.fast.poisson_lupi import PoissonLupiSampler
-from imitari.abm.engine.fast.small_game import sprint_for
+from imitari.abm.engine.fast import poisson_lupi, small_game
+from imitari.abm.engine.fast.kinds import kind_of
+from imitari.abm.engine.fast.selection import EnginePath, GroupPath, choose_path
+from imitari.abm.engine.fast.stores import bind_fast_store
+from imitari.abm.engine.matching import Matching
 from imitari.abm.engine.settling import blank_outcome
+from imitari.abm.engine.world import World, begin, start_next_game
 from imitari.abm.networks import Graph
 from imitari.abm.networks.wiring import Wiring, unlinked, wire
 from imitari.abm.recording.deviations import Exploitability, measure
 from imitari.abm.recording.totals import AgentTotals
-from imitari.abm.rounds import Matching
 from imitari.abm.setup import Setup
 from imitari.agents.learning.rule import Members
-from imitari.agents.traits import Draws
-from imitari.native import Control, bind
+from imitari.agents.state.group import GroupState
+from imitari.agents.traits import Draws, largest
+from imitari.native import Call, Control, bind
 from imitari.native.arrays import apart
 from imitari.native.random import root_key, subkey
 
@@ -45,6 +49,24 @@ class Wirings:
         return wire(graph, list(self.setup.population.values()), subkey(self._keys[1], replicate))
 
 
+def build_members(path: GroupPath, first: int, draws: Draws, control: Control) -> Members:
+    """A group's agents, numbered from `first`, with their traits drawn and their kernels bound."""
+    rule, values = path.rule, path.trait_values
+    traits = {name: draws.trait(name, trait) for name, trait in rule.traits().items()}
+    state = GroupState(first, rule.size, path.env.actions, path.kinds)
+    state.kind = kind_of(traits, values) if values else np.arange(rule.size, dtype=np.int32)[None]
+    state.update(tremble=traits["tremble"], trembles=largest(rule.tremble) > 0)
+    members = rule.members_class(state, traits)
+    if path.store == "dense":
+        rule.bind_kernels(members, path.env, draws, control)
+    else:
+        bind_fast_store(path, members, draws, control)
+    rule.bind_agents(members, control)
+    if not state.has("restart"):
+        state.restart = state.begin
+    return members
+
+
 class Simulation:
     """Plays `replicates` one after another; the one being played is at `slot` among them.
 
@@ -64,7 +86,12 @@ class Simulation:
         assert setup.seed is not None
         self.setup, self.replicates, self.control = setup, replicates, control or Control()
         env, information = setup.environment, setup.information
-        matching = self._matching(identified=accounts or choices)
+        path, partners = (
+            choose_path(setup, accounts or choices),
+            setup.rounds.matching == "partners",
+        )
+        matching = Matching(setup.sizes, env.rounds, setup.size, partners, path.few_play)
+        matching.update(shuffles=path.shuffles, tracks=path.tracks)
         self.outcome = blank_outcome(matching.room, env.rounds, env.lowest_payoff)
         self.outcome.update(
             seat_of=apart(np.full(setup.size * matching.tracks, -1, np.int32)),
@@ -76,7 +103,9 @@ class Simulation:
         first = 0
         for name, group in setup.population.items():
             draws = Draws(setup.seed, name, group.size, replicates)
-            self.members[name] = members = group.members(env, first, draws, self.control)
+            self.members[name] = members = build_members(
+                path.groups[name], first, draws, self.control
+            )
             members.state.seats = apart(
                 np.arange(min(group.size, matching.room) + 1, dtype=np.int32)
             )
@@ -90,40 +119,34 @@ class Simulation:
             self.totals.follow_winners(groups, env.rounds, env.complete)
         if choices:
             self.totals.keep_choices(matching.room + 2**16, self.control)
-        self.world = period.World(
+        self.world = World(
             outcome=self.outcome,
             groups=[members.state for members in self.members.values()],
             matching=matching,
             payoff_kernel=setup.game.payoff_kernel(self.outcome, self.control),
             winner_takes_all=setup.game.winner_takes_all,
             stage_starts=setup.game.stage_starts,
-            walk=PoissonLupiSampler(
-                setup.game.unique_rank * env.walks, setup.sizes.mean, env.rounds
-            ),
             totals=self.totals,
             control=self.control,
             root_key=root_key(setup.seed, "play"),
             first_replicate=replicates.start,
         )
-        if not (accounts or choices) and (fast := sprint_for(setup, self.world)):
-            self.world.update(sprints=True, sprint=fast)
-        self.begin = bind(period.begin, self.world)
-        self.advance = bind(period.advance, self.world)
-        self.start_next_game = bind(period.start_next_game, self.world)
+        self.begin, self.advance = bind(begin, self.world), self._advance_on(path)
+        self.start_next_game = bind(start_next_game, self.world)
         self._wirings, self._connected = Wirings(setup), -1
         if not env.complete:
             self.connect(0)
 
-    def _matching(self, identified: bool) -> Matching:
-        setup, env = self.setup, self.setup.environment
-        groups = list(setup.population.values())
-        matching = Matching(
-            setup.sizes, env.rounds, setup.size, setup.rounds.matching == "partners"
-        )
-        anonymous = len(groups) == 1 and groups[0].size > groups[0].kinds(env) == 1
-        matching.shuffles = matching.fixed != setup.size and (identified or not anonymous)
-        matching.tracks = identified or any(group.needs_seats(env) for group in groups)
-        return matching
+    def _advance_on(self, path: EnginePath) -> Call:
+        plain = bind(period.advance, self.world)
+        if path.loop == "Poisson sampler":
+            rank, mean = self.setup.game.unique_rank, self.setup.sizes.mean
+            return bind(
+                poisson_lupi.advance, poisson_lupi.PoissonLupiSampler(self.world, rank, mean)
+            )
+        if path.loop == "small-game loop":
+            return bind(small_game.advance, small_game.SmallGameLoop(self.world, plain))
+        return plain
 
     def connect(self, slot: int) -> Wiring:
         """Lays out the network of the replicate at `slot`."""

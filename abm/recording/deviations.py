@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from imitari.abm.engine.period import World
+from imitari.abm.engine.world import World
 from imitari.abm.games import Game
 from imitari.abm.setup import Setup
 from imitari.abm.sizes import Sizes

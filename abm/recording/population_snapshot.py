@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imitari.abm.engine.period import World
+from imitari.abm.engine.world import World
 from imitari.abm.setup import Setup
 from imitari.abm.theory.distance import EquilibriumSet, find_nearest
 from imitari.agents.observation.outcome import player_count

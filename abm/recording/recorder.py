@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imitari.abm.engine.period import World
+from imitari.abm.engine.world import World
 from imitari.abm.recording.population_snapshot import PopulationSnapshot
 from imitari.abm.theory.distance import find_nearest
 from imitari.agents.state.group import kinds_present, strategy_of

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from imitari.abm.engine.matching import unseat
 from imitari.abm.engine.settling import blank_outcome
-from imitari.abm.rounds import unseat
-from imitari.agents.observation.outcome import Observers, PeriodOutcome, observers_of, player_count
+from imitari.agents.observation.outcome import PeriodOutcome, player_count
+from imitari.agents.observation.visibility import Observers, observers_of
 from imitari.native import (
     Call,
     Control,

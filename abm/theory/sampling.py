@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from imitari.abm.engine.matching import Matching, size_rounds
 from imitari.abm.engine.settling import blank_outcome, clear_payoffs, settle_rounds
 from imitari.abm.games.game import Game
-from imitari.abm.rounds import Matching, size_rounds
 from imitari.abm.sizes import Sizes
 from imitari.agents.observation.exposure import Reward
 from imitari.agents.observation.outcome import PeriodOutcome, player_count

@@ -7,7 +7,8 @@ from pydantic import Field
 from imitari.agents.environment import Environment
 from imitari.agents.initial import Dirichlet, Initial, ShapeColumns
 from imitari.agents.learning.rule import Members, Rule
-from imitari.agents.state.stored_traits import Traits
+from imitari.agents.state.dense import DenseAttractions
+from imitari.agents.state.stored_traits import StoredTraits
 from imitari.agents.traits import Draws, Trait, TraitField, largest, mean_of, varies
 from imitari.common.spec import Invalid
 from imitari.native.elementary import SMALLEST_NORMAL
@@ -77,12 +78,15 @@ class AttractionRule(Rule):
         drawn = self.size if self.initial.individual else isinstance(self.initial.shape, Dirichlet)
         return drawn * env.actions
 
-    def stored_traits(self, members: Members, env: Environment, draws: Draws) -> Traits:
-        return Traits(
+    def dense_store(self, members: Members, env: Environment, draws: Draws) -> DenseAttractions:
+        return DenseAttractions(members.state, self.stored_traits(members, env, draws))
+
+    def stored_traits(self, members: Members, env: Environment, draws: Draws) -> StoredTraits:
+        return StoredTraits(
             **{
                 name: each
                 for name, each in members.traits.items()
-                if name in Traits._numba_type_.fields
+                if name in StoredTraits._numba_type_.fields
             },
             shapes=self.initial.shapes(env, draws),
             logit=self.choice == "logit",

@@ -1,23 +1,21 @@
-"""Learners who add reinforcements to their attractions: A += r + noise."""
+"""Learners who add reinforcements to their attractions: A ← (1 − forgetting) × A + r + noise."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from imitari.agents.environment import Environment
 from imitari.agents.learning.attraction import AttractionRule, Forgetting
-from imitari.agents.learning.rule import Members
+from imitari.agents.learning.rule import Cost, Members
 from imitari.agents.observation.exposure import Exposure, Rates, Reward
 from imitari.agents.similarity import SIMILARITY, Bartlett, Similarity
+from imitari.agents.state.dense import apply, learn_cumulatively
 from imitari.agents.state.reinforcements import Reinforcements
-from imitari.agents.state.stored_traits import Cost
-from imitari.agents.stores.selection import StoreNeeds
-from imitari.agents.stores.serving import serve
 from imitari.agents.traits import Draws, Trait, TraitField, largest, mean_of, varies
 from imitari.common.distributions import Distribution
 from imitari.common.spec import Invalid, Real, as_typed
-from imitari.native import Call, Control
+from imitari.native import Call, Control, bind
 
 
 class CumulativeRule(AttractionRule):
@@ -39,23 +37,31 @@ class CumulativeRule(AttractionRule):
         description="Added to payoffs; by default the least that leaves none negative.",
     )
 
-    predictable: ClassVar[bool] = True  # `rates` and `reward` say all that it does
-
-    def learning_kernel(self, reinforcements: Reinforcements, first: int, env: Environment) -> Call:
-        """The rule's kernel, which turns a period's feedback into `reinforcements`."""
+    def learning_kernel(self, members: Members, env: Environment, control: Control) -> Call:
+        """A kernel of (group, outcome) that calls `reinforce` on `members.reinforcements`."""
         raise NotImplementedError
 
     def rates(self, exposure: Exposure) -> Rates:
-        """The rule's theory: whose payoffs an agent can expect to reinforce."""
+        """For the prediction, if it is to have one: whose payoffs an agent can expect to reinforce."""
         raise NotImplementedError
+
+    @property
+    def predictable(self) -> bool:
+        """Whether `rates` and `reward` say all that it does."""
+        return type(self).rates is not CumulativeRule.rates
+
+    @property
+    def stored_similarity(self) -> Similarity:
+        """What its store spreads a reinforcement by."""
+        return self.similarity
 
     def reward(self, env: Environment) -> Reward | None:
         """What an observed choice is worth to the rule, if not its shifted payoff."""
         return None
 
     def reinforcement_count(self, env: Environment) -> float:
-        """About how many lessons an agent gets in a period."""
-        raise NotImplementedError
+        """About how many reinforcements an agent gets in a period."""
+        return env.observed * self.rewarded_share(env) + env.broadcast * env.rounds
 
     def shift(self, env: Environment) -> float:
         return env.least_shift if self.payoff_shift is None else self.payoff_shift
@@ -72,7 +78,7 @@ class CumulativeRule(AttractionRule):
         return self.only_winners_reinforce(env) and self.reward(env) is None
 
     def step_size(self, env: Environment) -> float:
-        """About how large a lesson is beside the initial attractions."""
+        """About how large a reinforcement is beside the initial attractions."""
         return (1 + self.shift(env)) / mean_of(self.initial.weight)
 
     def rewarded_share(self, env: Environment) -> float:
@@ -93,37 +99,22 @@ class CumulativeRule(AttractionRule):
             raise Invalid(str(error), "similarity") from None
 
     def needs_only_winners(self, env: Environment) -> bool:
-        return self.kinds(env) == 1 and self.common(env) and self.shift(env) == 0
+        differ = self.initial.individual or any(map(varies, self.traits().values()))
+        return (self.size == 1 or not differ) and self.common(env) and self.shift(env) == 0
 
-    def store_needs(self, env: Environment) -> StoreNeeds:
-        totals = (self.initial.weight, self.noise, self.tremble)
-        return StoreNeeds(
-            env=env,
-            size=self.size,
-            kinds=self.kinds(env),
-            common=self.common(env),
-            reinforcements=self.reinforcement_count(env),
-            unit=self.unit_reinforcements(env),
-            window=mean_of(self.window),
-            widest=largest(self.window),
-            linear=self.linear,
-            bartlett=isinstance(self.similarity, Bartlett),
-            noisy=largest(self.noise) > 0,
-            forgets=largest(self.forgetting) > 0,
-            uniform=self.initial.shape == "uniform",
-            individual=self.initial.individual,
-            one_total=not any(map(varies, totals)),
+    def cost(self, env: Environment, kinds: int) -> Cost:
+        width = self.similarity.width(mean_of(self.window), env.actions)
+        fading = env.actions / 4 * (largest(self.noise) + largest(self.forgetting) > 0)
+        seeing = 5 + 2 * env.observed * self.observes_others
+        return self.dense_cost(
+            env, kinds, seeing + fading + self.reinforcement_count(env) * (20 + width)
         )
-
-    def cost(self, env: Environment) -> Cost:
-        return self.store_needs(env).cost()
 
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
     ) -> None:
-        group, traits = members.state, self.stored_traits(members, env, draws)
-        traits.profiles = self.similarity.profiles(traits.window, env.actions)
-        reinforcements = Reinforcements(self.shift(env), self.common(env))
-        serve(self.store_needs(env), group, reinforcements, traits, control)
-        group.learn = self.learning_kernel(reinforcements, group.first, env)
-        members.reinforcements = reinforcements
+        dense = self.dense_store(members, env, draws)
+        dense.traits.profiles = self.stored_similarity.profiles(dense.traits.window, env.actions)
+        dense.pending = members.reinforcements = pending = Reinforcements(self.shift(env))
+        pending.collect = self.learning_kernel(members, env, control)
+        pending.apply, members.state.learn = bind(apply, dense), bind(learn_cumulatively, dense)

@@ -6,12 +6,12 @@ import numpy as np
 from pydantic import Field
 
 from imitari.agents.environment import Environment
-from imitari.agents.learning.rule import Need, Rule
+from imitari.agents.learning.rule import Members, Need, Rule
 from imitari.agents.observation.outcome import PeriodOutcome
-from imitari.agents.observation.seen import Observations, everyones_counts, observed_by
+from imitari.agents.observation.visibility import Observations, observed_by
 from imitari.common.spec import Invalid
-from imitari.native import Floats, inline
-from imitari.native.arrays import scale
+from imitari.native import Floats, Struct, inline
+from imitari.native.arrays import fill, scale
 
 
 class FrequencyRule(Rule):
@@ -21,6 +21,9 @@ class FrequencyRule(Rule):
 
     needs: ClassVar[Need] = "choices"
 
+    def observed_choices(self, members: Members, env: Environment) -> "ObservedChoices":
+        return ObservedChoices(members.state.first, env, self.counts_self(env))
+
     def counts_self(self, env: Environment) -> bool:
         return env.complete if self.count_self is None else self.count_self
 
@@ -28,35 +31,45 @@ class FrequencyRule(Rule):
         return env.complete and self.counts_self(env)
 
 
-def matrices_for(group: Rule, env: Environment) -> np.ndarray:
+def matrices_for(rule: Rule, env: Environment) -> np.ndarray:
     """Each game's payoffs, with axes (game, own action, other's action). Raises `Invalid` without."""
     matrices = env.theory.matrices()
     if matrices is None:
-        raise Invalid(f"{group.rule} is for matrix games only", "rule")
+        raise Invalid(f"{rule.rule} is for matrix games only", "rule")
     return matrices
+
+
+class ObservedChoices(Struct):
+    """How often the agents of one group saw each action in a period."""
+
+    observations: Observations
+    counts_self: bool
+    counts: Floats  # of each action among all players, where everyone sees them
+
+    def __init__(self, first: int, env: Environment, counts_self: bool) -> None:
+        super().__init__(observations=Observations(first, env), counts=np.zeros(env.actions))
+        self.counts_self = counts_self
 
 
 @inline
 def add_frequencies(
-    sums: Floats,
-    kept: float,
-    observations: Observations,
-    outcome: PeriodOutcome,
-    agent: int,
-    counts_self: bool,
+    sums: Floats, kept: float, choices: ObservedChoices, outcome: PeriodOutcome, agent: int
 ) -> bool:
     """If the agent observed any choice, makes `sums` into `kept` × `sums` + their frequencies."""
-    seats = observed_by(observations, outcome, agent)
-    own = -1 if counts_self else outcome.seat_of[observations.first + agent]
+    seats, actions = observed_by(choices.observations, outcome, agent), outcome.actions
+    own = -1 if choices.counts_self else outcome.seat_of[choices.observations.first + agent]
     count = len(seats) - (own >= 0)
     if count and kept < 1:
         scale(sums, kept, 0.0)
-    if count and outcome.complete and len(seats) > 2 * len(sums):
-        counts = everyones_counts(observations, outcome)
+    if outcome.complete and len(seats) > 2 * len(sums):  # so they are counted once for all
+        if agent == 0:
+            fill(choices.counts, 0.0)
+            for seat in seats:
+                choices.counts[actions[seat]] += 1
         for action in range(len(sums)):
-            sums[action] += (counts[action] - (own >= 0 and action == outcome.actions[own])) / count
+            sums[action] += (choices.counts[action] - (own >= 0 and action == actions[own])) / count
         return True
     for seat in seats:
         if seat != own:
-            sums[outcome.actions[seat]] += 1 / count
+            sums[actions[seat]] += 1 / count
     return count > 0

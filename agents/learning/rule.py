@@ -1,20 +1,18 @@
-"""A group of the population: how many agents, and by which rule they learn."""
+"""What the engine asks of a learning rule. In a scenario, each group of agents is one of these."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from imitari.agents.environment import Environment
 from imitari.agents.state.group import GroupState
-from imitari.agents.state.mean_strategy import look
+from imitari.agents.state.mean_strategy import read_state
 from imitari.agents.state.reinforcements import Reinforcements
-from imitari.agents.state.stored_traits import Cost
-from imitari.agents.traits import Draws, Trait, TraitField, largest, mean_of, support
+from imitari.agents.traits import Draws, Trait, TraitField, mean_of
 from imitari.common.distributions import Distribution, Domain, FromFile
 from imitari.common.spec import Invalid, Registry, Spec, Whole
 from imitari.native import Call, Control, bind
@@ -25,13 +23,21 @@ MOST_AGENTS = 10**8
 Need = Literal["own payoff", "winners", "choices", "whole round"]
 
 
+class Cost(NamedTuple):
+    """Rough needs of one replicate, for choosing a store and for warning of a long job."""
+
+    period_seconds: float
+    record_seconds: float
+    bytes: float
+
+
 @dataclass
 class Members:
     """A group's agents in some replicates. Each trait has axes (replicate or 1, agent or 1)."""
 
     state: GroupState
     traits: dict[str, np.ndarray]
-    reinforcements: Reinforcements | None = None  # where its rule is cumulative
+    reinforcements: Reinforcements = field(init=False)  # where its rule is cumulative
 
     @property
     def indices(self) -> range:
@@ -42,16 +48,16 @@ class Members:
         return values[self.state.slot % len(values), agent % values.shape[1]].item()
 
     @cached_property
-    def _look(self) -> Call:
-        return bind(look, self.state)
+    def _read(self) -> Call:
+        return bind(read_state, self.state)
 
     def state_of(self, agent: int) -> tuple[np.ndarray, np.ndarray]:
-        """An agent's attractions and strategy by position, until the next look."""
-        self._look(agent)
+        """An agent's attractions and strategy by position, until the next is read."""
+        self._read(agent)
         return self.state.attractions, self.state.strategy
 
     def mean_strategy(self) -> np.ndarray:
-        self._look(-1)
+        self._read(-1)
         return self.state.mean
 
 
@@ -75,11 +81,11 @@ class Rule(Spec):
 
     @cached_property
     def _traits(self) -> dict[str, Trait]:
-        return {path[-1]: value for path, value, field in _parts(self) if field}
+        return {path[-1]: value for path, value, trait in _parts(self) if trait}
 
     def domains(self) -> dict[tuple[str, ...], Domain]:
         """The values that each trait may take, by its path."""
-        return {path: field.domain for path, _, field in _parts(self) if field}
+        return {path: trait.domain for path, _, trait in _parts(self) if trait}
 
     @cached_property
     def whole_traits(self) -> frozenset[str]:
@@ -119,34 +125,33 @@ class Rule(Spec):
     def at_means(self) -> dict[str, Any]:
         """The parameters of the homogeneous twin: every trait at its mean, rounded if whole."""
         twin = self.model_dump()
-        for path, value, field in _parts(self):
-            if field and isinstance(value, Distribution):
+        for path, value, trait in _parts(self):
+            if trait and isinstance(value, Distribution):
                 parent = twin
                 for key in path[:-1]:
                     parent = parent[key]
                 mean = mean_of(value)
-                parent[path[-1]] = int(mean + 0.5 + 1e-9) if field.domain.whole else mean
+                parent[path[-1]] = int(mean + 0.5 + 1e-9) if trait.domain.whole else mean
         return twin
-
-    def members(self, env: Environment, first: int, draws: Draws, control: Control) -> Members:
-        traits = {name: draws.trait(name, trait) for name, trait in self.traits().items()}
-        group = GroupState(first, self.size, env.actions, self.kinds(env))
-        group.kind = self._kind_of(traits, env)
-        group.update(tremble=traits["tremble"], trembles=largest(self.tremble) > 0)
-        members = self.members_class(group, traits)
-        self.bind_kernels(members, env, draws, control)
-        if not group.has("restart"):
-            group.restart = group.begin
-        return members
 
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
     ) -> None:
-        """Binds the cohort's calls."""
+        """Gives `members.state` a store of attractions and its `learn` call: the plain path."""
         raise NotImplementedError
 
-    def cost(self, env: Environment) -> Cost:
-        raise NotImplementedError
+    def bind_agents(self, members: Members, control: Control) -> None:
+        """Then lets a rule whose Mesa agents take part put their methods in."""
+
+    def cost(self, env: Environment, kinds: int) -> Cost:
+        """On the plain store, with so many rows."""
+        return self.dense_cost(env, kinds, 20 + 2 * env.observed + env.actions)
+
+    def dense_cost(self, env: Environment, kinds: int, learning: float, reading: float = 0) -> Cost:
+        """From a row's nanoseconds for learning in a period, and for working out its attractions."""
+        players, reading = env.players_among(self.size), reading + 2 * env.actions
+        period = kinds * learning + min(kinds, players) * reading + 10 * players
+        return Cost(period * 1e-9, kinds * reading * 1e-9, kinds * env.actions * 24)
 
     @property
     def scripted(self) -> bool:
@@ -167,7 +172,7 @@ class Rule(Spec):
         return 0
 
     def reported(self) -> dict[str, list[Any]]:
-        """Columns that describe the inner rules whose weights its cohort reports, if it has any."""
+        """Columns that describe the inner rules whose weights its state reports, if it has any."""
         return {}
 
     def common(self, env: Environment) -> bool:
@@ -178,54 +183,18 @@ class Rule(Spec):
         """Whether agents with equal traits always have one strategy."""
         return self.common(env)
 
-    def needs_seats(self, env: Environment) -> bool:
-        """Whether its kernels look up where an agent sits."""
-        return not self.common(env)
-
     def needs_only_winners(self, env: Environment) -> bool:
-        """Whether it has one strategy, which it can publish, and learns from winners alone."""
+        """Whether all its agents have one strategy, and learn from the winners alone."""
         return False
-
-    def kinds(self, env: Environment) -> int:
-        """How many different strategies its agents can have at once."""
-        supports = self._supports(env)
-        return math.prod(map(len, supports.values())) if supports else self.size
-
-    def _supports(self, env: Environment) -> dict[str, np.ndarray] | None:
-        return self._few_values if self.alike_if_equal(env) else None
-
-    @cached_property
-    def _few_values(self) -> dict[str, np.ndarray] | None:
-        """The values of each trait, if they have no more combinations than there are agents."""
-        supports: dict[str, Any] = {name: support(trait) for name, trait in self.traits().items()}
-        if any(values is None for values in supports.values()):
-            return None
-        return supports if math.prod(map(len, supports.values())) <= self.size else None
-
-    def _kind_of(self, drawn: dict[str, np.ndarray], env: Environment) -> np.ndarray:
-        supports = self._supports(env)
-        if supports is None:
-            return np.arange(self.size, dtype=np.int32)[np.newaxis]
-        kind = np.zeros((1, 1), np.int32)
-        for name, values in supports.items():
-            if len(values) > 1:
-                steps = (np.diff(values) == 1).all() and values[0].is_integer()
-                if steps and abs(values[0]) < 2**30:
-                    index = drawn[name].astype(np.int32)
-                    index -= int(values[0])
-                else:
-                    index = np.searchsorted(values, drawn[name]).astype(np.int32)
-                kind = kind * len(values) + index if kind.size > 1 or kind.any() else index
-        return kind
 
 
 def _parts(spec: BaseModel, *above: str) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
     """The path and value of every parameter, with its `TraitField` if it is a trait."""
     for name, info in type(spec).__pydantic_fields__.items():
         value = getattr(spec, name)
-        field = next((note for note in info.metadata if isinstance(note, TraitField)), None)
-        yield (*above, name), value, field
-        if isinstance(value, BaseModel) and not field:
+        trait = next((note for note in info.metadata if isinstance(note, TraitField)), None)
+        yield (*above, name), value, trait
+        if isinstance(value, BaseModel) and not trait:
             yield from _parts(value, *above, name)
 
 

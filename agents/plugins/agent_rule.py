@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import model_validator
 
 from imitari.agents.environment import Environment
-from imitari.agents.learning.rule import Members
-from imitari.agents.observation.seen import Observations, describe
+from imitari.agents.learning.rule import Cost, Members
+from imitari.agents.observation.seen import SeenColumns, fill_from_python
 from imitari.agents.plugins.overrides import (
     class_settings,
     is_code,
@@ -22,8 +22,6 @@ from imitari.agents.plugins.trial import Trial
 from imitari.agents.rules.gci import Gci
 from imitari.agents.similarity import Similarity
 from imitari.agents.state.mean_strategy import publish_by_inspection
-from imitari.agents.state.stored_traits import Cost
-from imitari.agents.traits import Draws
 from imitari.common.mesa_clock import clock_at
 from imitari.common.plugins.definition import Definition
 from imitari.common.spec import Invalid
@@ -58,7 +56,6 @@ class ScriptedMembers(Members):
     rule: Any = None
     plain_inspect: Call | None = None
     choosing: bool = False
-    learns_itself: bool = False
     spreads_itself: bool = False
 
     def state_of(self, agent: int) -> tuple[np.ndarray, np.ndarray]:
@@ -70,19 +67,15 @@ class ScriptedMembers(Members):
         return self.state.attractions, self.state.strategy
 
     def reinforce(self, agent: Any, position: int, amount: float) -> None:
-        reinforcements = self.reinforcements
-        assert reinforcements
-        if not self.learns_itself:  # its store was picked for the lessons of GCI
+        if not self.rule.learns_itself:  # its store was picked for the reinforcements of GCI
             raise ValueError("reinforce can be called only by an agent that overrides learn")
+        pending = self.reinforcements
         shares = self._spread(agent, position) if self.spreads_itself else [(position, 1.0)]
         for place, share in shares:
-            reinforcements.agents[0], reinforcements.actions[0] = (
-                agent.index - self.state.first,
-                place,
-            )
-            reinforcements.amounts[0], reinforcements.count = amount * share, 1
-            reinforcements.apply(self.state, reinforcements)
-        reinforcements.count = 0
+            pending.agents[0], pending.actions[0] = agent.index - self.state.first, place
+            pending.amounts[0], pending.count = amount * share, 1
+            pending.apply(self.state, pending)
+        pending.count = 0
 
     def _spread(self, agent: Any, position: int) -> list[tuple[int, float]]:
         """Positions and their shares, by the agent's own `similarity`."""
@@ -148,7 +141,6 @@ class AgentRule(Gci):
     definition: ClassVar[Definition]
     members_class: ClassVar[type[Members]] = ScriptedMembers
     own_parameters: ClassVar[tuple[str, ...]]
-    predictable: ClassVar[bool] = False
 
     def overrides(self, method: str) -> bool:
         return is_code(own_members(self.definition.target).get(method))
@@ -213,38 +205,45 @@ class AgentRule(Gci):
     def unit_reinforcements(self, env: Environment) -> bool:
         return super().unit_reinforcements(env) and not self.learns_itself
 
-    def cost(self, env: Environment) -> Cost:
-        cost, players = super().cost(env), env.players_among(self.size)
-        calls = self.size * self.learns_itself + players * self.overrides("choose")
-        looks = self.size * self.overrides("choose") * 4
-        return Cost(calls * CALL_SECONDS, looks * CALL_SECONDS, cost.bytes + 500 * self.size)
+    @property
+    def predictable(self) -> bool:
+        return False
 
-    def bind_kernels(
-        self, members: Members, env: Environment, draws: Draws, control: Control
-    ) -> None:
+    @property
+    def stored_similarity(self) -> Similarity:
+        return _Point() if self.overrides("similarity") else self.similarity
+
+    def cost(self, env: Environment, kinds: int) -> Cost:
+        calls = self.size * self.learns_itself + env.players_among(self.size) * self.overrides(
+            "choose"
+        )
+        looks = self.size * self.overrides("choose") * 4
+        return Cost(calls * CALL_SECONDS, looks * CALL_SECONDS, super().cost(env, kinds).bytes)
+
+    def learning_kernel(self, members: Members, env: Environment, control: Control) -> Call:
+        if not self.learns_itself:
+            return super().learning_kernel(members, env, control)
+        assert isinstance(members, ScriptedMembers)
+        columns = SeenColumns(members.state.first, env)
+        fill = bind(fill_from_python, columns)
+
+        def learn(group: int, outcome: int) -> int:
+            model = members.agents[0].model
+            with _turn, self.definition.blamed(), clock_at(model, model.period):
+                for index, agent in enumerate(members.agents):
+                    seen = columns.copied(fill(outcome, index), model.period)
+                    agent.learn(seen._replace(places=env.order[seen.places]))
+            return 0
+
+        return control.python_call(learn, 2)
+
+    def bind_agents(self, members: Members, control: Control) -> None:
         assert isinstance(members, ScriptedMembers)
         self.definition.refresh()
-        members.spreads_itself = self.overrides("similarity")
-        stored = (
-            self.model_copy(update={"similarity": _Point()}) if members.spreads_itself else self
-        )
-        Gci.bind_kernels(stored, members, env, draws, control)
         group, members.rule, members.plain_inspect = members.state, self, members.state.inspect
+        members.spreads_itself = self.overrides("similarity")
         group.starts_alike = False  # a subclass may set its agents apart as it makes them
         if self.overrides("choose"):
             group.choose = control.python_call(members.choose, 2)
             group.inspect = control.python_call(members.inspect, 2)
             publish_by_inspection(group)
-        if self.learns_itself:
-            observations, members.learns_itself = Observations(group.first, env), True
-            look = bind(describe, observations)
-
-            def learn(group: int, outcome: int) -> int:
-                model = members.agents[0].model
-                with _turn, self.definition.blamed(), clock_at(model, model.period):
-                    for index, agent in enumerate(members.agents):
-                        seen = observations.seen(look(outcome, index), model.period)
-                        agent.learn(seen._replace(places=env.order[seen.places]))
-                return 0
-
-            group.learn = control.python_call(learn, 2)

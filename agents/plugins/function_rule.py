@@ -8,12 +8,11 @@ import numpy as np
 
 from imitari.agents.environment import Environment
 from imitari.agents.learning.attraction import AttractionRule
-from imitari.agents.learning.rule import Members
+from imitari.agents.learning.rule import Cost, Members
 from imitari.agents.observation.outcome import PeriodOutcome
-from imitari.agents.observation.seen import Observations, Seen, fill_observations
-from imitari.agents.state.dense import CUMULATIVE, DenseAttractions, dense_cost
+from imitari.agents.observation.seen import Seen, SeenColumns, fill_columns
+from imitari.agents.state.dense import DenseAttractions, row_to_write
 from imitari.agents.state.group import GroupState
-from imitari.agents.state.stored_traits import Cost
 from imitari.agents.traits import Draws
 from imitari.common.plugins.compiling import UserFunction
 from imitari.common.plugins.definition import Definition
@@ -27,7 +26,7 @@ PYTHON_NANOSECONDS = 15_000
 
 class Updater(Struct):
     dense: DenseAttractions
-    observations: Observations
+    seen: SeenColumns
     parameters: FloatCube  # (replicate or 1, agent or 1, parameter)
     rng: KeyedRng
     compiled: Call  # (agent, slot, players seen, period): 0 if all went well
@@ -46,10 +45,9 @@ class FunctionRule(AttractionRule):
     def slowness(self) -> str:
         return self._slowness
 
-    def cost(self, env: Environment) -> Cost:
+    def cost(self, env: Environment, kinds: int) -> Cost:
         learning = PYTHON_NANOSECONDS if self.slowness() else 30 + 5 * env.observed + env.actions
-        players = env.players_among(self.size)
-        return dense_cost(self.size, env.actions, players, learning, 0)
+        return self.dense_cost(env, kinds, learning)
 
     def _left(self, how: str, values: dict[str, Any]) -> Exception:
         message = f"left an attraction {how}"
@@ -61,15 +59,9 @@ class FunctionRule(AttractionRule):
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
     ) -> None:
-        group, function = members.state, self.function
-        dense = DenseAttractions(self.stored_traits(members, env, draws), self.size, env.actions)
-        dense.serve(group)
-        observations, rng, method = (
-            Observations(group.first, env),
-            KeyedRng(),
-            function.compiled().method,
-        )
-        updater = Updater(dense=dense, observations=observations, rng=rng, compiles=bool(method))
+        group, function, dense = members.state, self.function, self.dense_store(members, env, draws)
+        seen, rng, method = SeenColumns(group.first, env), KeyedRng(), function.compiled().method
+        updater = Updater(dense=dense, seen=seen, rng=rng, compiles=bool(method))
         if method:
             columns = [members.traits.get(name, getattr(self, name)) for name in function.kinds]
             table = np.stack(np.broadcast_arrays(np.zeros((1, 1)), *columns), axis=-1)
@@ -85,7 +77,7 @@ class FunctionRule(AttractionRule):
                 else getattr(self, name)
                 for name, kind in function.kinds.items()
             }
-            result = function.call((attractions, observations.seen(count, period)), values, rng)
+            result = function.call((attractions, seen.copied(count, period)), values, rng)
             if result is not None and result is not attractions:
                 raise self.definition.error("must change attractions in place, and return nothing")
             if not np.isfinite(attractions).all():
@@ -102,14 +94,14 @@ class FunctionRule(AttractionRule):
 def learn(updater: Updater, group: GroupState, outcome: PeriodOutcome) -> int:
     key, period = hash64(outcome.learning_key, group.first), outcome.period + 1
     for agent in range(group.size):
-        count = fill_observations(updater.observations, outcome, agent)
-        updater.dense.stale[agent], updater.rng.key = CUMULATIVE, hash64(key, agent)
+        count = fill_columns(updater.seen, outcome, agent)
+        attractions, updater.rng.key = row_to_write(updater.dense, agent), hash64(key, agent)
         if updater.compiles:
-            scale_into(group.attractions, updater.dense.attractions[agent], 1.0)
+            scale_into(group.attractions, attractions, 1.0)
             if invoke(updater.compiled, agent, group.slot, count, period) == 0:
                 continue
             # It is done again in Python, which can say what went wrong and where.
-            scale_into(updater.dense.attractions[agent], group.attractions, 1.0)
+            scale_into(attractions, group.attractions, 1.0)
             updater.rng.key = hash64(key, agent)
         if invoke(updater.python, agent, group.slot, count, period) < 0:
             break
@@ -126,14 +118,14 @@ def _usable(attractions: Floats, logit: bool) -> bool:
 
 def rule_kernel(function: Any, arguments: Any) -> Any:
     def update(updater: Updater, agent: int, slot: int, count: int, period: int) -> int:
-        observations, attractions = updater.observations, updater.dense.attractions[agent]
+        columns, attractions = updater.seen, updater.dense.attractions[agent]
         seen = Seen(
-            span(observations.actions, 0, count),
-            span(observations.places, 0, count),
-            span(observations.payoffs, 0, count),
-            span(observations.won, 0, count),
-            span(observations.rounds, 0, count),
-            observations.own,
+            span(columns.actions, 0, count),
+            span(columns.places, 0, count),
+            span(columns.payoffs, 0, count),
+            span(columns.won, 0, count),
+            span(columns.rounds, 0, count),
+            columns.own,
             period,
         )
         values = arguments(pick(pick(updater.parameters, slot), agent), updater.rng)

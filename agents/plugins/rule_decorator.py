@@ -8,7 +8,7 @@ from imitari.agents.learning.rule import RULES, Need
 from imitari.agents.plugins.agent_rule import AgentRule
 from imitari.agents.plugins.function_rule import FunctionRule, rule_kernel
 from imitari.agents.plugins.overrides import class_settings
-from imitari.agents.state.stored_traits import Traits
+from imitari.agents.state.stored_traits import StoredTraits
 from imitari.agents.traits import Trait, TraitField
 from imitari.common.plugins.compiling import UserFunction
 from imitari.common.plugins.definition import Definition, PluginError
@@ -35,7 +35,7 @@ def rule(target: Any = None, *, name: str | None = None, needs: Need = "own payo
         raise definition.error(f"can need one of: {', '.join(get_args(Need))}")
     if not inspect.isclass(target):
         fields = definition.parameters(
-            2, _taken(FunctionRule) | {"weight", *Traits._numba_type_.fields} - _SHARED
+            2, _taken(FunctionRule) | {"weight", *StoredTraits._numba_type_.fields} - _SHARED
         )
         function = UserFunction(
             definition, 2, {name: kind for name, (kind, _) in fields.items()}, rule_kernel

@@ -8,13 +8,12 @@ from pydantic import Field
 
 from imitari.agents.environment import Environment, Theory
 from imitari.agents.learning.belief import BeliefRule
-from imitari.agents.learning.rule import RULES, Members, Need
+from imitari.agents.learning.rule import RULES, Cost, Members, Need
 from imitari.agents.observation.outcome import PeriodOutcome
-from imitari.agents.observation.seen import Observations, observed_by
+from imitari.agents.observation.visibility import Observations, observed_by
 from imitari.agents.payoff_query import PayoffQuery
-from imitari.agents.state.dense import ATTRACTIONS, DenseAttractions, dense_cost, start_from_shapes
+from imitari.agents.state.dense import OUTDATED, DenseAttractions, start_from_shapes
 from imitari.agents.state.group import GroupState, kinds_present
-from imitari.agents.state.stored_traits import Cost
 from imitari.agents.traits import Draws, largest
 from imitari.common.spec import Invalid, Real, Whole
 from imitari.native import Control, FloatRows, Floats, Longs, Method, Struct, bind, inline
@@ -56,35 +55,31 @@ class Bayesian(BeliefRule):
         top = self.largest_prior or env.actions
         return top, min(top, self.priors or USUAL_PRIORS)
 
-    def cost(self, env: Environment) -> Cost:
-        (top, count), kinds = self._grid(env), self.kinds(env)
+    def cost(self, env: Environment, kinds: int) -> Cost:
+        top, count = self._grid(env)
         cells = count * min(env.actions, 10 + top / 20)
-        players = env.players_among(self.size)
-        learning = 3 * count * env.rounds
-        cost = dense_cost(kinds, env.actions, players, learning, cells / 4)
+        cost = self.dense_cost(env, kinds, 3 * count * env.rounds, cells / 4)
         return cost._replace(bytes=cost.bytes + 32 * cells + 8 * kinds * count)
 
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
     ) -> None:
-        group, kinds, (top, count) = members.state, self.kinds(env), self._grid(env)
-        dense = DenseAttractions(self.stored_traits(members, env, draws), kinds, env.actions)
-        starts, wins, payoffs = _tables(env.theory, top, count, env.players / env.rounds)
+        group, dense, (top, count) = (
+            members.state,
+            self.dense_store(members, env, draws),
+            self._grid(env),
+        )
         posterior = Posterior(
-            starts=starts,
-            wins=wins,
-            payoffs=payoffs,
-            beliefs=np.zeros((kinds, count)),
-            attractions=dense.attractions,
+            dense=dense,
+            observations=Observations(group.first, env),
+            epsilon=self.epsilon,
+            beliefs=np.zeros((group.kinds, count)),
             tails=np.zeros(env.actions + 1),
         )
+        tables = _tables(env.theory, top, count, env.players / env.rounds)
+        posterior.starts, posterior.wins, posterior.payoffs = tables
         dense.recompute = bind(recompute, posterior)
-        dense.serve(group)
-        observations = Observations(group.first, env)
-        rule = Updating(
-            dense=dense, posterior=posterior, observations=observations, epsilon=self.epsilon
-        )
-        group.update(begin=bind(begin, rule), learn=bind(learn, rule))
+        group.update(begin=bind(begin, posterior), learn=bind(learn, posterior))
 
 
 @lru_cache(maxsize=2)
@@ -102,64 +97,52 @@ def _tables(theory: Theory, top: int, count: int, players: float) -> tuple[np.nd
 
 
 class Posterior(Struct):
+    dense: DenseAttractions
+    observations: Observations
+    epsilon: float
     starts: Longs  # by x, into the two tables; past its entries, the last payoff holds
     wins: Floats
     payoffs: Floats
     beliefs: FloatRows  # (kind, x)
-    attractions: FloatRows
     tails: Floats  # zero between uses
 
 
-class Updating(Struct):
-    dense: DenseAttractions
-    posterior: Posterior
-    observations: Observations
-    epsilon: float
-
-
 @Method
-def begin(rule: Updating, group: GroupState) -> int:
-    start_from_shapes(rule.dense, group)
-    beliefs = rule.posterior.beliefs
+def begin(posterior: Posterior, group: GroupState) -> int:
+    start_from_shapes(posterior.dense, group)
+    beliefs = posterior.beliefs
     for kind in kinds_present(group):
         fill(beliefs[kind], 1 / beliefs.shape[1])
     return 0
 
 
 @inline
-def _update(posterior: Posterior, beliefs: Floats, winning: int, epsilon: float) -> None:
-    starts, evidence = posterior.starts, 0.0
+def _update(posterior: Posterior, beliefs: Floats, winning: int) -> None:
+    starts, epsilon, evidence = posterior.starts, posterior.epsilon, 0.0
     for x in range(len(beliefs)):
         if starts[x] + winning < starts[x + 1]:
             evidence += beliefs[x] * posterior.wins[starts[x] + winning]
     if evidence + epsilon > 0:  # else no x allows this winner, and nothing is left to start from
         for x in range(len(beliefs)):
             inside = starts[x] + winning < starts[x + 1]
-            beliefs[x] = (
-                beliefs[x] * posterior.wins[starts[x] + winning] if inside else 0.0
-            ) + epsilon
+            wins = posterior.wins[starts[x] + winning] if inside else 0.0
+            beliefs[x] = beliefs[x] * wins + epsilon
         scale(beliefs, 1 / total(beliefs), 0.0)
 
 
 @Method
-def learn(rule: Updating, group: GroupState, outcome: PeriodOutcome) -> int:
+def learn(posterior: Posterior, group: GroupState, outcome: PeriodOutcome) -> int:
     for kind in kinds_present(group):
-        for seat in observed_by(rule.observations, outcome, group.examples[kind]):
+        for seat in observed_by(posterior.observations, outcome, group.examples[kind]):
             if outcome.payoffs[seat] > 0:
-                _update(
-                    rule.posterior,
-                    rule.posterior.beliefs[kind],
-                    outcome.actions[seat],
-                    rule.epsilon,
-                )
-                rule.dense.stale[kind] = ATTRACTIONS
+                _update(posterior, posterior.beliefs[kind], outcome.actions[seat])
+                posterior.dense.status[kind] = OUTDATED
     return 0
 
 
 @Method
 def recompute(posterior: Posterior, group: GroupState, kind: int) -> int:
-    attractions = posterior.attractions[kind]
-    beliefs = posterior.beliefs[kind]
+    attractions, beliefs = posterior.dense.attractions[kind], posterior.beliefs[kind]
     tails = posterior.tails
     fill(attractions, 0.0)
     for x in range(len(beliefs)):

@@ -7,13 +7,12 @@ from pydantic import Field
 
 from imitari.agents.environment import Environment
 from imitari.agents.learning.attraction import AttractionRule
-from imitari.agents.learning.frequency import add_frequencies, matrices_for
-from imitari.agents.learning.rule import RULES, Members, Need
+from imitari.agents.learning.frequency import ObservedChoices, add_frequencies, matrices_for
+from imitari.agents.learning.rule import RULES, Cost, Members, Need
 from imitari.agents.observation.outcome import PeriodOutcome
-from imitari.agents.observation.seen import Observations
-from imitari.agents.state.dense import CUMULATIVE, DenseAttractions, dense_cost
+from imitari.agents.state.dense import DenseAttractions, row_to_write
 from imitari.agents.state.group import GroupState
-from imitari.agents.state.stored_traits import Cost, trait
+from imitari.agents.state.stored_traits import trait
 from imitari.agents.traits import Draws, Share, Trait, TraitField
 from imitari.native import Control, FloatCube, FloatRows, Floats, Method, Struct, bind
 from imitari.native.arrays import dot
@@ -40,15 +39,9 @@ class Ewa(AttractionRule):
     def shift(self, env: Environment) -> float:
         return self.payoff_floor(env)
 
-    def cost(self, env: Environment) -> Cost:
+    def cost(self, env: Environment, kinds: int) -> Cost:
         learning = 20 + 2 * env.observed + env.actions * (4 + env.actions / 4)
-        return dense_cost(
-            self.size,
-            env.actions,
-            env.players_among(self.size),
-            learning,
-            0,
-        )
+        return self.dense_cost(env, kinds, learning)
 
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
@@ -56,14 +49,13 @@ class Ewa(AttractionRule):
         group = members.state
         rule = Experience(
             **{name: members.traits[name] for name in ("phi", "delta", "rho", "experience")},
-            dense=DenseAttractions(self.stored_traits(members, env, draws), self.size, env.actions),
-            observations=Observations(group.first, env),
+            dense=self.dense_store(members, env, draws),
+            choices=ObservedChoices(group.first, env, counts_self=False),
             matrices=matrices_for(self, env),
             shift=self.shift(env),
             counts=np.zeros(self.size),
             seen=np.zeros(env.actions),
         )
-        rule.dense.serve(group)
         group.learn = bind(learn, rule)
 
 
@@ -73,7 +65,7 @@ class Experience(Struct):
     rho: FloatRows
     experience: FloatRows
     dense: DenseAttractions
-    observations: Observations
+    choices: ObservedChoices
     matrices: FloatCube
     shift: float
     counts: Floats  # N, by agent
@@ -87,15 +79,14 @@ def learn(rule: Experience, group: GroupState, outcome: PeriodOutcome) -> int:
         if group.period == 0:
             rule.counts[agent] = trait(rule.experience, group, agent)
         own, delta = outcome.seat_of[group.first + agent], trait(rule.delta, group, agent)
-        saw = add_frequencies(rule.seen, 0.0, rule.observations, outcome, agent, False)
+        saw = add_frequencies(rule.seen, 0.0, rule.choices, outcome, agent)
         if saw or own >= 0:
             kept = trait(rule.phi, group, agent) * rule.counts[agent]
-            attractions = rule.dense.attractions[agent]
+            attractions = row_to_write(rule.dense, agent)
             rule.counts[agent] = trait(rule.rho, group, agent) * rule.counts[agent] + 1
             for action in range(len(attractions)):
                 gain = delta * (dot(payoffs[action], rule.seen) + rule.shift) if saw else 0.0
                 if own >= 0 and action == outcome.actions[own]:
                     gain += (1 - delta * saw) * (outcome.payoffs[own] + rule.shift)
                 attractions[action] = (kept * attractions[action] + gain) / rule.counts[agent]
-            rule.dense.stale[agent] = CUMULATIVE
     return 0

@@ -9,14 +9,13 @@ from pydantic import Field, model_serializer, model_validator
 from imitari.agents.environment import Environment
 from imitari.agents.learning.attraction import Forgetting, Precision
 from imitari.agents.learning.belief import BeliefRule
-from imitari.agents.learning.frequency import FrequencyRule, add_frequencies
-from imitari.agents.learning.rule import RULES, Members
+from imitari.agents.learning.frequency import FrequencyRule, ObservedChoices, add_frequencies
+from imitari.agents.learning.rule import RULES, Cost, Members
 from imitari.agents.observation.outcome import PeriodOutcome
-from imitari.agents.observation.seen import Observations
 from imitari.agents.payoff_query import PayoffQuery
-from imitari.agents.state.dense import ATTRACTIONS, DenseAttractions, dense_cost, start_from_shapes
+from imitari.agents.state.dense import OUTDATED, DenseAttractions, start_from_shapes
 from imitari.agents.state.group import GroupState, kinds_present
-from imitari.agents.state.stored_traits import Cost, trait
+from imitari.agents.state.stored_traits import trait
 from imitari.agents.traits import Draws, Trait
 from imitari.common.distributions import Domain
 from imitari.common.spec import Invalid
@@ -75,56 +74,45 @@ class FictitiousPlay(FrequencyRule, BeliefRule):
     def shift(self, env: Environment) -> float:
         return self.payoff_floor(env)
 
-    def cost(self, env: Environment) -> Cost:
-        players, learning = env.players_among(self.size), 5 + env.observed
-        return dense_cost(self.kinds(env), env.actions, players, learning, 40 * env.actions)
+    def cost(self, env: Environment, kinds: int) -> Cost:
+        return self.dense_cost(env, kinds, 5 + env.observed, 40 * env.actions)
 
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
     ) -> None:
-        group, kinds = members.state, self.kinds(env)
-        dense = DenseAttractions(self.stored_traits(members, env, draws), kinds, env.actions)
+        kinds, dense = members.state.kinds, self.dense_store(members, env, draws)
         beliefs = Beliefs(
             sums=np.zeros((kinds, env.actions)),
             masses=np.zeros(kinds),
             keys=np.zeros(kinds, np.int64),
-            observations=Observations(group.first, env),
-            counts_self=self.counts_self(env),
+            choices=self.observed_choices(members, env),
             expectation=env.theory.expected_payoff_kernel(control),
             query=PayoffQuery(env.actions),
             shift=self.shift(env),
             best_reply=self.choice == "best_reply",
-            attractions=dense.attractions,
+            dense=dense,
         )
         if beliefs.best_reply:
             dense.traits.update(logit=True, precision=[[_SHARPEST]])
         dense.recompute = bind(recompute, beliefs)
-        dense.serve(group)
-        rule = Player(dense=dense, beliefs=beliefs)
-        group.update(begin=bind(begin, rule), learn=bind(learn, rule))
+        members.state.update(begin=bind(begin, beliefs), learn=bind(learn, beliefs))
 
 
 class Beliefs(Struct):
     sums: FloatRows  # by kind
     masses: Floats
     keys: Longs
-    observations: Observations
-    counts_self: bool
+    choices: ObservedChoices
     expectation: Call
     query: PayoffQuery
     shift: float  # the power rule needs payoffs that are not negative
     best_reply: bool
-    attractions: FloatRows
-
-
-class Player(Struct):
     dense: DenseAttractions
-    beliefs: Beliefs
 
 
 @Method
-def begin(rule: Player, group: GroupState) -> int:
-    dense, beliefs = rule.dense, rule.beliefs
+def begin(beliefs: Beliefs, group: GroupState) -> int:
+    dense = beliefs.dense
     start_from_shapes(dense, group)
     for kind in kinds_present(group):
         beliefs.masses[kind] = trait(dense.traits.weight, group, group.examples[kind])
@@ -133,21 +121,20 @@ def begin(rule: Player, group: GroupState) -> int:
 
 
 @Method
-def learn(rule: Player, group: GroupState, outcome: PeriodOutcome) -> int:
-    beliefs = rule.beliefs
+def learn(beliefs: Beliefs, group: GroupState, outcome: PeriodOutcome) -> int:
     for kind in kinds_present(group):
         agent, sums = group.examples[kind], beliefs.sums[kind]
-        kept = 1 - trait(rule.dense.traits.forgetting, group, agent)
-        if add_frequencies(sums, kept, beliefs.observations, outcome, agent, beliefs.counts_self):
+        kept = 1 - trait(beliefs.dense.traits.forgetting, group, agent)
+        if add_frequencies(sums, kept, beliefs.choices, outcome, agent):
             beliefs.masses[kind] = beliefs.masses[kind] * kept + 1
             beliefs.keys[kind] = hash64(outcome.learning_key, group.first + agent)
-            rule.dense.stale[kind] = ATTRACTIONS
+            beliefs.dense.status[kind] = OUTDATED
     return 0
 
 
 @Method
 def recompute(beliefs: Beliefs, group: GroupState, kind: int) -> int:
-    query, attractions = beliefs.query, beliefs.attractions[kind]
+    query, attractions = beliefs.query, beliefs.dense.attractions[kind]
     scale_into(query.strategy, beliefs.sums[kind], 1 / beliefs.masses[kind])
     query.key, query.stage = beliefs.keys[kind], group.stage
     invoke(beliefs.expectation, query)

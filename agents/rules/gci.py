@@ -7,18 +7,13 @@ from pydantic import Field
 
 from imitari.agents.environment import Environment
 from imitari.agents.learning.cumulative import CumulativeRule
-from imitari.agents.learning.rule import RULES
+from imitari.agents.learning.rule import RULES, Members
 from imitari.agents.observation.exposure import Exposure, Rates, Reward
-from imitari.agents.observation.outcome import (
-    Observers,
-    PeriodOutcome,
-    look_ahead,
-    observers_of,
-    rewarded,
-)
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.observation.visibility import Observations, observed_by
 from imitari.agents.state.group import GroupState
-from imitari.agents.state.reinforcements import EVERYONE, Reinforcements, flush, reinforce
-from imitari.native import Call, Floats, Ints, Method, Struct, bind, inline
+from imitari.agents.state.reinforcements import Reinforcements, reinforce
+from imitari.native import Call, Control, Ints, Method, Struct, bind, inline
 from imitari.native.arrays import span
 
 
@@ -47,25 +42,16 @@ class Gci(CumulativeRule):
     def common(self, env: Environment) -> bool:
         return env.complete or (env.broadcast == 1 and self.unit_reinforcements(env))
 
-    def reinforcement_count(self, env: Environment) -> float:
-        return env.observed * self.rewarded_share(env) + env.broadcast * env.rounds
-
-    def learning_kernel(self, reinforcements: Reinforcements, first: int, env: Environment) -> Call:
-        size, reward = 1 if reinforcements.common else self.size, self.reward(env)
-        rule = Imitation(reinforcements=reinforcements, observers=Observers(first, size))
-        # Where every player counts and all learn alike, adding up by action first saves lessons.
-        if reward is None and (self.only_winners_reinforce(env) or not reinforcements.common):
-            return bind(learn, rule)
-        rule.update(
-            best_only=bool(reward and reward.best_only),
-            averaged=bool(reward) and self.variant[2] == "i",
-            last_seat=np.full(env.actions, -1, np.int32),
-            earlier_seat=np.empty(env.population, np.int32),
-            sums=np.zeros(size),
-            counts=np.zeros(size, np.int32),
-            touched=np.zeros(size + 1, np.int32),
+    def learning_kernel(self, members: Members, env: Environment, control: Control) -> Call:
+        rule = Imitation(
+            pending=members.reinforcements,
+            observations=Observations(members.state.first, env),
+            best_only=self.variant[0] == "w",
+            averaged=self.variant[2] == "i",
+            by_action=np.zeros(env.actions, np.int32),
         )
-        return bind(learn_by_action, rule)
+        rule.choice_of, rule.counts = np.zeros((2, env.population), np.int32)
+        return bind(learn, rule)
 
     def rates(self, exposure: Exposure) -> Rates:
         unlinked = 1 - (1 - exposure.in_round) * (1 - exposure.broadcast)
@@ -77,74 +63,43 @@ class Gci(CumulativeRule):
 
 
 class Imitation(Struct):
-    reinforcements: Reinforcements
-    observers: Observers
-
+    pending: Reinforcements
+    observations: Observations
     best_only: bool
     averaged: bool
-    last_seat: Ints  # by action, -1 between rounds; with `earlier_seat`, a chain of its players
-    earlier_seat: Ints
-    sums: Floats  # by agent, zero between uses
-    counts: Ints
-    touched: Ints
+    by_action: Ints
+    choice_of: Ints  # by seat: one seat that stands for all in its round with its action
+    counts: Ints  # by such seat; zero between agents
 
 
 @Method
 def learn(rule: Imitation, group: GroupState, outcome: PeriodOutcome) -> int:
-    reinforcements = rule.reinforcements
-    seats = rewarded(outcome, reinforcements.shift)
-    for at, seat in enumerate(seats):
-        action, amount = outcome.actions[seat], outcome.payoffs[seat] + reinforcements.shift
-        if reinforcements.common:
-            reinforce(reinforcements, group, EVERYONE, action, amount)
-        else:
-            look_ahead(outcome, seats, at)
-            for agent in observers_of(outcome, seat, rule.observers):
-                reinforce(reinforcements, group, agent, action, amount)
-    return flush(reinforcements, group)
+    pending, counts, choice_of = rule.pending, rule.counts, rule.choice_of
+    _find_equal_choices(rule, outcome)
+    for agent in range(group.size):
+        seats = observed_by(rule.observations, outcome, agent)
+        for seat in seats if rule.averaged else span(seats, 0, 0):
+            counts[choice_of[seat]] += _is_imitated(rule, outcome, seat)
+        for seat in seats:
+            if _is_imitated(rule, outcome, seat):
+                payoff = (outcome.payoffs[seat] + pending.shift) / max(1, counts[choice_of[seat]])
+                reinforce(pending, group, agent, outcome.actions[seat], payoff)
+        for seat in seats:
+            counts[choice_of[seat]] = 0
+    return 0
 
 
 @inline
-def _teach_action(rule: Imitation, group: GroupState, outcome: PeriodOutcome, action: int) -> None:
-    """Each agent learns once from all the players in the action's chain that it observes."""
-    reinforcements, sums, counts, touched = (
-        rule.reinforcements,
-        rule.sums,
-        rule.counts,
-        rule.touched,
-    )
-    seat, count = rule.last_seat[action], 0
-    rule.last_seat[action] = -1
-    while seat >= 0:
-        everyone = span(outcome.every_seat, EVERYONE, 1)
-        for agent in (
-            everyone if reinforcements.common else observers_of(outcome, seat, rule.observers)
-        ):
-            touched[count] = agent
-            count += counts[agent] == 0
-            counts[agent] += 1
-            sums[agent] += outcome.payoffs[seat] + reinforcements.shift
-        seat = rule.earlier_seat[seat]
-    for agent in span(touched, 0, count):
-        amount = sums[agent] / (counts[agent] if rule.averaged else 1)
-        reinforce(reinforcements, group, agent, action, amount)
-        sums[agent], counts[agent] = 0.0, 0
+def _is_imitated(rule: Imitation, outcome: PeriodOutcome, seat: int) -> bool:
+    winner = outcome.winners[outcome.round_of[seat]]
+    return not rule.best_only or winner < 0 or outcome.payoffs[seat] == outcome.payoffs[winner]
 
 
-@Method
-def learn_by_action(rule: Imitation, group: GroupState, outcome: PeriodOutcome) -> int:
-    actions, payoffs = outcome.actions, outcome.payoffs
-    # Sums need not be taken round by round.
-    rounds = outcome.rounds if rule.best_only or rule.averaged else 1
-    for round in range(rounds):
-        seats = range(outcome.starts[round], outcome.starts[round + 1 + outcome.rounds - rounds])
-        winner = outcome.winners[round]
-        least = payoffs[winner] if rule.best_only and winner >= 0 else -np.inf
+@inline
+def _find_equal_choices(rule: Imitation, outcome: PeriodOutcome) -> None:
+    for round in range(outcome.rounds):
+        seats = range(outcome.starts[round], outcome.starts[round + 1])
         for seat in seats:
-            if payoffs[seat] >= least:
-                rule.earlier_seat[seat] = rule.last_seat[actions[seat]]
-                rule.last_seat[actions[seat]] = seat
+            rule.by_action[outcome.actions[seat]] = seat
         for seat in seats:
-            if rule.last_seat[actions[seat]] >= 0:
-                _teach_action(rule, group, outcome, actions[seat])
-    return flush(rule.reinforcements, group)
+            rule.choice_of[seat] = rule.by_action[outcome.actions[seat]]

@@ -8,13 +8,17 @@ from pydantic import Field
 from imitari.agents.choice import to_strategy
 from imitari.agents.environment import Environment
 from imitari.agents.learning.attraction import Precision
-from imitari.agents.learning.frequency import FrequencyRule, add_frequencies, matrices_for
-from imitari.agents.learning.rule import RULES, Members
+from imitari.agents.learning.frequency import (
+    FrequencyRule,
+    ObservedChoices,
+    add_frequencies,
+    matrices_for,
+)
+from imitari.agents.learning.rule import RULES, Cost, Members
 from imitari.agents.observation.outcome import PeriodOutcome
-from imitari.agents.observation.seen import Observations
-from imitari.agents.state.dense import CUMULATIVE, DenseAttractions, dense_cost
+from imitari.agents.state.dense import DenseAttractions, row_to_write
 from imitari.agents.state.group import GroupState, kinds_present
-from imitari.agents.state.stored_traits import Cost, trait
+from imitari.agents.state.stored_traits import trait
 from imitari.agents.traits import Draws, Share
 from imitari.native import Control, FloatCube, FloatRows, Floats, Method, Struct, bind
 from imitari.native.arrays import dot
@@ -41,10 +45,9 @@ class MentalReplicator(FrequencyRule):
     def shift(self, env: Environment) -> float:
         return 0.0 if self.choice == "logit" else env.least_shift
 
-    def cost(self, env: Environment) -> Cost:
+    def cost(self, env: Environment, kinds: int) -> Cost:
         learning = 20 + 2 * env.observed + env.actions * (15 + env.actions / 4)
-        players = env.players_among(self.size)
-        return dense_cost(self.kinds(env), env.actions, players, learning, 0)
+        return self.dense_cost(env, kinds, learning)
 
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
@@ -53,14 +56,12 @@ class MentalReplicator(FrequencyRule):
         rule = Replicator(
             precision=members.traits["precision"],
             mutation=members.traits["mutation"],
-            dense=DenseAttractions.of_strategies(self.kinds(env), env.actions),
-            observations=Observations(group.first, env),
-            counts_self=self.counts_self(env),
+            dense=DenseAttractions.of_strategies(group),
+            choices=self.observed_choices(members, env),
             matrices=matrices_for(self, env) + self.shift(env),
             logit=logit,
             seen=np.zeros(env.actions),
         )
-        rule.dense.serve(group)
         group.learn = bind(learn, rule)
 
 
@@ -68,8 +69,7 @@ class Replicator(Struct):
     precision: FloatRows
     mutation: FloatRows
     dense: DenseAttractions
-    observations: Observations
-    counts_self: bool
+    choices: ObservedChoices
     matrices: FloatCube
     logit: bool
     seen: Floats
@@ -79,17 +79,14 @@ class Replicator(Struct):
 def learn(rule: Replicator, group: GroupState, outcome: PeriodOutcome) -> int:
     payoffs, seen = rule.matrices[group.stage], rule.seen
     for kind in kinds_present(group):
-        agent, logs = group.examples[kind], rule.dense.attractions[kind]
-        if add_frequencies(seen, 0.0, rule.observations, outcome, agent, rule.counts_self):
-            mutation = trait(rule.mutation, group, agent)
+        agent = group.examples[kind]
+        if add_frequencies(seen, 0.0, rule.choices, outcome, agent):
+            logs, mutation = row_to_write(rule.dense, kind), trait(rule.mutation, group, agent)
             precision = trait(rule.precision, group, agent)
             for action in range(len(seen)):
                 payoff = dot(payoffs[action], seen)
                 fitness = payoff if rule.logit else np.log(max(payoff, 1e-300))
-                logs[action] = (
-                    np.log((1 - mutation) * seen[action] + mutation / len(seen))
-                    + precision * fitness
-                )
+                share = (1 - mutation) * seen[action] + mutation / len(seen)
+                logs[action] = np.log(share) + precision * fitness
             to_strategy(logs, logs, 1.0, True)
-            rule.dense.stale[kind] = CUMULATIVE
     return 0

@@ -6,12 +6,12 @@ import numpy as np
 
 from imitari.agents.environment import Environment
 from imitari.agents.learning.cumulative import CumulativeRule
-from imitari.agents.learning.rule import RULES
+from imitari.agents.learning.rule import RULES, Members
 from imitari.agents.observation.exposure import Exposure, Rates
 from imitari.agents.observation.outcome import PeriodOutcome, rewarded
 from imitari.agents.state.group import GroupState
-from imitari.agents.state.reinforcements import Reinforcements, flush, reinforce
-from imitari.native import Call, Method, bind
+from imitari.agents.state.reinforcements import Reinforcements, imitate
+from imitari.native import Call, Control, Method, bind
 
 
 @RULES.add
@@ -25,23 +25,17 @@ class Reinforcement(CumulativeRule):
     def reinforcement_count(self, env: Environment) -> float:
         return env.players / env.population * self.rewarded_share(env)
 
-    def learning_kernel(self, reinforcements: Reinforcements, first: int, env: Environment) -> Call:
-        return bind(learn, reinforcements)
+    def learning_kernel(self, members: Members, env: Environment, control: Control) -> Call:
+        return bind(learn, members.reinforcements)
 
     def rates(self, exposure: Exposure) -> Rates:
         return Rates(exposure.plays, np.zeros_like(exposure.others))
 
 
 @Method
-def learn(reinforcements: Reinforcements, group: GroupState, outcome: PeriodOutcome) -> int:
-    for seat in rewarded(outcome, reinforcements.shift):
+def learn(pending: Reinforcements, group: GroupState, outcome: PeriodOutcome) -> int:
+    for seat in rewarded(outcome, pending.shift):
         agent = outcome.players[seat] - group.first
         if 0 <= agent < group.size:
-            reinforce(
-                reinforcements,
-                group,
-                agent,
-                outcome.actions[seat],
-                outcome.payoffs[seat] + reinforcements.shift,
-            )
-    return flush(reinforcements, group)
+            imitate(pending, group, outcome, agent, seat)
+    return 0

@@ -8,11 +8,9 @@ from pydantic import Field
 
 from imitari.agents.environment import Environment
 from imitari.agents.learning.frequency import FrequencyRule, matrices_for
-from imitari.agents.learning.rule import RULES, Members
-from imitari.agents.observation.seen import Observations
+from imitari.agents.learning.rule import RULES, Cost, Members
 from imitari.agents.rules.rule_learning_kernels import PARAMETERS, Evidence
-from imitari.agents.state.dense import DenseAttractions, dense_cost
-from imitari.agents.state.stored_traits import Cost
+from imitari.agents.state.dense import DenseAttractions
 from imitari.agents.traits import Draws, Share, Trait, TraitField, largest, mean_of, varies
 from imitari.common.spec import Invalid, Real, Spec
 from imitari.native import Control
@@ -94,10 +92,9 @@ class LogitBestReply(FrequencyRule):
         if varies(self._value("sigma")):
             raise Invalid("must be one number: it is already a spread", "sigma")
 
-    def cost(self, env: Environment) -> Cost:
+    def cost(self, env: Environment, kinds: int) -> Cost:
         cells = len(self.reported()["kind"]) * env.actions
-        players, kinds = env.players_among(self.size), self.kinds(env)
-        cost = dense_cost(kinds, env.actions, players, 100 + 3 * cells + env.observed, 0)
+        cost = self.dense_cost(env, kinds, 100 + 3 * cells + env.observed)
         return cost._replace(bytes=cost.bytes + kinds * cells * 16)
 
     def reported(self) -> dict[str, list[Any]]:
@@ -109,27 +106,21 @@ class LogitBestReply(FrequencyRule):
         rules: list[tuple[Any, ...]] = [("tremble", None, None, None, None)]
         rules += [("herd", None, None, None, theta) for theta in thetas]
         rules += [("evidence", *nu, theta) for theta in thetas for nu in nus.tolist()]
-        return dict(
-            zip(
-                ("kind", "nu1", "nu2", "nu3", "theta"),
-                map(list, zip(*rules, strict=True)),
-                strict=True,
-            )
-        )
+        names = ("kind", "nu1", "nu2", "nu3", "theta")
+        return {name: [rule[i] for rule in rules] for i, name in enumerate(names)}
 
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
     ) -> None:
-        group, kinds, matrices = members.state, self.kinds(env), matrices_for(self, env)
-        evidence = Evidence(kinds, matrices, self._grid.nus(), np.array(self._grid.theta))
+        group, matrices = members.state, matrices_for(self, env)
+        evidence = Evidence(group.kinds, matrices, self._grid.nus(), np.array(self._grid.theta))
         evidence.update(
             **{
                 name: members.traits.get(name, np.full((1, 1), self.fixed.get(name)))
                 for name in PARAMETERS
             },
-            dense=DenseAttractions.of_strategies(kinds, env.actions),
-            observations=Observations(group.first, env),
-            counts_self=self.counts_self(env),
+            dense=DenseAttractions.of_strategies(group),
+            choices=self.observed_choices(members, env),
             nu_scale=self._grid.nu_scale,
             nash_payoffs=np.einsum("gij,gj->gi", matrices, env.theory.nash_beliefs()),
         )

@@ -7,10 +7,9 @@ Drawing a rule and then its action is the same as drawing from their weighted me
 import numpy as np
 
 from imitari.agents.choice import to_strategy
-from imitari.agents.learning.frequency import add_frequencies
+from imitari.agents.learning.frequency import ObservedChoices, add_frequencies
 from imitari.agents.observation.outcome import PeriodOutcome
-from imitari.agents.observation.seen import Observations
-from imitari.agents.state.dense import CUMULATIVE, DenseAttractions
+from imitari.agents.state.dense import DenseAttractions, row_to_write
 from imitari.agents.state.group import GroupState, kinds_present
 from imitari.agents.state.stored_traits import trait
 from imitari.native import (
@@ -48,8 +47,7 @@ class Evidence(Struct):
     grid_thetas: Floats
     nu_scale: float
     dense: DenseAttractions
-    observations: Observations
-    counts_self: bool
+    choices: ObservedChoices
     tie: float  # payoffs this close are equal
 
     log_weights: FloatRows  # (kind, rule); minus infinity for a rule that has no mass
@@ -85,7 +83,6 @@ class Evidence(Struct):
         )
 
     def serve(self, group: GroupState, rules: int) -> None:
-        self.dense.serve(group)
         group.reported = np.zeros(rules)
         group.begin = group.restart = bind(restart, self)
         group.update(learn=bind(learn, self), report=bind(report, self))
@@ -169,8 +166,7 @@ def _play(e: Evidence, group: GroupState, kind: int, rules: int) -> None:
     weights = span(e.weights[kind], 0, rules)
     to_strategy(weights, span(e.log_weights[kind], 0, rules), 1.0, True)
     for action in range(len(reply)):
-        e.dense.attractions[kind, action] = dot(weights, plays[action])
-    e.dense.stale[kind] = CUMULATIVE
+        row_to_write(e.dense, kind)[action] = dot(weights, plays[action])
 
 
 @inline
@@ -218,7 +214,7 @@ def learn(e: Evidence, group: GroupState, outcome: PeriodOutcome) -> int:
     seen, payoffs = e.by_action[0], e.by_action[1]
     for kind in kinds_present(group):
         agent = group.examples[kind]
-        if add_frequencies(seen, 0.0, e.observations, outcome, agent, e.counts_self):
+        if add_frequencies(seen, 0.0, e.choices, outcome, agent):
             rules = _take_rules(e, group, agent)
             earned = span(e.by_rule, 0, rules)
             _against(payoffs, e.matrices[group.stage], seen)

@@ -37,7 +37,7 @@ class GroupState(Struct):
     tremble: FloatRows
     trembles: bool
 
-    # Agents of one kind always have one strategy.
+    # Agents of one kind always have one strategy. On the plain path each agent is its own kind.
     kind: IntRows
     examples: Ints  # by kind: one of its agents
     counts: Ints  # by kind
@@ -47,18 +47,18 @@ class GroupState(Struct):
     seats: Ints  # the first `playing` are held by this group
     playing: int
 
-    begin: Call  # (cohort): start a replicate
-    restart: Call  # (cohort): start the next game of a sequence
-    choose: Call  # (cohort, feedback): set the actions of `seats`, before trembles
-    learn: Call  # (cohort, feedback)
-    inspect: Call  # (cohort, agent): set `attractions`, and `strategy` before trembles
-    # (cohort, kind): gives a row of `published`, which × factor + offset is that `strategy`
+    begin: Call  # (group): start a replicate
+    restart: Call  # (group): start the next game of a sequence
+    choose: Call  # (group, outcome): set the actions of `seats`, before trembles
+    learn: Call  # (group, outcome)
+    inspect: Call  # (group, agent): set `attractions`, and `strategy` before trembles
+    # (group, kind): gives a row of `published`, which × factor + offset is that `strategy`
     publish: Call
-    average: Call  # (cohort): count every agent in `sums` and `flat`
-    report: Call  # (cohort), if `reported` is not empty: set it to its rules' mean weights
+    average: Call  # (group): set `sums` and `flat`
+    report: Call  # (group), if `reported` is not empty: set it to its rules' mean weights
 
     reported: Floats = EMPTY
-    looks: FloatRows  # the memory of the next three, padded with zeros
+    scratch: FloatRows  # the memory of the next three, padded with zeros
     strategy: Floats
     attractions: Floats
     mean: Floats
@@ -67,24 +67,22 @@ class GroupState(Struct):
     offset: float
     steadiness: float  # the mean chance of not trembling
 
-    # For `census`. The mean of steadiness × strategy is `sums` + `flat`.
+    # The mean of steadiness × strategy is `sums` + `flat`.
     sums: Floats
     flat: float
     share: float  # of one agent
     starts_alike: bool
-    most_changes: int  # how many agents may learn between looks for mending the mean to pay
-    change_room: int
-    mends: bool
-    changed: Ints = EMPTY
-    change_count: int
-    withdrawn: Ints  # by agent
 
     def __init__(self, first: int, size: int, actions: int, kinds: int) -> None:
-        looks = padded_rows(4, actions)
+        rows = padded_rows(4, actions)
         super().__init__(first=first, size=size, actions=actions, share=1 / size)
-        self.looks, self.sums = looks[:3], looks[3]
-        self.strategy, self.attractions, self.mean = looks[:3, :actions]
+        self.scratch, self.sums = rows[:3], rows[3]
+        self.strategy, self.attractions, self.mean = rows[:3, :actions]
         self.examples, self.counts, self.present = np.zeros((3, kinds), np.int32)
+
+    @property
+    def kinds(self) -> int:
+        return len(self.counts)
 
 
 @inline
@@ -98,15 +96,8 @@ def kinds_present(group: GroupState) -> Ints:
 
 
 @inline
-def _enter_stage(group: GroupState, stage: int) -> None:
-    group.stage, group.period = stage, 0
-    group.mends, group.change_room = False, group.most_changes
-
-
-@inline
 def begin_group(group: GroupState, slot: int) -> None:
-    group.slot = slot
-    _enter_stage(group, 0)
+    group.slot, group.stage, group.period = slot, 0, 0
     trembles, kinds, counts = pick(group.tremble, slot), pick(group.kind, slot), group.counts
     group.steadiness = 1 - total(trembles) / len(trembles)
     fill(counts, 0)
@@ -125,7 +116,7 @@ def begin_group(group: GroupState, slot: int) -> None:
 def start_game_if_due(group: GroupState, period: int, stage_starts: Longs) -> None:
     """Not until its first period is played, so that the end of the game before can be looked at."""
     if group.stage + 1 < len(stage_starts) and stage_starts[group.stage + 1] == period:
-        _enter_stage(group, group.stage + 1)
+        group.stage, group.period = group.stage + 1, 0
         invoke(group.restart, group)
 
 

@@ -1,12 +1,8 @@
-"""A group's mean strategy, and how far its agents lie from it.
-
-Where few agents learn between two looks, the mean is mended: an agent is taken out of the sum before
-its first lesson, and put back at the next look. That can change the mean by rounding alone.
-"""
+"""A group's mean strategy, and how far its agents lie from it."""
 
 from imitari.agents.state.group import GroupState, kinds_present, steadiness_of, strategy_of
-from imitari.native import Floats, Ints, Method, bind, inline, invoke, routine, view
-from imitari.native.arrays import BLOCK, fill, span, unsigned
+from imitari.native import Floats, Ints, Method, bind, inline, invoke, view
+from imitari.native.arrays import BLOCK, fill, unsigned
 from imitari.native.struct import Nothing
 from imitari.native.vectors import block_sum, if_less, load, magnitude, rising, store
 
@@ -15,7 +11,7 @@ def publish_by_inspection(group: GroupState) -> None:
     """Binds a `publish` and an `average` that serve any rule."""
     nothing = Nothing()
     group.update(publish=bind(publish_inspected, nothing), average=bind(average_of_kinds, nothing))
-    group.update(published=group.looks, most_changes=0)
+    group.published = group.scratch
 
 
 @Method
@@ -38,29 +34,8 @@ def add_published(group: GroupState, kind: int, row: int, agents: int) -> None:
 
 
 @inline
-def _count(group: GroupState, kind: int, agents: int) -> None:
+def add_kind(group: GroupState, kind: int, agents: int) -> None:
     add_published(group, kind, invoke(group.publish, group, kind), agents)
-
-
-@Method
-def average_of_kinds(nothing: Nothing, group: GroupState) -> int:
-    for kind in kinds_present(group):
-        _count(group, kind, group.counts[kind])
-    return 0
-
-
-@routine
-def withdraw(group: GroupState, agents: Ints) -> None:
-    """While `cohort.mends`, a store calls this before the agents learn."""
-    for agent in agents:
-        if not group.withdrawn[unsigned(agent)]:
-            if group.change_count == group.change_room:
-                # Looks get rarer as a run goes on, so it would not pay later either.
-                group.mends, group.change_room = False, 0
-                return
-            _count(group, agent, -1)
-            group.withdrawn[unsigned(agent)], group.changed[group.change_count] = 1, agent
-            group.change_count += 1
 
 
 @inline
@@ -68,21 +43,28 @@ def all_alike(group: GroupState) -> bool:
     return group.present_count == 1 or (group.starts_alike and group.period == 0)
 
 
+@inline
+def start_sums(group: GroupState) -> bool:
+    """An `average` starts with this. Returns whether that finished it, as all agents are alike."""
+    fill(group.sums, 0.0)
+    group.flat = 0.0
+    if all_alike(group):
+        add_kind(group, group.present[0], group.size)
+    return all_alike(group)
+
+
+@Method
+def average_of_kinds(nothing: Nothing, group: GroupState) -> int:
+    if not start_sums(group):
+        for kind in kinds_present(group):
+            add_kind(group, kind, group.counts[kind])
+    return 0
+
+
 @view
 def mean_strategy(group: GroupState) -> Floats:
-    for agent in span(group.changed, 0, group.change_count):
-        group.withdrawn[unsigned(agent)] = 0
-        if group.mends:
-            _count(group, agent, 1)
+    invoke(group.average, group)
     sums, mean = group.sums, group.mean
-    if not group.mends:
-        fill(sums, 0.0)
-        group.flat = 0.0
-        if all_alike(group):
-            _count(group, group.present[0], group.size)
-        else:
-            invoke(group.average, group)
-    group.mends, group.change_count = group.change_room > 0, 0
     flat = group.flat + (1 - group.steadiness) / group.actions
     for start in range(0, len(sums), BLOCK):
         summed = load(sums, start)
@@ -94,7 +76,7 @@ def mean_strategy(group: GroupState) -> Floats:
 
 @inline
 def distances(group: GroupState, kinds: Ints, shares: Floats, other: Floats) -> tuple[float, float]:
-    """Some kinds' weighted distances from `cohort.mean`, and from a padded strategy if one is given."""
+    """Some kinds' weighted distances from `group.mean`, and from a padded strategy if one is given."""
     own = overall = rising(0, 0)
     mean, last = group.mean, len(group.sums) - BLOCK
     exists = if_less(rising(last, 1), group.actions, 1.0, 0.0)
@@ -119,6 +101,6 @@ def distances(group: GroupState, kinds: Ints, shares: Floats, other: Floats) -> 
 
 
 @Method
-def look(group: GroupState, agent: int) -> int:
+def read_state(group: GroupState, agent: int) -> int:
     """For Python: sets one agent's `attractions` and `strategy`, or `mean` if the agent is -1."""
     return len(strategy_of(group, agent) if agent >= 0 else mean_strategy(group))

@@ -1,50 +1,55 @@
-"""Reinforcements on their way from a rule to the attractions."""
+"""Reinforcements on their way from a rule to the store of attractions."""
 
 import numpy as np
 
+from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState
 from imitari.native import Call, Floats, Ints, Struct, inline, invoke
 from imitari.native.arrays import apart, unsigned
 
 CAPACITY = 1024
-EVERYONE = 0  # the agent to name in a lesson that the whole group learns
 
 
 class Reinforcements(Struct):
-    shift: float
-    common: bool  # every agent of the group gets the same lessons
+    shift: float  # added to payoffs
+    common: bool  # on a fast path: each is for every agent of the group, and names agent 0
     count: int
     agents: Ints
     actions: Ints
     amounts: Floats
-    apply: Call  # (cohort, lessons)
+    collect: Call  # (group, outcome): the rule's kernel
+    apply: Call  # (group, reinforcements): the store's
 
-    def __init__(self, shift: float, common: bool) -> None:
+    def __init__(self, shift: float) -> None:
         agents, actions = apart(np.empty((2, CAPACITY), np.int32))
-        super().__init__(shift=shift, common=common, agents=agents, actions=actions)
+        super().__init__(shift=shift, agents=agents, actions=actions)
         self.amounts = apart(np.empty(CAPACITY))
 
 
 @inline
 def reinforce(
-    reinforcements: Reinforcements, group: GroupState, agent: int, action: int, amount: float
+    pending: Reinforcements, group: GroupState, agent: int, action: int, amount: float
 ) -> None:
-    """An amount of zero is dropped."""
-    at = unsigned(reinforcements.count)
-    reinforcements.agents[at], reinforcements.actions[at], reinforcements.amounts[at] = (
-        agent,
-        action,
-        amount,
-    )
-    reinforcements.count += amount > 0
-    if reinforcements.count == CAPACITY:
-        flush(reinforcements, group)
+    """An amount that is not above zero is dropped."""
+    at = unsigned(pending.count)
+    pending.agents[at], pending.actions[at], pending.amounts[at] = agent, action, amount
+    pending.count += amount > 0
+    if pending.count == CAPACITY:
+        flush(pending, group)
 
 
 @inline
-def flush(reinforcements: Reinforcements, group: GroupState) -> int:
-    """A rule's last step in a period."""
-    if reinforcements.count:
-        invoke(reinforcements.apply, group, reinforcements)
-        reinforcements.count = 0
+def imitate(
+    pending: Reinforcements, group: GroupState, outcome: PeriodOutcome, agent: int, seat: int
+) -> None:
+    """Reinforces the action played in a seat by its shifted payoff."""
+    at = unsigned(seat)
+    reinforce(pending, group, agent, outcome.actions[at], outcome.payoffs[at] + pending.shift)
+
+
+@inline
+def flush(pending: Reinforcements, group: GroupState) -> int:
+    if pending.count:
+        invoke(pending.apply, group, pending)
+        pending.count = 0
     return 0

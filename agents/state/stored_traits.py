@@ -1,17 +1,17 @@
-"""What every store knows about its agents, and what it must offer."""
+"""The traits that a store of attractions needs, as arrays for its kernels."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from imitari.agents.choice import from_strategy
+from imitari.agents.similarity import Profiles
 from imitari.agents.state.group import GroupState
-from imitari.agents.window import Profiles
 from imitari.native import FloatCube, FloatRows, Floats, IntRows, Struct, inline
 from imitari.native.arrays import pick, scale_into
 
 
-class Traits(Struct):
+class StoredTraits(Struct):
     """Axes are (replicate, agent), and one along which nothing varies has length 1."""
 
     window: IntRows
@@ -26,21 +26,13 @@ class Traits(Struct):
     target: bool  # the shape is a strategy to start with, rather than attractions
 
 
-class Cost(NamedTuple):
-    """Rough needs of one replicate, for choosing a store and for warning of a long job."""
-
-    period_seconds: float
-    record_seconds: float
-    bytes: float
-
-
 @inline
 def trait(values: np.ndarray, group: GroupState, agent: int) -> Any:
     return pick(pick(values, group.slot), agent)
 
 
 @inline
-def set_initial(out: Floats, traits: Traits, group: GroupState, agent: int) -> None:
+def set_initial(out: Floats, traits: StoredTraits, group: GroupState, agent: int) -> None:
     shape = pick(pick(traits.shapes, group.slot), agent)
     weight = trait(traits.weight, group, agent)
     if traits.target:

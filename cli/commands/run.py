@@ -95,6 +95,7 @@ def check(
     plugins: Plugins = None,
 ) -> None:
     """Check every point of a scenario, and estimate its time and memory."""
+    from imitari.abm.engine.fast.selection import choose_path
     from imitari.runs.execution.resources import PROCESS_BYTES, usable_workers
     from imitari.runs.runner import planned
 
@@ -102,6 +103,9 @@ def check(
     cores = usable_workers(plan, workers)
     say(f"Valid: {_size_of(plan)}.")
     show_sentences(plan.in_words)
+    setups = map(plan.scenario.setup, plan.scenario.telling_points(8) or [0])
+    for path in dict.fromkeys(choose_path(each, each.identifies).in_words() for each in setups):
+        say(f"Engine: {path}")
     say(f"Time:   about {duration(plan.seconds / cores)} on {cores} core{'s' * (cores > 1)}")
     processes = cores if plan.needs_processes(cores) else 1
     say(f"Memory: about {size(PROCESS_BYTES * processes + plan.footprint.worker_bytes * cores)}")

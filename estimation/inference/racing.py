@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from imitari.agents.learning.rule import RULES
-from imitari.agents.rules import Ewa, FictitiousPlay, MentalReplicator
+from imitari.agents.rules.ewa import Ewa
+from imitari.agents.rules.fictitious_play import FictitiousPlay
+from imitari.agents.rules.mental_replicator import MentalReplicator
 from imitari.common.plugins.sharing import load_installed_plugins
 from imitari.common.spec import suggestion
 from imitari.estimation.fitting.estimate import USUAL_STARTS, assessed, estimate

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from imitari.abm.engine.fast.selection import choose_store
+from imitari.abm.engine.simulation import build_members
 from imitari.agents.environment import Environment
 from imitari.agents.initial import Dirichlet
 from imitari.agents.learning.attraction import AttractionRule
@@ -70,7 +72,8 @@ class Candidates:
             traits = dict(zip(names, points.T.copy()[..., np.newaxis], strict=True))
             slots, shape = range(len(points)), np.zeros(env.actions)
             draws = _GivenDraws(0, GROUP, self.group.size, slots, traits, shape)
-            made = [self.group.members(env, 0, draws, self._control) for _ in range(copies)]
+            path = choose_store(self.group, env)
+            made = [build_members(path, 0, draws, self._control) for _ in range(copies)]
             room = MOST_KEPT * (self.group.size * env.actions * copies < KEPT_CELLS)
             self._kept = (self._kept if len(self._kept) < room else {}) | {key: (draws, made)}
         draws, members = self._kept[key]

@@ -167,7 +167,6 @@ class History:
             rounds=rounds,
             complete=self.data.sees == "everyone"
             or (rounds == 1 and bool((self.players == self.population).all())),
-            walks=False,
         )
 
     def environment_for(self, group: Rule) -> Environment:

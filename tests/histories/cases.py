@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imitari.agents.learning.rule import RULES as REGISTERED_RULES
+from imitari.scenarios import ScenarioError, load_scenario
 from imitari.scenarios.plugins import game, rule
 
 
 class Case(NamedTuple):
-    path: str  # as `paths.taken` gives it
+    path: str | None  # as `paths.taken` gives it
     data: dict
     plugin: object = None  # registers what the scenario names
 
@@ -43,6 +45,14 @@ SEQUENCE = {"type": "sequence", "games": [MATRIX, OTHER_MATRIX], "periods": 25}
 BEAUTY = {"type": "beauty_contest", "actions": 20, "factor": 0.5, "constant": 1}
 PAIRWISE = {"rule": "pairwise"}
 FICTITIOUS = {"rule": "fictitious_play", "choice": "logit", "precision": 2}
+
+
+def game_for(rule):
+    try:
+        load_scenario(scenario({"rule": rule}, game=MATRIX))
+    except ScenarioError:
+        return lupi(7)
+    return MATRIX
 
 
 def function_game():
@@ -278,3 +288,11 @@ CASES = {
     for kind in (STORES, SHORTCUTS, ROUNDS, INFORMATION, GAMES, RULES, PLUGINS)
     for name, case in kind.items()
 }
+CASES |= {
+    f"plain: {name}": Case("dense", CASES[name].data | {"engine": "plain"})
+    for name in ("walk", "forgetting", "wfi", "pairwise, few play", "reinforcement")
+}
+# A new rule is pinned with its defaults, until it is given a case.
+_rules = {case.data["population"]["g0"].get("rule", "gci") for case in CASES.values()}
+for _name in sorted(REGISTERED_RULES.members.keys() - _rules):
+    CASES[_name] = Case(None, scenario({"rule": _name}, game=game_for(_name)))

@@ -2,15 +2,15 @@
 
 import random
 
-from imitari.abm.rounds import Matching
+from imitari.abm.engine.fast.role_models import role_model_method
+from imitari.abm.engine.fast.selection import choose_path
 from imitari.abm.setup import Setup
-from imitari.agents.state.reinforcements import Reinforcements
 
 _STORES = {
     "short_rows.choose": "short rows",
-    "row_calls.choose": "long rows",
+    "long_rows.choose": "long rows",
     "shared_urn.draw": "shared urn",
-    "urn_draws.draw": "own urns",
+    "own_urns.draw": "own urns",
     "urns.choose_from_row": "urn to row",
     "dense.choose": "dense",
 }
@@ -32,8 +32,8 @@ def taken(simulation):
     store, rule = _STORES[_kernel(group.choose)], group.learn.method.function.__name__
     words = {
         "stamped rows" if store == "short rows" and len(group.choose.owner.stamps) else store: True,
-        "walk": world.walk.rank,
-        "loop": world.sprints,
+        "walk": _kernel(simulation.advance) == "poisson_lupi.advance",
+        "loop": _kernel(simulation.advance) == "small_game.advance",
         "few": len(world.matching.taken),
         "by action": rule == "learn_by_action",
         _PAIRWISE.get(rule): rule in _PAIRWISE,
@@ -45,17 +45,13 @@ def taken(simulation):
 def chosen(data):
     """As much of the path as is known without building a simulation, which may be too large."""
     setup = Setup.model_validate(data)
-    env, group = setup.environment, setup.population["g"]
-    needs = group.store_needs(env)
-    words = {
-        "rows" if needs.uses_rows else "urns": True,
-        "walk": env.walks,
-        "few": len(Matching(setup.sizes, env.rounds, setup.size, False).taken),
-    }
-    if group.rule == "pairwise":
-        learning_kernel = group.learning_kernel(Reinforcements(0, False), 0, env)
-        words[_PAIRWISE[learning_kernel.method.function.__name__]] = True
-    return "+".join(word for word, applies in words.items() if applies), needs.most_changes
+    path = choose_path(setup, identified=False)
+    group = path.groups["g"]
+    words = {group.store: True, "walk": path.loop == "Poisson sampler", "few": path.few_play}
+    if group.rule.rule == "pairwise":
+        words[_PAIRWISE[role_model_method(group.rule, group.env).function.__name__]] = True
+    changes = group.needs.most_changes(group.store == "rows")
+    return "+".join(word for word, applies in words.items() if applies), changes
 
 
 def _drawn(seed):

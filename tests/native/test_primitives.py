@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from imitari.agents.window import draw_near
+from imitari.abm.engine.fast.bartlett import draw_near
 from imitari.native import elementary, vectors
 from imitari.native.random import draw_by_replicate, subkey
 

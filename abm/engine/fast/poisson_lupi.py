@@ -8,9 +8,23 @@ found and from other keys, so recording them does not change the run.
 
 import numpy as np
 
+from imitari.abm.engine.matching import seat_players, vacate
+from imitari.abm.engine.period import learn, observe
+from imitari.abm.engine.settling import clear_payoffs
+from imitari.abm.engine.world import CHOICES, SEATS, World, find_seats, key_for
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState
-from imitari.native import Floats, IntRows, Ints, Struct, elementary, inline, routine
+from imitari.native import (
+    Floats,
+    IntRows,
+    Ints,
+    Method,
+    Struct,
+    elementary,
+    inline,
+    invoke,
+    routine,
+)
 from imitari.native.arrays import apart, fill, span, total, unsigned
 from imitari.native.random import hash64, uniform
 
@@ -19,32 +33,52 @@ _PLAYERS = -2  # the key of the choices drawn afterwards
 
 
 class PoissonLupiSampler(Struct):
-    rank: int  # 0 where the shortcut does not apply
+    world: World
+    rank: int
     mean: float
     uniques: IntRows  # by round: the lowest unique positions, or the number of actions
     chances: Floats
 
-    def __init__(self, rank: int, mean: float, rounds: int) -> None:
-        uniques, stride = np.zeros((rounds * bool(rank), rank), np.int32), 8 if mean < 200 else 64
-        super().__init__(
-            rank=rank, mean=mean, uniques=apart(uniques), chances=apart(np.empty(stride))
-        )
+    def __init__(self, world: World, rank: int, mean: float) -> None:
+        super().__init__(world=world, rank=rank, mean=mean)
+        self.uniques = apart(np.zeros((world.outcome.rounds, rank), np.int32))
+        self.chances = apart(np.empty(8 if mean < 200 else 64))
+
+
+@Method
+def advance(sampler: PoissonLupiSampler, until: int) -> int:
+    """As the plain `advance`, with the first three stages in one. The last period has its players."""
+    world = sampler.world
+    outcome, everyone = world.outcome, world.groups[0]
+    while world.period < until and not world.control.stop:
+        outcome.period, outcome.choice_key = world.period, key_for(world, CHOICES)
+        clear_payoffs(outcome)
+        vacate(world.matching, outcome)
+        invoke(everyone.publish, everyone, 0)
+        find_winners(sampler, everyone, outcome)
+        if world.period + 1 == until or world.totals.counts or world.totals.logs:
+            draw_choices(sampler, everyone, outcome)
+            seat_players(world.matching, outcome, key_for(world, SEATS))
+            find_seats(world)
+        observe(world)
+        learn(world)
+    return 0
 
 
 @inline
-def _count_scale(walk: PoissonLupiSampler, group: GroupState) -> tuple[float, float]:
+def _count_scale(sampler: PoissonLupiSampler, group: GroupState) -> tuple[float, float]:
     """An action's expected count is its published weight times the first, plus the second."""
-    steady, trembling = walk.mean * group.steadiness, walk.mean * (1 - group.steadiness)
+    steady, trembling = sampler.mean * group.steadiness, sampler.mean * (1 - group.steadiness)
     offset = steady * group.offset + (trembling / group.actions if group.trembles else 0)
     return steady * group.factor, offset
 
 
 @inline
-def _next_unique(walk: PoissonLupiSampler, group: GroupState, position: int, random: int) -> int:
-    (factor, offset), actions = _count_scale(walk, group), group.actions
-    threshold, none, expected_later = uniform(random), 1.0, walk.mean
+def _next_unique(sampler: PoissonLupiSampler, group: GroupState, position: int, random: int) -> int:
+    (factor, offset), actions = _count_scale(sampler, group), group.actions
+    threshold, none, expected_later = uniform(random), 1.0, sampler.mean
     while position < actions:
-        chances = span(walk.chances, 0, min(len(walk.chances), actions - position))
+        chances = span(sampler.chances, 0, min(len(sampler.chances), actions - position))
         weights = span(group.published[0], position, len(chances))
         for i in range(len(chances)):
             expected = weights[i] * factor + offset
@@ -63,15 +97,15 @@ def _next_unique(walk: PoissonLupiSampler, group: GroupState, position: int, ran
 
 
 @inline
-def find_winners(walk: PoissonLupiSampler, group: GroupState, outcome: PeriodOutcome) -> None:
+def find_winners(sampler: PoissonLupiSampler, group: GroupState, outcome: PeriodOutcome) -> None:
     """Fills `outcome` with the winners alone, one to a seat."""
     count = 0
     for round in range(outcome.rounds):
         position = -1
-        for found in range(walk.rank):
-            random = hash64(outcome.choice_key, round * walk.rank + found)
-            position = _next_unique(walk, group, min(position + 1, group.actions), random)
-            walk.uniques[round, found] = position
+        for found in range(sampler.rank):
+            random = hash64(outcome.choice_key, round * sampler.rank + found)
+            position = _next_unique(sampler, group, min(position + 1, group.actions), random)
+            sampler.uniques[round, found] = position
         outcome.actions[round] = position
         won = position < group.actions
         outcome.winners[round], outcome.earners[count] = round if won else -1, round
@@ -100,13 +134,13 @@ def _exponential(key: int, index: int) -> float:
 
 @inline
 def _seat_the_rest(
-    walk: PoissonLupiSampler, group: GroupState, actions: Ints, first: int, seat: int, key: int
+    sampler: PoissonLupiSampler, group: GroupState, actions: Ints, first: int, seat: int, key: int
 ) -> int:
     """Those above the winner, of whom nothing is known: a Poisson process along the expected counts.
 
     Returns the next seat, which may be past the last.
     """
-    (factor, offset), weights = _count_scale(walk, group), group.published[0]
+    (factor, offset), weights = _count_scale(sampler, group), group.published[0]
     left, next_gap = _exponential(key, seat), _exponential(key, seat + 1)
     for position in range(first, group.actions):
         left -= weights[unsigned(position)] * factor + offset
@@ -118,17 +152,17 @@ def _seat_the_rest(
 
 
 @routine
-def draw_choices(walk: PoissonLupiSampler, group: GroupState, outcome: PeriodOutcome) -> None:
+def draw_choices(sampler: PoissonLupiSampler, group: GroupState, outcome: PeriodOutcome) -> None:
     """Replaces the winners in `outcome` with whole rounds that they would have won."""
-    (factor, offset), weights = _count_scale(walk, group), group.published[0]
+    (factor, offset), weights = _count_scale(sampler, group), group.published[0]
     actions, room = outcome.actions, len(outcome.players)
     fill(span(outcome.payoffs, 0, outcome.rounds), 0.0)
     key, seat = hash64(outcome.choice_key, _PLAYERS), room + 1
     while seat > room:  # more players than seats, which has a chance under one in a million
         key, seat, outcome.earner_count = hash64(key, -1), 0, 0
         for round in range(outcome.rounds):
-            uniques, found, round_key = walk.uniques[round], 0, hash64(key, round)
-            winning = uniques[walk.rank - 1]
+            uniques, found, round_key = sampler.uniques[round], 0, hash64(key, round)
+            winning = uniques[sampler.rank - 1]
             for position in range(winning):
                 count, random = 1, hash64(round_key, position)
                 if position == uniques[found]:
@@ -145,7 +179,7 @@ def draw_choices(walk: PoissonLupiSampler, group: GroupState, outcome: PeriodOut
                 outcome.earner_count += 1
                 actions[min(seat, room)] = winning
                 seat = _seat_the_rest(
-                    walk, group, actions, winning + 1, seat + 1, hash64(round_key, -1)
+                    sampler, group, actions, winning + 1, seat + 1, hash64(round_key, -1)
                 )
             outcome.starts[round + 1] = seat
     for winner in span(outcome.earners, 0, outcome.earner_count):

@@ -6,13 +6,11 @@ the history is the same, and it serves for the periods whose players nobody asks
 
 import numpy as np
 
-from imitari.abm.engine.period import CHOICES, GAME, World
-from imitari.abm.setup import Setup
-from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.abm.engine.fast.rows.rows import Rows, noise_of, refresh, reinforce_kind
+from imitari.abm.engine.fast.rows.short_rows import action_at, stamp
+from imitari.abm.engine.world import CHOICES, GAME, World
 from imitari.agents.state.group import GroupState
-from imitari.agents.stores.rows import Rows, noise_of, refresh, reinforce
-from imitari.agents.stores.short_rows import action_at, stamp
-from imitari.native import Call, Floats, Ints, Method, Struct, bind, inline, invoke, spliced
+from imitari.native import Call, Floats, Ints, Method, Struct, inline, invoke, routine, spliced
 from imitari.native.arrays import BLOCK, padded_rows, span, unsigned
 from imitari.native.elementary import SMALLEST_NORMAL
 from imitari.native.random import hash64, uniform
@@ -28,33 +26,33 @@ from imitari.native.vectors import (
     store,
 )
 
-MOST_PLAYERS, MOST_ACTIONS = 12, 128
+_LONGEST = 2**14  # periods, between chances to stop
 _LEAST_ODDS = 32  # of the total to the slack, for old weights to be worth a try
 
 
 class SmallGameLoop(Struct):
+    world: World
+    plain: Call  # the plain `advance`
     rows: Rows
     weighed: Floats  # the attractions when their powers were last taken
     running: Floats  # the running sums of those powers
-    one: Floats  # the amount of every lesson
+    one: Floats  # the amount of every reinforcement
+
+    def __init__(self, world: World, plain: Call) -> None:
+        group = world.groups[0]
+        super().__init__(world=world, plain=plain, rows=group.choose.owner, one=np.ones(1))
+        self.weighed, self.running = padded_rows(2, group.actions)
 
 
-def sprint_for(setup: Setup, world: World) -> Call | None:
-    (rule, *others), env, game = setup.population.values(), setup.environment, setup.game
-    one_round = env.rounds == 1 and 0 < world.matching.fixed <= MOST_PLAYERS
-    plain_game = env.actions <= MOST_ACTIONS and len(game.stages) == 1
-    if others or not (one_round and plain_game and isinstance(rule, CumulativeRule)):
-        return None
-    group = world.groups[0]
-    if group.trembles or not (rule.needs_only_winners(env) and rule.unit_reinforcements(env)):
-        return None
-    rows = group.choose.owner
-    if not isinstance(rows, Rows) or rows.drifts:
-        return None
-    if rows.short and rule.linear and not len(rows.stamps):
-        return None
-    weighed, running = padded_rows(2, env.actions)
-    return bind(sprint, SmallGameLoop(rows=rows, weighed=weighed, running=running, one=np.ones(1)))
+@Method
+def advance(loop: SmallGameLoop, until: int) -> int:
+    """The first and the last period are plain ones, which seat the players and leave their payoffs."""
+    world = loop.world
+    while world.period < until and not world.control.stop:
+        invoke(loop.plain, world.period + 1)
+        if world.period + 1 < until:
+            _repeat(loop, world, min(until - 1, world.period + _LONGEST))
+    return 0
 
 
 @inline
@@ -96,23 +94,23 @@ def _draw_within(running: Floats, actions: Ints, last: int, key: int, slack: flo
 
 
 @spliced
-def _weigh(state: SmallGameLoop, group: GroupState) -> None:
-    rows = state.rows
+def _weigh(loop: SmallGameLoop, group: GroupState) -> None:
+    rows = loop.rows
     refresh(rows, group, span(group.present, 0, 1))
-    accumulate_blocks(state.running, rows.weights[0])
-    for start in range(0, len(state.weighed), BLOCK):
-        store(state.weighed, start, load(rows.attractions, start))
+    accumulate_blocks(loop.running, rows.weights[0])
+    for start in range(0, len(loop.weighed), BLOCK):
+        store(loop.weighed, start, load(rows.attractions, start))
 
 
 @spliced
-def _draw_by_power(state: SmallGameLoop, group: GroupState, actions: Ints, key: int) -> None:
+def _draw_by_power(loop: SmallGameLoop, group: GroupState, actions: Ints, key: int) -> None:
     """Powers are taken afresh only if a draw could depend on them, which gets ever rarer."""
-    rows, last = state.rows, group.actions - 1
-    slack = np.inf if rows.traits.logit else _slack(rows, state.weighed)
+    rows, last = loop.rows, group.actions - 1
+    slack = np.inf if rows.traits.logit else _slack(rows, loop.weighed)
     hopeful = slack * _LEAST_ODDS < rows.heads[0]["total"]
-    if not (hopeful and _draw_within(state.running, actions, last, key, slack)):
-        _weigh(state, group)
-        _draw_within(state.running, actions, last, key, 0.0)
+    if not (hopeful and _draw_within(loop.running, actions, last, key, slack)):
+        _weigh(loop, group)
+        _draw_within(loop.running, actions, last, key, 0.0)
 
 
 @inline
@@ -129,24 +127,24 @@ def _draw_in_proportion(rows: Rows, group: GroupState, actions: Ints, key: int) 
             actions[seat] = min(action, group.actions - 1)
 
 
-@Method
-def sprint(state: SmallGameLoop, world: World, until: int) -> int:
-    group, outcome, rows = world.groups[0], world.outcome, state.rows
+@routine
+def _repeat(loop: SmallGameLoop, world: World, until: int) -> None:
+    group, outcome, rows = world.groups[0], world.outcome, loop.rows
     actions, linear = span(outcome.actions, 0, world.matching.fixed), rows.traits.linear
     only_row = span(group.present, 0, 1)
     if not linear:
-        _weigh(state, group)
+        _weigh(loop, group)
     for period in range(world.period, until):
         key, group.period = hash64(world.key, period), period
         outcome.game_key = hash64(key, GAME)
         if linear:
             _draw_in_proportion(rows, group, actions, hash64(key, CHOICES))
         else:
-            _draw_by_power(state, group, actions, hash64(key, CHOICES))
+            _draw_by_power(loop, group, actions, hash64(key, CHOICES))
         winner = invoke(world.payoff_kernel, outcome, 0)
         if winner >= 0 and len(rows.stamps):
-            stamp(rows, group.actions, only_row, span(actions, winner, 1), state.one)
+            stamp(rows, group.actions, only_row, span(actions, winner, 1), loop.one)
         elif winner >= 0:
-            reinforce(rows, group, 0, actions[winner], 1.0)
+            reinforce_kind(rows, group, 0, actions[winner], 1.0)
+    world.control.periods += until - world.period
     world.period = group.period = until
-    return 0

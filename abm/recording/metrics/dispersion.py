@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from imitari.abm.engine.period import World
+from imitari.abm.engine.world import World
 from imitari.abm.recording.metrics import SHARE, PopulationSnapshot, register
 from imitari.agents.state.group import GroupState
 from imitari.agents.state.mean_strategy import all_alike, distances

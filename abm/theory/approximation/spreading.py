@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from imitari.agents.similarity import ExponentialSimilarity, Similarity, Triangle
-from imitari.agents.window import Profiles, add_profile
+from imitari.agents.similarity import ExponentialSimilarity, Profiles, Similarity, Triangle
+from imitari.agents.state.dense import add_similar
 from imitari.native import Floats, Struct, inline, routine
 from imitari.native.arrays import add_scaled, span, unsigned
 
@@ -107,7 +107,7 @@ def add_windows(out: Floats, spread: Spread, amounts: Floats, window: int) -> No
     if len(spread.profiles.spans):
         for action in range(len(amounts)):
             if amounts[action] > 0:
-                add_profile(
+                add_similar(
                     out, spread.profiles, action, window, amounts[action], len(spread.units)
                 )
     elif spread.exponential:

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from imitari.agents.stores import serving
+from imitari.abm.engine.fast import stores
+from imitari.abm.engine.fast.selection import choose_path
 from imitari.runs import run
 from imitari.scenarios import load_scenario
 
@@ -19,6 +20,7 @@ ONE_WAY = {"type": "ring", "degree": 1, "directed": True}
 WINDOWS = {"integers": [1, 4]}
 TULLOCK = {"type": "tullock", "prize": 6, "max_effort": 4}
 MATRIX = {"type": "matrix", "payoffs": [[3, -1, 2], [4, 0, 0], [1, 2, 3]]}
+PLAIN = {"engine": "plain"}
 REFERENCE_RUNS = 1000
 LIMIT = 4.2  # standard errors: of about 400 comparisons, one would pass it by chance once in 100
 
@@ -36,16 +38,20 @@ def scenario(*groups, game=LUPI, players=3, size=6, periods=3, information=None,
 
 def store_of(data):
     setup = load_scenario(data).setup()
-    needs = setup.population["g0"].store_needs(setup.environment)
-    if setup.environment.walks:
+    path = choose_path(setup, identified=False)
+    store, needs = path.groups["g0"].store, path.groups["g0"].needs
+    if path.loop == "Poisson sampler":
         return "walk"
-    if needs.uses_rows:
+    if store == "dense":
+        return "plain"
+    if store == "rows":
         own = "own short rows" if needs.linear else "own rows"
         return "shared rows" if needs.kinds < needs.size else own
     return f"{'shared' if needs.common else 'own'} urn{'' if needs.direct else ' to row'}"
 
 
 STORES = {
+    "plain": scenario({"window": 3, "noise": 0.02, "forgetting": 0.1}) | PLAIN,
     "walk": scenario({"window": 3, "noise": 0.02}, players={"poisson": 2}, size=13, periods=3),
     "shared rows": scenario({"window": {"integers": [3, 4]}, "precision": 1.5}),
     "own rows": scenario({"window": 3, "precision": 1.5}, information={"network": RING}),
@@ -193,7 +199,7 @@ def test_choices_follow_the_attractions_that_the_reference_works_out(store):
 
 @pytest.mark.parametrize("game", [LUPI, TULLOCK])
 def test_a_shared_urn_is_drawn_from_rightly_without_tickets(game, monkeypatch):
-    monkeypatch.setattr(serving, "MOST_TICKETS", 30)
+    monkeypatch.setattr(stores, "MOST_TICKETS", 30)
     data = scenario({"window": {"integers": [1, 2]}, "noise": {"uniform": [0, 0.02]}}, game=game)
     assert store_of(data) == "shared urn"
     assert largest_surplus(data) < LIMIT
@@ -255,7 +261,7 @@ games = st.sampled_from([
 ])  # fmt: skip
 
 
-@settings(max_examples=120)
+@settings(max_examples=200)
 @given(
     st.lists(st.builds(lambda a, b: a | b, groups, rules), min_size=1, max_size=2),
     games,
@@ -263,9 +269,10 @@ games = st.sampled_from([
     st.sampled_from(["complete", "none", RING, ONE_WAY, {"type": "scale_free", "degree": 4}]),
     st.booleans(),
     st.sampled_from(["strangers", "partners"]),
+    st.sampled_from(["auto", "plain"]),
 )
 def test_attractions_are_exactly_the_references_given_the_same_play(
-    members, game, players, network, own_round, matching
+    members, game, players, network, own_round, matching, engine
 ):
     information = {"network": network, "own_round": own_round}
     data = scenario(
@@ -278,7 +285,7 @@ def test_attractions_are_exactly_the_references_given_the_same_play(
         per_period=3,
         matching=matching,
     )
-    model = load_scenario(data).model()
+    model = load_scenario(data, {"engine": engine}).model()
     agents = [data["population"][a.group] | a.traits for a in model.learners]
     attractions = [agent.attractions.copy() for agent in model.learners]
     list(_replay(model, data, attractions, agents))
@@ -349,7 +356,7 @@ def test_a_mean_that_is_mended_between_looks_is_that_of_the_references_agents(gr
     agents = [data["population"][a.group] | a.traits for a in model.learners]
     attractions = [agent.attractions.copy() for agent in model.learners]
     means = [model.strategy() for _ in _replay(model, data, attractions, agents)]
-    assert model.simulation.members["g0"].state.mends
+    assert model.simulation.members["g0"].state.average.owner.active
     strategies = [reference.strategy_of(*each) for each in zip(attractions, agents, strict=True)]
     assert np.allclose(means[-1], np.mean(strategies, axis=0), rtol=1e-9, atol=1e-14)
     assert np.min(means) >= 0

@@ -32,10 +32,11 @@ def test_a_seed_gives_the_pinned_history(name, forget_plugins):
     case = CASES[name]
     if case.plugin:
         case.plugin()
+    assert name in PINS, "run: python tests/pin_histories.py"
     digest, end_state = PINS[name]
     assert pins.history(name) == [digest, pytest.approx(end_state, rel=0, abs=pins.ROUNDING)]
     unlogged = pins.played(name)  # which may take shortcuts
-    assert paths.taken(unlogged) == case.path
+    assert case.path in (None, paths.taken(unlogged))
     assert pins.end_state(unlogged) == pytest.approx(end_state, rel=0, abs=pins.ROUNDING)
 
 

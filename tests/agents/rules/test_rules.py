@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from histories.cases import game_for
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -43,9 +44,9 @@ def model_of(group, game=LUPI, players=2, size=2, **rest):
     return load_scenario(scenario | {"periods": 9, "seed": 1} | rest).model()
 
 
-def test_every_built_in_rule_has_an_example():
-    built_in = {name for name, rule in RULES.members.items() if not hasattr(rule, "definition")}
-    assert built_in == {group["rule"] for group in EXAMPLES + MATRIX_EXAMPLES}
+@pytest.mark.parametrize("name", sorted(RULES.members))
+def test_every_rule_passes_the_contract_with_its_defaults(name):
+    check_rule({"rule": name}, game_for(name))
 
 
 @pytest.mark.parametrize("group", EXAMPLES, ids=lambda group: group["rule"])

@@ -1,19 +1,26 @@
 """Attractions kept as an urn of past reinforcements.
 
 An agent's attractions are its initial ones, plus noise, plus its own window around each entry of
-its urn. Agents who get the same lessons share one urn, however their traits differ. A row is formed
+its urn. Agents who get the same reinforcements share one urn, however their traits differ. A row is formed
 only to be looked at, or to choose at a precision other than 1. Some are kept, so that the next look
 need add only the entries that are new.
 """
 
+from imitari.abm.engine.fast.bartlett import add_bends, add_window, unbend
+from imitari.abm.engine.fast.urns.pool import (
+    Pool,
+    add_entry,
+    amount_at,
+    contents,
+    empty_urns,
+    mass_before,
+)
 from imitari.agents.choice import to_strategy
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState, kinds_present
-from imitari.agents.state.mean_strategy import withdraw
+from imitari.agents.state.mean_strategy import start_sums
 from imitari.agents.state.reinforcements import Reinforcements
-from imitari.agents.state.stored_traits import Traits, set_initial, trait
-from imitari.agents.stores.pool import Pool, add_entry, amount_at, contents, empty_urns, mass_before
-from imitari.agents.window import add_bends, add_window, unbend
+from imitari.agents.state.stored_traits import StoredTraits, set_initial, trait
 from imitari.native import FloatRows, Floats, Ints, Method, Struct, inline, routine
 from imitari.native.arrays import (
     AHEAD,
@@ -33,10 +40,12 @@ from imitari.native.random import hash64, uniform
 
 
 class Urns(Struct):
-    traits: Traits
+    traits: StoredTraits
     pool: Pool
     shape_cumulative: Floats  # one after another, for direct draws; empty if the shape is uniform
-    tickets: Ints  # the actions of a shared urn's first lessons, in order, if each is worth 1
+    tickets: (
+        Ints  # the actions of a shared urn's first reinforcements, in order, if each is worth 1
+    )
     bends: Floats  # zero between uses
     by_window: FloatRows  # zero between uses; no rows where it would not pay
 
@@ -70,21 +79,19 @@ def begin(urns: Urns, group: GroupState) -> int:
 
 
 @Method
-def apply(urns: Urns, group: GroupState, reinforcements: Reinforcements) -> int:
+def apply(urns: Urns, group: GroupState, pending: Reinforcements) -> int:
     pool, agents, actions, amounts = (
         urns.pool,
-        reinforcements.agents,
-        reinforcements.actions,
-        reinforcements.amounts,
+        pending.agents,
+        pending.actions,
+        pending.amounts,
     )
-    if group.mends:
-        withdraw(group, span(agents, 0, reinforcements.count))
     issued = signed(pool.places[0]["mass"])
-    for i in range(min(reinforcements.count, len(urns.tickets) - issued)):
+    for i in range(min(pending.count, len(urns.tickets) - issued)):
         urns.tickets[unsigned(issued + i)] = actions[i]
-    for i in range(reinforcements.count):
-        prefetch(pool.places, agents[unsigned(min(i + 2 * AHEAD, reinforcements.count - 1))])
-        soon = pool.places[unsigned(agents[unsigned(min(i + AHEAD, reinforcements.count - 1))])]
+    for i in range(pending.count):
+        prefetch(pool.places, agents[unsigned(min(i + 2 * AHEAD, pending.count - 1))])
+        soon = pool.places[unsigned(agents[unsigned(min(i + AHEAD, pending.count - 1))])]
         prefetch(pool.entries, soon["start"] + soon["count"])
         add_entry(pool, agents[i], actions[i], amounts[i])
     return 0
@@ -186,6 +193,8 @@ def _spread(urns: Urns, mean: Floats, end: int) -> None:
 @Method
 def average(urns: Urns, group: GroupState) -> int:
     """At precision 1 the mean is linear in the urns, so no row need be formed."""
+    if start_sums(group):
+        return 0
     traits, mean, slot = urns.traits, span(group.sums, 0, group.actions), group.slot
     shapes, windows, end = pick(traits.shapes, slot), pick(traits.window, slot), 0
     weights, noises = pick(traits.weight, slot), pick(traits.noise, slot)
@@ -216,6 +225,8 @@ def average(urns: Urns, group: GroupState) -> int:
 @Method
 def average_pooled(urns: Urns, group: GroupState) -> int:
     """If all agents share an urn and a total, their mean needs only the share of each window."""
+    if start_sums(group):
+        return 0
     mean, end = span(group.sums, 0, group.actions), 0
     mass, noise = _mass_and_noise(urns, group, 0)
     factor = group.steadiness / mass

@@ -1,21 +1,21 @@
 """What the engine asks of a store of rows."""
 
-from imitari.agents.choice import to_strategy
-from imitari.agents.observation.outcome import PeriodOutcome
-from imitari.agents.state.group import GroupState, kinds_present
-from imitari.agents.state.mean_strategy import add_published, withdraw
-from imitari.agents.state.reinforcements import Reinforcements
-from imitari.agents.state.stored_traits import set_initial, trait
-from imitari.agents.stores.rows import (
+from imitari.abm.engine.fast.rows.rows import (
     Rows,
     aim_lanes,
     drift_of,
     noise_of,
     refresh,
-    reinforce,
+    reinforce_kind,
     set_level,
 )
-from imitari.agents.stores.short_rows import begin_stamped
+from imitari.abm.engine.fast.rows.short_rows import begin_stamped
+from imitari.agents.choice import to_strategy
+from imitari.agents.observation.outcome import PeriodOutcome
+from imitari.agents.state.group import GroupState, kinds_present
+from imitari.agents.state.mean_strategy import add_published, start_sums
+from imitari.agents.state.reinforcements import Reinforcements
+from imitari.agents.state.stored_traits import set_initial, trait
 from imitari.native import FloatRows, Floats, Method, inline, routine
 from imitari.native.arrays import (
     AHEAD,
@@ -169,6 +169,8 @@ def publish(rows: Rows, group: GroupState, row: int) -> int:
 
 @Method
 def average(rows: Rows, group: GroupState) -> int:
+    if start_sums(group):
+        return 0
     for start in range(0, group.present_count, LANES):
         wanted = span(group.present, start, min(LANES, group.present_count - start))
         if not rows.traits.linear:
@@ -180,17 +182,15 @@ def average(rows: Rows, group: GroupState) -> int:
 
 
 @Method
-def apply(rows: Rows, group: GroupState, reinforcements: Reinforcements) -> int:
-    agents, actions, amounts = reinforcements.agents, reinforcements.actions, reinforcements.amounts
-    count = reinforcements.count
-    if group.mends:
-        withdraw(group, span(agents, 0, count))
-    attractions, common = rows.attractions, reinforcements.common
+def apply(rows: Rows, group: GroupState, pending: Reinforcements) -> int:
+    agents, actions, amounts = pending.agents, pending.actions, pending.amounts
+    count = pending.count
+    attractions, common = rows.attractions, pending.common
     for i in range(count):
         if i + AHEAD < count:
             prefetch(attractions, agents[i + AHEAD] * attractions.shape[1] + actions[i + AHEAD])
         for row in kinds_present(group) if common else span(agents, i, 1):
-            reinforce(rows, group, row, actions[i], amounts[i])
+            reinforce_kind(rows, group, row, actions[i], amounts[i])
     return 0
 
 

@@ -3,11 +3,11 @@
 It stays in the cache, so players go one at a time.
 """
 
+from imitari.abm.engine.fast.bartlett import draw_near
+from imitari.abm.engine.fast.urns.pool import contents
+from imitari.abm.engine.fast.urns.urns import Urns
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState
-from imitari.agents.stores.pool import contents
-from imitari.agents.stores.urns import Urns
-from imitari.agents.window import draw_near
 from imitari.native import Method, inline
 from imitari.native.arrays import AHEAD, pick, prefetch, search, signed, span, unsigned
 from imitari.native.random import hash64, randint, uniform

@@ -1,15 +1,14 @@
 """Short rows, which keep the running sums of their weights so that a draw need only count.
 
-At precision 1 a lesson updates those sums itself, by a stamp: what a lesson of 1 adds to a row, and
-then to its running sums. There is one for each window and action.
+At precision 1 a reinforcement updates those sums itself. For each window and action a table holds
+a stamp: what a reinforcement of 1 adds to a row, and then to its running sums.
 """
 
+from imitari.abm.engine.fast.bartlett import SHORT_ROW, add_window
+from imitari.abm.engine.fast.rows.rows import Rows, aim_lanes, noise_of, refresh
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState
-from imitari.agents.state.mean_strategy import withdraw
 from imitari.agents.state.reinforcements import Reinforcements
-from imitari.agents.stores.rows import Rows, aim_lanes, noise_of, refresh
-from imitari.agents.window import SHORT_ROW, add_window
 from imitari.native import Floats, Ints, Method, inline, routine
 from imitari.native.arrays import BLOCK, LANES, accumulate, span, unsigned
 from imitari.native.vectors import count_up_to, load, rising, store
@@ -28,12 +27,12 @@ def begin_stamped(rows: Rows, actions: int, row: int) -> None:
 
 
 @inline
-def stamp(rows: Rows, actions: int, taught: Ints, chosen: Ints, amounts: Floats) -> None:
-    """Gives each row of `taught` its lesson."""
+def stamp(rows: Rows, actions: int, learners: Ints, chosen: Ints, amounts: Floats) -> None:
+    """Gives each row of `learners` its reinforcement."""
     heads, stamps, attractions, running = rows.heads, rows.stamps, rows.attractions, rows.cumulative
     width = attractions.shape[1]
-    for i in range(len(taught)):
-        head, first, amount = heads[unsigned(taught[i])], taught[i] * width, amounts[i]
+    for i in range(len(learners)):
+        head, first, amount = heads[unsigned(learners[i])], learners[i] * width, amounts[i]
         added = stamps[unsigned(head["window"] * actions + chosen[i])]
         head["total"] += amount
         for start in range(0, SHORT_ROW, BLOCK):
@@ -69,14 +68,12 @@ def choose(rows: Rows, group: GroupState, outcome: PeriodOutcome) -> int:
 
 
 @Method
-def apply(rows: Rows, group: GroupState, reinforcements: Reinforcements) -> int:
-    agents = span(reinforcements.agents, 0, reinforcements.count)
-    chosen, amounts = reinforcements.actions, reinforcements.amounts
-    if group.mends:
-        withdraw(group, agents)
-    if not reinforcements.common:
+def apply(rows: Rows, group: GroupState, pending: Reinforcements) -> int:
+    agents = span(pending.agents, 0, pending.count)
+    chosen, amounts = pending.actions, pending.amounts
+    if not pending.common:
         stamp(rows, group.actions, agents, chosen, amounts)
-    for kind in range(group.present_count * reinforcements.common):
+    for kind in range(group.present_count * pending.common):
         row = span(group.present, kind, 1)
         for i in range(len(agents)):
             stamp(rows, group.actions, row, span(chosen, i, 1), span(amounts, i, 1))

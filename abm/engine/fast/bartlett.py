@@ -1,42 +1,13 @@
-"""Kernels that spread a reinforcement over a window: Bartlett's (MÖW eq. 5), or a tabulated one."""
+"""Bartlett's window in closed form: adding it to a row, drawing from it, and summing many."""
 
-import numpy as np
-
-from imitari.native import EMPTY, Floats, LongRows, Struct, inline
-from imitari.native.arrays import BLOCK, add_scaled, span, total, unsigned
+from imitari.agents.similarity import Profiles
+from imitari.agents.state.dense import add_similar
+from imitari.native import Floats, inline
+from imitari.native.arrays import BLOCK, unsigned
 from imitari.native.random import hash64, randint, split
 from imitari.native.vectors import if_less, load, magnitude, rising, store
 
 SHORT_ROW = 4 * BLOCK
-START, NEAREST, LENGTH = range(3)  # columns of `Profiles.spans`
-
-
-class Profiles(Struct):
-    """Weights over distances for each window in use. With none, the window is Bartlett's."""
-
-    spans: LongRows = EMPTY  # by window: its weights' start, the first's distance, and how many
-    weights: Floats
-
-    @classmethod
-    def of(
-        cls, windows: np.ndarray, spans: list[tuple[int, int]], rows: list[np.ndarray]
-    ) -> "Profiles":
-        table = np.zeros((windows.max() + 1, 3), np.int64)
-        table[windows, NEAREST:] = spans
-        table[windows, START] = np.cumsum([0, *map(len, rows[:-1])])
-        return cls(spans=table, weights=np.concatenate(rows))
-
-
-@inline
-def add_profile(
-    row: Floats, profiles: Profiles, action: int, window: int, amount: float, actions: int
-) -> tuple[int, int]:
-    place = profiles.spans[window]
-    first = action + place[NEAREST]
-    low, high = max(0, first), min(actions, first + place[LENGTH])
-    weights = span(profiles.weights, place[START] + low - first, high - low)
-    add_scaled(span(row, low, min(high, len(row)) - low), weights, amount / total(weights))
-    return low, high
 
 
 @inline
@@ -52,10 +23,10 @@ def add_window(
 ) -> tuple[int, int]:
     """Reinforces `action` by `amount`. Returns the range of entries that changed.
 
-    The row's memory must run on to a whole number of blocks, as in `padded_rows`.
+    Empty `profiles` stand for Bartlett's. The row's memory must be padded, as in `padded_rows`.
     """
     if len(profiles.spans):
-        return add_profile(row, profiles, action, window, amount, len(row))
+        return add_similar(row, profiles, action, window, amount, len(row))
     short = len(row) <= SHORT_ROW
     if window == 1 and not short:
         row[unsigned(action)] += amount

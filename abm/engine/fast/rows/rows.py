@@ -1,6 +1,6 @@
 """A row of attractions for each kind of agent, with choice weights that are kept up to date.
 
-Weights are summed in blocks. A lesson marks the blocks that it touches, and only those are
+Weights are summed in blocks. A reinforcement marks the blocks that it touches, and only those are
 recomputed, when the row is next needed. Forgetting waits until then too, and so does noise, which
 at precision 1 is never written in at all.
 """
@@ -10,12 +10,12 @@ from typing import Annotated
 import numba
 import numpy as np
 
+from imitari.abm.engine.fast.bartlett import SHORT_ROW, add_window
+from imitari.abm.engine.fast.store_needs import StoreNeeds
 from imitari.agents.choice import level_of, log_weight_of
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState
-from imitari.agents.state.stored_traits import Traits, trait
-from imitari.agents.stores.selection import StoreNeeds
-from imitari.agents.window import SHORT_ROW, add_window
+from imitari.agents.state.stored_traits import StoredTraits, trait
 from imitari.native import (
     FloatRows,
     Floats,
@@ -51,8 +51,8 @@ Heads = Annotated[np.ndarray, numba.from_dtype(HEAD)[::1]]
 
 
 class Rows(Struct):
-    traits: Traits
-    drifts: bool  # the rows change without lessons
+    traits: StoredTraits
+    drifts: bool  # the rows change without reinforcements
     noise_apart: bool
     heads: Heads
     ages: Longs  # the periods of drift applied so far
@@ -70,7 +70,7 @@ class Rows(Struct):
     stale_rows: Longs
     stale_blocks: LongRows  # each a row and an entry
 
-    def __init__(self, traits: Traits, needs: StoreNeeds) -> None:
+    def __init__(self, traits: StoredTraits, needs: StoreNeeds) -> None:
         kinds, actions, drifts = needs.kinds, needs.env.actions, needs.drifts
         attractions, short = padded_rows(kinds, actions), actions <= SHORT_ROW
         weights = attractions if traits.linear else padded_rows(kinds, actions)
@@ -146,7 +146,7 @@ def _age_to(rows: Rows, group: GroupState, row: int, age: int, for_choice: bool)
 
 
 @inline
-def reinforce(rows: Rows, group: GroupState, row: int, action: int, amount: float) -> None:
+def reinforce_kind(rows: Rows, group: GroupState, row: int, action: int, amount: float) -> None:
     if rows.drifts:
         _age_to(rows, group, row, group.period + 1, False)
     head, traits = rows.heads[unsigned(row)], rows.traits
@@ -229,5 +229,5 @@ def refresh(rows: Rows, group: GroupState, wanted: Ints) -> None:
             set_level(rows, actions, row)
             _weigh_listed(rows, actions, _list_blocks(rows, actions, row, 0, actions, 0))
             total = _accumulate(rows, row)
-        if drifts or not rows.traits.linear:  # else lessons keep it
+        if drifts or not rows.traits.linear:  # else reinforcements keep it
             heads[unsigned(row)]["total"] = total

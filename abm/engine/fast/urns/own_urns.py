@@ -5,10 +5,10 @@ Players go through each step in lanes. One at a time, each would wait for its ow
 
 import numpy as np
 
+from imitari.abm.engine.fast.bartlett import draw_near, try_near
+from imitari.abm.engine.fast.urns.urns import Urns
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState
-from imitari.agents.stores.urns import Urns
-from imitari.agents.window import draw_near, try_near
 from imitari.native import Floats, Ints, Longs, Method, Struct, inline
 from imitari.native.arrays import (
     LANES,

@@ -1,0 +1,178 @@
+"""Chooses how a setup is played: the plain path, or faster ways to the same distribution.
+
+A fast path is taken only for the rules and keys listed here. Anything newer gets the plain path,
+until it is added to these lists and to the tests that compare the two.
+
+Paths spend their random numbers differently. So the choice depends on nothing that may change
+between runs of one history: not the number of periods or replicates, nor what is recorded.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from imitari.abm.engine.fast.bartlett import SHORT_ROW
+from imitari.abm.engine.fast.kinds import TraitValues, few_values, kind_count
+from imitari.abm.engine.fast.store_needs import StoreNeeds
+from imitari.abm.information import Information
+from imitari.abm.rounds import Rounds
+from imitari.abm.setup import Setup
+from imitari.agents.environment import Environment
+from imitari.agents.initial import Initial
+from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.agents.learning.rule import Cost, Rule
+from imitari.agents.rules.gci import Gci
+from imitari.agents.rules.pairwise import Pairwise
+from imitari.agents.rules.reinforcement import Reinforcement
+from imitari.agents.traits import largest
+
+KNOWN_RULES = (Gci, Pairwise, Reinforcement)  # and subclasses of the Mesa agent, which are GCI
+_CUMULATIVE_KEYS = (
+    "precision choice initial window similarity noise forgetting payoff_shift variant"
+)
+KNOWN_KEYS: Mapping[type[BaseModel], str] = {
+    Setup: "game rounds population information periods replicates seed record engine",
+    Rounds: "players per_period matching",
+    Information: "network own_round broadcast",
+    Initial: "shape weight shared as_strategy",
+    Rule: "rule size placement tremble",
+    **dict.fromkeys(KNOWN_RULES, f"rule size placement tremble {_CUMULATIVE_KEYS}"),
+}
+KNOWN_MATCHINGS = ("strangers", "partners")
+
+MOST_ROW_BYTES = 2**32  # above this an urn is used wherever it can be, even if slower
+USUAL_PERIODS, USUAL_RECORDS = 200, 10  # a ratio between those of short and long runs
+LONGEST_SHARED_ROW = 128  # that is searched as fast as an urn is drawn from
+SMALL_GAME_PLAYERS, SMALL_GAME_ACTIONS = 12, 128
+LARGE_POPULATION = 10**4
+
+
+@dataclass(frozen=True)
+class GroupPath:
+    rule: Rule
+    env: Environment
+    trait_values: TraitValues | None = None  # if agents with equal traits share a row
+    store: Literal["dense", "rows", "urns"] = "dense"
+    needs: StoreNeeds | None = None  # of a store that is not the dense one
+
+    @property
+    def kinds(self) -> int:
+        return kind_count(self.trait_values) if self.trait_values else self.rule.size
+
+    def cost(self) -> Cost:
+        if self.needs is None:
+            return self.rule.cost(self.env, self.kinds)
+        cost = (self.needs.rows_cost if self.store == "rows" else self.needs.urns_cost)(
+            self.env.periods
+        )
+        if self.rule.scripted:
+            return self.rule.cost(self.env, self.kinds)._replace(bytes=cost.bytes)
+        return cost
+
+    def in_words(self) -> str:
+        if self.store == "urns":
+            return "a shared urn" if self.rule.common(self.env) else "urns"
+        shared = "shared " * (self.kinds < self.rule.size)
+        return f"{shared}fast rows" if self.store == "rows" else f"{shared}plain rows"
+
+
+@dataclass(frozen=True)
+class EnginePath:
+    groups: dict[str, GroupPath]
+    loop: Literal["plain", "Poisson sampler", "small-game loop"] = "plain"
+    few_play: bool = False  # players are drawn without shuffling the whole population
+    shuffles: bool = True  # it matters who sits where
+    tracks: bool = True  # some rule looks up where an agent sits
+
+    def in_words(self) -> str:
+        stores = ", ".join(f"{path.in_words()} for {name}" for name, path in self.groups.items())
+        return f"the {'plain period' if self.loop == 'plain' else self.loop}, with {stores}"
+
+
+def choose_path(setup: Setup, identified: bool) -> EnginePath:
+    """`identified` says that each period's players are wanted, which changes no history."""
+    env, rules = setup.environment, setup.population
+    parts: dict[Any, Any] = {Setup: setup, Rounds: setup.rounds, Information: setup.information}
+    known = all(map(_known, parts.values(), parts)) and setup.rounds.matching in KNOWN_MATCHINGS
+    if setup.engine == "plain" or not known:
+        return EnginePath({name: GroupPath(rule, env) for name, rule in rules.items()})
+
+    first, *others = rules.values()
+    one_strategy = not others and _has_fast_store(first) and first.needs_only_winners(env)
+    sampled = one_strategy and _suits_sampler(setup)
+    groups = {name: choose_store(rule, env, sampled) for name, rule in rules.items()}
+    only = next(iter(groups.values()))
+    small = one_strategy and not identified and _suits_small_game_loop(setup, only)
+    anonymous = not (identified or others) and first.size > only.kinds == 1
+    return EnginePath(
+        groups,
+        "Poisson sampler" if sampled else "small-game loop" if small else "plain",
+        few_play=setup.size > max(LARGE_POPULATION, 4 * env.players),
+        shuffles=not (anonymous or (setup.sizes.law == "fixed" and setup.sizes.mean == setup.size)),
+        tracks=identified
+        or any(p.store == "dense" or not p.rule.common(env) for p in groups.values()),
+    )
+
+
+def choose_store(rule: Rule, env: Environment, sampled: bool = False) -> GroupPath:
+    cumulative = isinstance(rule, CumulativeRule)
+    if not (_has_fast_store(rule) if cumulative else _known(rule, Rule)):
+        return GroupPath(rule, env)
+    path = GroupPath(rule, env, few_values(rule) if rule.alike_if_equal(env) else None)
+    if not isinstance(rule, CumulativeRule):
+        return path
+    needs = StoreNeeds(rule, env, path.kinds, sampled)
+    return GroupPath(rule, env, path.trait_values, "rows" if _suits_rows(needs) else "urns", needs)
+
+
+def _known(spec: Any, kind: type[BaseModel]) -> bool:
+    """Whether all the keys that are not listed for it are left at their defaults."""
+    return all(
+        getattr(spec, name) == kind.model_fields[name].get_default(call_default_factory=True)
+        for name in kind.model_fields.keys() - KNOWN_KEYS[kind].split()
+    )
+
+
+def _has_fast_store(rule: Any) -> bool:
+    kind = Gci if rule.scripted else type(rule)
+    return kind in KNOWN_RULES and _known(rule, kind) and _known(rule.initial, Initial)
+
+
+def _suits_rows(needs: StoreNeeds) -> bool:
+    actions = needs.env.actions
+    if needs.sampled or needs.forgets:
+        return True
+    if needs.direct and needs.common:
+        return needs.kinds == 1 and actions <= LONGEST_SHARED_ROW
+    if needs.direct and needs.cached and actions <= SHORT_ROW:
+        return True
+    if needs.direct and needs.unit:
+        # Individual shapes take a row each anyway, and are slow to search outside the cache.
+        narrow = needs.size * needs.reinforcements * needs.width < 32 * needs.players
+        return needs.individual and narrow and not needs.cached
+    rows, urns = needs.rows_cost(USUAL_PERIODS), needs.urns_cost(USUAL_PERIODS)
+    return rows.bytes < MOST_ROW_BYTES and _usual_seconds(rows) < _usual_seconds(urns)
+
+
+def _usual_seconds(cost: Cost) -> float:
+    return USUAL_PERIODS * cost.period_seconds + USUAL_RECORDS * cost.record_seconds
+
+
+def _suits_sampler(setup: Setup) -> bool:
+    rank, sizes = setup.game.unique_rank, setup.sizes
+    independent = sizes.law == "poisson" and setup.rounds.matching == "strangers"
+    # About one round in n + 1 has no winner, and is followed to the last action.
+    wasted = setup.environment.actions * rank**2 / (sizes.mean + 1)
+    return rank > 0 and independent and wasted < 20 + sizes.mean
+
+
+def _suits_small_game_loop(setup: Setup, path: GroupPath) -> bool:
+    env, needs = setup.environment, path.needs
+    one_round = env.rounds == 1 and setup.sizes.law == "fixed" and len(setup.game.stages) == 1
+    small = env.players <= SMALL_GAME_PLAYERS and env.actions <= SMALL_GAME_ACTIONS
+    if not (one_round and small and needs and path.store == "rows" and needs.unit):
+        return False
+    keeps_sums = needs.stamped or not needs.linear or env.actions > SHORT_ROW
+    return keeps_sums and not needs.drifts and largest(path.rule.tremble) == 0

@@ -1,0 +1,1 @@
+"""Attractions kept as the list of reinforcements that made them."""

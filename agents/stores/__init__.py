@@ -1,1 +1,0 @@
-"""Ways of keeping cumulative attractions. All give the same model; they differ in cost."""
