@@ -56,10 +56,13 @@ def _seeded(setup: Setup, rng: Any) -> Setup:
 
 
 class LearningModel(mesa.Model):
-    """`running` turns false after the scenario's periods; stepping further is allowed.
+    """One replicate as a Mesa model. `running` turns false after its periods; it can go on.
 
-    `rng` is a seed in place of the scenario's.
-    A batch run whose agents are subclasses passes the `simulation` that the model is a view of.
+    Args:
+        setup: from `Scenario.setup`.
+        replicate: which one, counting from 0.
+        simulation: for batch runs only: the one that the model is a view of.
+        rng: a seed in place of the scenario's.
     """
 
     def __init__(
@@ -101,6 +104,7 @@ class LearningModel(mesa.Model):
         return self.simulation.world.period
 
     def step(self) -> None:
+        """Plays one period."""
         self._play(1)
 
     def _marked_step(self, *arguments: Any, **keywords: Any) -> None:
@@ -114,6 +118,9 @@ class LearningModel(mesa.Model):
         """The same as so many steps, but plays at once those that nothing in Python takes part in.
 
         Within a subclass's `step`, it plays the periods as part of that one step.
+
+        Args:
+            periods: how many to play.
         """
         if operator.index(periods) < 0:
             raise ValueError(f"a model cannot go back, so it cannot advance by {periods}")
@@ -167,6 +174,7 @@ class LearningModel(mesa.Model):
         self._agents_gone += 1
 
     def reset_rng(self, *seed: Any, **named: Any) -> NoReturn:
+        """Refuses: the seed and the replicate decide the whole history."""
         raise NotImplementedError(
             "The seed and the replicate decide the whole history. Make a model with another of either."
         )
@@ -189,7 +197,11 @@ class LearningModel(mesa.Model):
         return int(self._positions[index])
 
     def strategy(self, group: str = EVERYONE) -> np.ndarray:
-        """The mean strategy of a group, or of everyone."""
+        """A mean strategy, over `actions`.
+
+        Args:
+            group: a group's name, or `all` for everyone.
+        """
         members = self.simulation.members
         if group != EVERYONE:
             return self.by_action(members[group].mean_strategy())
@@ -199,12 +211,20 @@ class LearningModel(mesa.Model):
         return self.by_action(np.sum(shares, axis=0))
 
     def exploitability(self, group: str = EVERYONE) -> float:
-        """What a best reply to the players' mean strategy would gain over that of a group."""
+        """What a best reply to the players' mean strategy would gain over that of a group.
+
+        Args:
+            group: a group's name, or `all` for everyone.
+        """
         names = [*self.setup.population, EVERYONE]
         return float(dict(zip(names, self.simulation.exploitability(), strict=True))[group])
 
     def rule_weights(self, group: str) -> dict[str, Any]:
-        """Columns with a row for each of a group's inner rules, and `weight`. Empty if it has none."""
+        """Columns with a row for each of a group's inner rules, and `weight`. Empty if it has none.
+
+        Args:
+            group: a group's name.
+        """
         columns = self.setup.population[group].reported()
         state = self.simulation.members[group].state
         if not columns:
@@ -214,12 +234,16 @@ class LearningModel(mesa.Model):
 
     @property
     def equilibria(self) -> np.ndarray:
-        """One a row; there may be none."""
+        """Of the game being played, one a row; there may be none."""
         stage = self.simulation.world.groups[0].stage
         return self.by_action(self.setup.stage_equilibria[stage].strategies)
 
     def prediction(self, periods: Any) -> Prediction:
-        """At ascending periods, with axes (period, group as in `setup.group_names`, action)."""
+        """The replicator approximation, with axes (period, group, action).
+
+        Args:
+            periods: ascending, from 0 or more.
+        """
         periods = np.atleast_1d(np.asarray(periods, np.int64))
         if not len(periods) or periods[0] < 0 or (np.diff(periods) < 0).any():
             raise ValueError("periods must ascend from zero or more")
@@ -228,6 +252,7 @@ class LearningModel(mesa.Model):
 
     @property
     def last_play(self) -> Play:
+        """The last period's `agents`, `rounds`, `actions`, `payoffs` and `won`, by player."""
         outcome = self.simulation.totals.last
         count = outcome.starts[-1]
         won = np.zeros(count, bool)
@@ -249,7 +274,11 @@ class LearningModel(mesa.Model):
         return np.broadcast_to((seen_in == self.period) & (seen_in > 0), self.setup.size)
 
     def trait(self, name: str) -> np.ndarray:
-        """Every agent's value of a trait, in the order of `learners`; NaN where it has none."""
+        """Every agent's value of a trait, in the order of `learners`; NaN where it has none.
+
+        Args:
+            name: such as `window`.
+        """
         return self.simulation.trait(name)[self.slot]
 
     @cached_property
@@ -259,6 +288,7 @@ class LearningModel(mesa.Model):
 
     @cached_property
     def degrees(self) -> np.ndarray:
+        """By agent: how many it sees through the network."""
         return self.simulation.places(self.slot)[1]
 
     @property

@@ -18,9 +18,14 @@ def _trait(name: str, doc: str) -> property:
 
 
 class Learner(mesa.Agent):
-    """Arrays run over `model.actions`. Its state is read-only: the scenario sets it.
+    """One agent of a `LearningModel`. Arrays run over `model.actions`, and its state is read-only.
 
     A subclass registered with `@rule` may override `choose`, `learn`, `reinforce` and `similarity`.
+
+    Args:
+        model: which makes its agents itself.
+        index: its place in `model.learners`.
+        group: its group's name.
     """
 
     def __init__(self, model: Any, index: int, group: str) -> None:
@@ -42,6 +47,7 @@ class Learner(mesa.Agent):
         super().__setattr__(name, value)
 
     def step(self) -> None:
+        """Refuses: all agents play at once."""
         raise NotImplementedError("All agents play at once, in model.step().")
 
     advance = step
@@ -54,20 +60,33 @@ class Learner(mesa.Agent):
         return self.strategy
 
     def learn(self, seen: Seen) -> None:
-        """Called in every period, whether or not the agent played."""
+        """Called in every period, whether or not the agent played.
+
+        Args:
+            seen: what it observed.
+        """
         shift = self._rule.shift(self.model.setup.environment)
         for action, payoff in zip(seen.actions, seen.payoffs, strict=True):
             self.reinforce(action, payoff + shift)
 
     def reinforce(self, action: int, amount: float = 1.0) -> None:
-        """Within `learn`: adds an amount to the attractions, spread by the agent's window."""
+        """Within `learn`: adds an amount to the attractions, spread by the agent's window.
+
+        Args:
+            action: one of the game's numbers.
+            amount: zero or more.
+        """
         if not 0 <= amount < np.inf:
             raise ValueError(f"the amount must be zero or more, not {amount}")
         if amount:
             self._members.reinforce(self, self.model.position_of(action), amount)
 
     def similarity(self, action: int) -> np.ndarray | None:
-        """Its window around an action, summing to one; None if its rule has no window."""
+        """Its window around an action, summing to one; None if its rule has no window.
+
+        Args:
+            action: one of the game's numbers.
+        """
         if not hasattr(self._rule, "similarity"):
             return None
         position, count = self.model.position_of(action), len(self.model.actions)
@@ -93,7 +112,11 @@ class Learner(mesa.Agent):
     weight = _trait("weight", "The sum of the initial attractions.")
 
     def trait(self, name: str) -> Any:
-        """Its value of a trait or other parameter, or None if its rule has none by that name."""
+        """Its value of a trait or other parameter, or None if its rule has none by that name.
+
+        Args:
+            name: such as `window`.
+        """
         if name not in self._members.traits:
             return getattr(self._rule, name, None)
         value = self._members.trait_of(name, self._place)
@@ -101,10 +124,12 @@ class Learner(mesa.Agent):
 
     @property
     def traits(self) -> dict[str, Any]:
+        """Its traits, by name."""
         return {name: self.trait(name) for name in self._members.traits}
 
     @property
     def rule(self) -> str:
+        """The name of its rule."""
         return self._rule.rule
 
     def _state(self, which: int) -> np.ndarray:
@@ -114,6 +139,7 @@ class Learner(mesa.Agent):
 
     @property
     def attractions(self) -> np.ndarray:
+        """Its attractions now."""
         return self._state(0)
 
     @property
@@ -133,6 +159,7 @@ class Learner(mesa.Agent):
 
     @property
     def payoff(self) -> float | None:
+        """What it earned in the last period, or None if it sat out."""
         return (
             float(self.model.simulation.totals.last.payoffs[self._seat])
             if self._seat >= 0
@@ -149,14 +176,17 @@ class Learner(mesa.Agent):
 
     @property
     def rounds_played(self) -> int:
+        """How many rounds it has played."""
         return int(self.model.simulation.totals.played[self.model.slot, self.index])
 
     @property
     def wins(self) -> int:
+        """How many rounds it has won."""
         return int(self.model.simulation.totals.wins[self.model.slot, self.index])
 
     @property
     def earnings(self) -> float:
+        """The sum of its payoffs."""
         return float(self.model.simulation.totals.earnings[self.model.slot, self.index])
 
     @property
@@ -170,4 +200,5 @@ class Learner(mesa.Agent):
         return int(self.model.degrees[self.index])
 
     def remove(self) -> None:
+        """Refuses: the scenario fixes the population."""
         raise NotImplementedError(FIXED_POPULATION)

@@ -14,7 +14,10 @@ Flags = Annotated[np.ndarray, types.boolean[::1]]
 
 
 class Seen(NamedTuple):
-    """One entry for each player observed. The arrays are valid during the call only."""
+    """What an agent observed, with an entry for each player. The arrays last for the call only.
+
+    Its fields are `actions`, `places`, `payoffs`, `won`, `rounds`, `own` and `period`.
+    """
 
     actions: np.ndarray  # the numbers played
     places: np.ndarray  # the same, as indices into the attractions

@@ -21,7 +21,7 @@ from imitari.agents.plugins.overrides import (
 from imitari.agents.plugins.trial import Trial
 from imitari.agents.rules.gci import Gci
 from imitari.agents.similarity import Similarity
-from imitari.agents.state.mean_strategy import publish_by_inspection
+from imitari.agents.state.mean_strategy import weigh_by_inspection
 from imitari.common.mesa_clock import clock_at
 from imitari.common.plugins.definition import Definition
 from imitari.common.spec import Invalid
@@ -246,4 +246,4 @@ class AgentRule(Gci):
         if self.overrides("choose"):
             group.choose = control.python_call(members.choose, 2)
             group.inspect = control.python_call(members.inspect, 2)
-            publish_by_inspection(group)
+            weigh_by_inspection(group)

@@ -25,6 +25,10 @@ def similarity(function: Any = None, *, name: str | None = None) -> Any:
     """Registers `function(distance, window, ...)`, which returns a weight of zero or more.
 
     The distance is negative below the reinforced action. Weights are scaled to sum to one.
+
+    Args:
+        function: the shape. Its further parameters become keys of `similarity`.
+        name: for scenarios; by default the function's.
     """
     if function is None:
         return lambda function: similarity(function, name=name)

@@ -16,11 +16,15 @@ from imitari.common.plugins.keyed_rng import unseeded_randomness
 
 
 def rule(target: Any = None, *, name: str | None = None, needs: Need = "own payoff") -> Any:
-    """Registers `function(attractions, seen, ...)`, or a subclass of `Learner`, under its name.
+    """Registers `function(attractions, seen, ...)`, or a subclass of `Learner`, as a rule.
 
     The function changes one agent's attractions in place, once a period. Its further parameters,
-    or the subclass's annotated attributes, become keys of a group; those that are numbers can be
-    given as distributions. A scenario that does not supply what the rule `needs` is refused.
+    or the subclass's annotated attributes, become keys of a group; numbers can be distributions.
+
+    Args:
+        target: the function or subclass.
+        name: for scenarios; by default the target's.
+        needs: the least that it must observe. A scenario that supplies less is refused.
     """
     if target is None:
         return lambda target: rule(target, name=name, needs=needs)

@@ -9,7 +9,7 @@ from imitari.agents.choice import to_strategy
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.similarity import Profiles, window_around
 from imitari.agents.state.group import GroupState, kinds_present
-from imitari.agents.state.mean_strategy import publish_by_inspection
+from imitari.agents.state.mean_strategy import weigh_by_inspection
 from imitari.agents.state.reinforcements import Reinforcements, flush
 from imitari.agents.state.stored_traits import StoredTraits, set_initial, trait
 from imitari.native import (
@@ -51,7 +51,7 @@ class DenseAttractions(Struct):
         group.update(
             begin=bind(begin, self), choose=bind(choose, self), inspect=bind(inspect, self)
         )
-        publish_by_inspection(group)
+        weigh_by_inspection(group)
 
     @classmethod
     def of_strategies(cls, group: GroupState) -> "DenseAttractions":

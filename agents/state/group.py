@@ -52,8 +52,8 @@ class GroupState(Struct):
     choose: Call  # (group, outcome): set the actions of `seats`, before trembles
     learn: Call  # (group, outcome)
     inspect: Call  # (group, agent): set `attractions`, and `strategy` before trembles
-    # (group, kind): gives a row of `published`, which × factor + offset is that `strategy`
-    publish: Call
+    # (group, kind): gives a row of `weights`, which × factor + offset is that `strategy`
+    weigh: Call
     average: Call  # (group): set `sums` and `flat`
     report: Call  # (group), if `reported` is not empty: set it to its rules' mean weights
 
@@ -62,7 +62,7 @@ class GroupState(Struct):
     strategy: Floats
     attractions: Floats
     mean: Floats
-    published: FloatRows  # padded with zeros
+    weights: FloatRows  # padded with zeros
     factor: float
     offset: float
     steadiness: float  # the mean chance of not trembling

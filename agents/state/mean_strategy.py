@@ -7,27 +7,27 @@ from imitari.native.struct import Nothing
 from imitari.native.vectors import block_sum, if_less, load, magnitude, rising, store
 
 
-def publish_by_inspection(group: GroupState) -> None:
-    """Binds a `publish` and an `average` that serve any rule."""
+def weigh_by_inspection(group: GroupState) -> None:
+    """Binds a `weigh` and an `average` that serve any rule."""
     nothing = Nothing()
-    group.update(publish=bind(publish_inspected, nothing), average=bind(average_of_kinds, nothing))
-    group.published = group.scratch
+    group.update(weigh=bind(weigh_inspected, nothing), average=bind(average_of_kinds, nothing))
+    group.weights = group.scratch
 
 
 @Method
-def publish_inspected(nothing: Nothing, group: GroupState, kind: int) -> int:
+def weigh_inspected(nothing: Nothing, group: GroupState, kind: int) -> int:
     invoke(group.inspect, group, group.examples[kind])
     group.factor, group.offset = 1.0, 0.0
     return 0
 
 
 @inline
-def add_published(group: GroupState, kind: int, row: int, agents: int) -> None:
-    """Counts so many more agents of a kind, whose strategy has just been published."""
+def add_weighed(group: GroupState, kind: int, row: int, agents: int) -> None:
+    """Counts so many more agents of a kind, whose strategy has just been weighed."""
     share = agents * group.share
     if group.trembles:
         share *= steadiness_of(group, group.examples[unsigned(kind)])
-    sums, weights, factor = group.sums, group.published[unsigned(row)], share * group.factor
+    sums, weights, factor = group.sums, group.weights[unsigned(row)], share * group.factor
     group.flat += share * group.offset
     for start in range(0, len(sums), BLOCK):
         store(sums, start, load(sums, start) + load(weights, start) * factor)
@@ -35,7 +35,7 @@ def add_published(group: GroupState, kind: int, row: int, agents: int) -> None:
 
 @inline
 def add_kind(group: GroupState, kind: int, agents: int) -> None:
-    add_published(group, kind, invoke(group.publish, group, kind), agents)
+    add_weighed(group, kind, invoke(group.weigh, group, kind), agents)
 
 
 @inline
@@ -81,7 +81,7 @@ def distances(group: GroupState, kinds: Ints, shares: Floats, other: Floats) -> 
     mean, last = group.mean, len(group.sums) - BLOCK
     exists = if_less(rising(last, 1), group.actions, 1.0, 0.0)
     for i in range(len(kinds)):
-        weights = group.published[unsigned(invoke(group.publish, group, kinds[i]))]
+        weights = group.weights[unsigned(invoke(group.weigh, group, kinds[i]))]
         factor, offset = group.factor, group.offset
         if group.trembles:
             steadiness = steadiness_of(group, group.examples[kinds[i]])

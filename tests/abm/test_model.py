@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from imitari.abm.engine.simulation import Simulation
+from imitari.abm.engine.fast.selection import choose_path
 from imitari.runs import run
 from imitari.scenarios import load_scenario
 
@@ -79,7 +79,7 @@ def test_stepping_gives_the_history_of_that_replicate(name):
 def test_small_rounds_have_one_history_whether_or_not_their_players_are_wanted(game, group):
     scenario = BASE | {"game": game, "rounds": {"players": 4}, "periods": 40_000}
     scenario |= {"population": {"a": {"size": 9, **group}}, "record": {"periods": 6}}
-    assert Simulation(load_scenario(scenario).setup(), range(1)).world.sprints
+    assert choose_path(load_scenario(scenario).setup(), False).loop == "small-game loop"
     wanted = run(scenario, overrides={"record.agents": True})
     pd.testing.assert_frame_equal(run(scenario).metrics, wanted.metrics, rtol=1e-12)
 

@@ -2,8 +2,8 @@
 
 When Poisson players all share one strategy, the counts of the actions are independent. The lowest
 unique number can then be found by walking up from the first action, which takes far fewer steps
-than there are players. Where the choices are wanted they are drawn afterwards, given what the walk
-found and from other keys, so recording them does not change the run.
+than there are players. Where the choices are wanted they are drawn afterwards, given what was
+found, and from other keys, so recording them does not change the run.
 """
 
 import numpy as np
@@ -54,7 +54,7 @@ def advance(sampler: PoissonLupiSampler, until: int) -> int:
         outcome.period, outcome.choice_key = world.period, key_for(world, CHOICES)
         clear_payoffs(outcome)
         vacate(world.matching, outcome)
-        invoke(everyone.publish, everyone, 0)
+        invoke(everyone.weigh, everyone, 0)
         find_winners(sampler, everyone, outcome)
         if world.period + 1 == until or world.totals.counts or world.totals.logs:
             draw_choices(sampler, everyone, outcome)
@@ -67,7 +67,7 @@ def advance(sampler: PoissonLupiSampler, until: int) -> int:
 
 @inline
 def _count_scale(sampler: PoissonLupiSampler, group: GroupState) -> tuple[float, float]:
-    """An action's expected count is its published weight times the first, plus the second."""
+    """An action's expected count is its weight times the first, plus the second."""
     steady, trembling = sampler.mean * group.steadiness, sampler.mean * (1 - group.steadiness)
     offset = steady * group.offset + (trembling / group.actions if group.trembles else 0)
     return steady * group.factor, offset
@@ -79,7 +79,7 @@ def _next_unique(sampler: PoissonLupiSampler, group: GroupState, position: int, 
     threshold, none, expected_later = uniform(random), 1.0, sampler.mean
     while position < actions:
         chances = span(sampler.chances, 0, min(len(sampler.chances), actions - position))
-        weights = span(group.published[0], position, len(chances))
+        weights = span(group.weights[0], position, len(chances))
         for i in range(len(chances)):
             expected = weights[i] * factor + offset
             chances[i] = 1 - expected * elementary.exp(-expected)
@@ -140,7 +140,7 @@ def _seat_the_rest(
 
     Returns the next seat, which may be past the last.
     """
-    (factor, offset), weights = _count_scale(sampler, group), group.published[0]
+    (factor, offset), weights = _count_scale(sampler, group), group.weights[0]
     left, next_gap = _exponential(key, seat), _exponential(key, seat + 1)
     for position in range(first, group.actions):
         left -= weights[unsigned(position)] * factor + offset
@@ -154,7 +154,7 @@ def _seat_the_rest(
 @routine
 def draw_choices(sampler: PoissonLupiSampler, group: GroupState, outcome: PeriodOutcome) -> None:
     """Replaces the winners in `outcome` with whole rounds that they would have won."""
-    (factor, offset), weights = _count_scale(sampler, group), group.published[0]
+    (factor, offset), weights = _count_scale(sampler, group), group.weights[0]
     actions, room = outcome.actions, len(outcome.players)
     fill(span(outcome.payoffs, 0, outcome.rounds), 0.0)
     key, seat = hash64(outcome.choice_key, _PLAYERS), room + 1

@@ -19,7 +19,7 @@ from imitari.agents.rules.gci import Gci
 from imitari.agents.rules.pairwise import Pairwise
 from imitari.agents.similarity import Profiles
 from imitari.agents.state.group import GroupState
-from imitari.agents.state.mean_strategy import publish_by_inspection
+from imitari.agents.state.mean_strategy import weigh_by_inspection
 from imitari.agents.state.reinforcements import Reinforcements, flush
 from imitari.agents.state.stored_traits import StoredTraits
 from imitari.agents.traits import Draws, varies
@@ -65,13 +65,13 @@ def learn_by_rule(pending: Reinforcements, group: GroupState, outcome: PeriodOut
 
 
 def _bind_rows(rows: Rows, group: GroupState, pending: Reinforcements) -> None:
-    for name in ("begin", "inspect", "average", "publish"):
+    for name in ("begin", "inspect", "average", "weigh"):
         setattr(group, name, bind(getattr(long_rows, name), rows))
     group.choose = bind((short_rows if rows.short else long_rows).choose, rows)
     pending.apply = bind((short_rows if len(rows.stamps) else long_rows).apply, rows)
-    group.published = rows.weights
+    group.weights = rows.weights
     if rows.drifts:  # ageing a row to look at it would change its rounding
-        publish_by_inspection(group)
+        weigh_by_inspection(group)
 
 
 def _urns(
@@ -114,9 +114,9 @@ def _bind_urns(
     else:
         group.choose = bind(draw, Lanes(store))
     pending.apply = bind(urns.apply, store)
-    publish_by_inspection(group)
+    weigh_by_inspection(group)
     if needs.linear:
-        group.update(publish=bind(urns.publish, store), published=store.kept)
+        group.update(weigh=bind(urns.weigh, store), weights=store.kept)
     # A few kinds have their rows formed for dispersion anyway.
     if needs.direct and needs.kinds > len(store.kept):
         group.average = bind(urns.average_pooled if store.pooled else urns.average, store)

@@ -13,7 +13,7 @@ from imitari.abm.engine.fast.rows.short_rows import begin_stamped
 from imitari.agents.choice import to_strategy
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState, kinds_present
-from imitari.agents.state.mean_strategy import add_published, start_sums
+from imitari.agents.state.mean_strategy import add_weighed, start_sums
 from imitari.agents.state.reinforcements import Reinforcements
 from imitari.agents.state.stored_traits import set_initial, trait
 from imitari.native import FloatRows, Floats, Method, inline, routine
@@ -152,18 +152,18 @@ def choose(rows: Rows, group: GroupState, outcome: PeriodOutcome) -> int:
 
 
 @inline
-def _publish(rows: Rows, group: GroupState, row: int) -> None:
+def _set_scale(rows: Rows, group: GroupState, row: int) -> None:
     noise = noise_of(rows, group, row)
     group.factor = factor = 1 / (rows.heads[unsigned(row)]["total"] + noise * group.actions)
     group.offset = noise * factor
 
 
 @Method
-def publish(rows: Rows, group: GroupState, row: int) -> int:
+def weigh(rows: Rows, group: GroupState, row: int) -> int:
     if rows.heads[unsigned(row)]["high"] and not rows.traits.linear:
         rows.wanted[0] = row
         refresh(rows, group, span(rows.wanted, 0, 1))
-    _publish(rows, group, row)
+    _set_scale(rows, group, row)
     return row
 
 
@@ -176,8 +176,8 @@ def average(rows: Rows, group: GroupState) -> int:
         if not rows.traits.linear:
             refresh(rows, group, wanted)
         for row in wanted:
-            _publish(rows, group, row)
-            add_published(group, row, row, group.counts[unsigned(row)])
+            _set_scale(rows, group, row)
+            add_weighed(group, row, row, group.counts[unsigned(row)])
     return 0
 
 

@@ -135,7 +135,7 @@ def _mass_and_noise(urns: Urns, group: GroupState, agent: int) -> tuple[float, f
 
 
 @Method
-def publish(urns: Urns, group: GroupState, kind: int) -> int:
+def weigh(urns: Urns, group: GroupState, kind: int) -> int:
     """At precision 1."""
     mass, noise = _mass_and_noise(urns, group, group.examples[unsigned(kind)])
     group.factor = factor = 1 / mass
