@@ -9,7 +9,7 @@ LINKED := build/linked
 CHECKED := abm/engine abm/games/test_games.py abm/recording abm/theory/approximation \
 	abm/theory/test_equilibrium_distance.py agents/rules estimation/likelihood
 
-.PHONY: run install test test-checked lint benchmark always
+.PHONY: run install test test-checked lint generated benchmark always
 
 run: install
 	$(BIN)/imitari run three_rules
@@ -29,6 +29,11 @@ lint: $(VENV)/.installed-dev
 	for folder in $(FOLDERS); do ln -sfn ../../../$$folder $(LINKED)/imitari/$$folder; done
 	MYPYPATH=$(LINKED) $(BIN)/mypy --explicit-package-bases $(FOLDERS:%=$(LINKED)/imitari/%)
 	PYTHONPATH=$(LINKED) $(BIN)/lint-imports
+
+generated: $(VENV)/.installed-dev
+	$(BIN)/python docs/reference.py
+	$(BIN)/python docs/api_reference.py
+	$(BIN)/python tests/pin_histories.py
 
 benchmark: $(VENV)/.installed-dev
 	$(BIN)/python benchmarks/all.py

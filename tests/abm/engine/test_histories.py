@@ -1,6 +1,6 @@
 """A seed gives one history, until HISTORY_VERSION is raised.
 
-After a change that is meant, raise it in runs/versions.py and run: python tests/pin_histories.py
+After a change that is meant, raise it in runs/versions.py and run: make generated
 """
 
 import pytest
@@ -32,7 +32,7 @@ def test_a_seed_gives_the_pinned_history(name, forget_plugins):
     case = CASES[name]
     if case.plugin:
         case.plugin()
-    assert name in PINS, "run: python tests/pin_histories.py"
+    assert name in PINS, "run: make generated"
     digest, end_state = PINS[name]
     assert pins.history(name) == [digest, pytest.approx(end_state, rel=0, abs=pins.ROUNDING)]
     unlogged = pins.played(name)  # which may take shortcuts
