@@ -11,8 +11,8 @@ from typing import Any
 PAGE = Path(__file__).with_name("api.md")
 HEAD = """# Python reference
 
-This page is generated from the docstrings, and `help(name)` has the types. A parameter that is not described means
-what it did when last described.
+This page is generated from the docstrings, and `help(name)` has the types. A parameter that is not
+described means what it did when last described.
 """
 # With the names that a module's `__all__` does not give.
 MODULES = {
@@ -53,7 +53,11 @@ def public() -> Iterator[tuple[str, str, Any]]:
                 yield module.__name__, name, value
                 for member, each in vars(value).items() if inspect.isclass(value) else ():
                     kinds = inspect.isfunction(each) or isinstance(each, property | cached_property)
-                    if kinds and member in shown() and not (each.__doc__ or "").startswith("Refuses"):
+                    if (
+                        kinds
+                        and member in shown()
+                        and not (each.__doc__ or "").startswith("Refuses")
+                    ):
                         yield module.__name__, f"{name}.{member}", each
 
 
@@ -94,7 +98,9 @@ def page() -> str:
         call = str(called or "").replace("Ellipsis", "...")
         lines.append(f"- **`{name}{call}`** {text}\n")
         entries = parameters | documented(value, "Attributes")[1]
-        lines += [f"  - `{key}`: {about}\n" for key, about in entries.items() if said.get(key) != about]
+        lines += [
+            f"  - `{key}`: {about}\n" for key, about in entries.items() if said.get(key) != about
+        ]
         said |= entries
     return "".join(lines)
 

@@ -86,10 +86,8 @@ class Simulation:
         assert setup.seed is not None
         self.setup, self.replicates, self.control = setup, replicates, control or Control()
         env, information = setup.environment, setup.information
-        path, partners = (
-            choose_path(setup, accounts or choices),
-            setup.rounds.matching == "partners",
-        )
+        path = choose_path(setup, identified=accounts or choices)
+        partners = setup.rounds.matching == "partners"
         matching = Matching(setup.sizes, env.rounds, setup.size, partners, path.few_play)
         matching.update(shuffles=path.shuffles, tracks=path.tracks)
         self.outcome = blank_outcome(matching.room, env.rounds, env.lowest_payoff)
@@ -103,12 +101,9 @@ class Simulation:
         first = 0
         for name, group in setup.population.items():
             draws = Draws(setup.seed, name, group.size, replicates)
-            self.members[name] = members = build_members(
-                path.groups[name], first, draws, self.control
-            )
-            members.state.seats = apart(
-                np.arange(min(group.size, matching.room) + 1, dtype=np.int32)
-            )
+            members = build_members(path.groups[name], first, draws, self.control)
+            seats = np.arange(min(group.size, matching.room) + 1, dtype=np.int32)
+            self.members[name], members.state.seats = members, apart(seats)
             first += group.size
 
         self.totals = AgentTotals()
@@ -141,9 +136,8 @@ class Simulation:
         plain = bind(period.advance, self.world)
         if path.loop == "Poisson sampler":
             rank, mean = self.setup.game.unique_rank, self.setup.sizes.mean
-            return bind(
-                poisson_lupi.advance, poisson_lupi.PoissonLupiSampler(self.world, rank, mean)
-            )
+            sampler = poisson_lupi.PoissonLupiSampler(self.world, rank, mean)
+            return bind(poisson_lupi.advance, sampler)
         if path.loop == "small-game loop":
             return bind(small_game.advance, small_game.SmallGameLoop(self.world, plain))
         return plain

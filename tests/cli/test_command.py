@@ -81,8 +81,9 @@ def test_bundled_scenarios_are_listed_copied_and_checked(imitari):
     code, out, _ = imitari("check", "three_rules.yaml")
     assert code == 0
     headings = [line.split(":")[0] for line in out.splitlines() if ":" in line]
-    assert headings == ["Valid", "LUPI", "Time", "Memory", "Disk"]
-    assert "sees the choices of 26.8 others" in out
+    assert headings == ["Valid", "LUPI", "Engine", "Time", "Memory", "Disk"]
+    assert "sees the choices of 26.8 others" in out and "a shared urn for imitators" in out
+    assert "Engine: plain" in imitari("check", "three_rules.yaml", "--set", "engine=plain")[1]
 
 
 def test_the_schema_is_json(imitari):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from imitari.abm.games import GAMES as REGISTERED_GAMES
 from imitari.agents.learning.rule import RULES as REGISTERED_RULES
 from imitari.scenarios import ScenarioError, load_scenario
 from imitari.scenarios.plugins import game, rule
@@ -45,6 +46,12 @@ SEQUENCE = {"type": "sequence", "games": [MATRIX, OTHER_MATRIX], "periods": 25}
 BEAUTY = {"type": "beauty_contest", "actions": 20, "factor": 0.5, "constant": 1}
 PAIRWISE = {"rule": "pairwise"}
 FICTITIOUS = {"rule": "fictitious_play", "choice": "logit", "precision": 2}
+
+
+def example(name):
+    """From the examples that the schema gives for a game's keys."""
+    fields = REGISTERED_GAMES.members[name].model_fields
+    return {"type": name} | {key: each.examples[0] for key, each in fields.items() if each.examples}
 
 
 def game_for(rule):
@@ -292,7 +299,11 @@ CASES |= {
     f"plain: {name}": Case("dense", CASES[name].data | {"engine": "plain"})
     for name in ("walk", "forgetting", "wfi", "pairwise, few play", "reinforcement")
 }
-# A new rule is pinned with its defaults, until it is given a case.
+# A new rule or game is pinned with its defaults, until it is given a case.
 _rules = {case.data["population"]["g0"].get("rule", "gci") for case in CASES.values()}
 for _name in sorted(REGISTERED_RULES.members.keys() - _rules):
     CASES[_name] = Case(None, scenario({"rule": _name}, game=game_for(_name)))
+for _name in sorted(
+    REGISTERED_GAMES.members.keys() - {c.data["game"]["type"] for c in CASES.values()}
+):
+    CASES[_name] = Case(None, scenario({}, game=example(_name)))

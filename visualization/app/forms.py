@@ -56,7 +56,8 @@ def scenario_forms(root: Slot) -> list[FormSection]:
         return FormSection(key.capitalize(), list(_rows(root.child(key), schema[key], "")))
 
     groups = [_group(population, name, schema["population"]) for name in population.value]
-    return [section("game"), section("rounds"), *groups, section("information")]
+    engine = FormSection("Engine", [top_row(root, "engine")])
+    return [section("game"), section("rounds"), *groups, section("information"), engine]
 
 
 def top_row(root: Slot, key: str) -> Row:

@@ -74,8 +74,9 @@ class GroupPath:
     def in_words(self) -> str:
         if self.store == "urns":
             return "a shared urn" if self.rule.common(self.env) else "urns"
-        shared = "shared " * (self.kinds < self.rule.size)
-        return f"{shared}fast rows" if self.store == "rows" else f"{shared}plain rows"
+        if self.kinds < self.rule.size:
+            return "shared rows"
+        return "fast rows" if self.store == "rows" else "plain rows"
 
 
 @dataclass(frozen=True)
@@ -87,8 +88,10 @@ class EnginePath:
     tracks: bool = True  # some rule looks up where an agent sits
 
     def in_words(self) -> str:
-        stores = ", ".join(f"{path.in_words()} for {name}" for name, path in self.groups.items())
-        return f"the {'plain period' if self.loop == 'plain' else self.loop}, with {stores}"
+        if all(path.store == "dense" and not path.trait_values for path in self.groups.values()):
+            return "plain, with a row for each agent"
+        parts = [f"{path.in_words()} for {name}" for name, path in self.groups.items()]
+        return "fast, with " + ", ".join([f"the {self.loop}"] * (self.loop != "plain") + parts)
 
 
 def choose_path(setup: Setup, identified: bool) -> EnginePath:

@@ -7,8 +7,6 @@ import pytest
 from histories import paths, pins
 from histories.cases import CASES
 
-from imitari.abm.games import GAMES
-from imitari.agents.learning.rule import RULES
 from imitari.runs.versions import HISTORY_VERSION
 
 PINS = pins.read()["pins"]
@@ -16,15 +14,6 @@ PINS = pins.read()["pins"]
 
 def test_the_pins_are_of_this_history_version():
     assert pins.read()["version"] == HISTORY_VERSION
-
-
-def test_every_built_in_game_and_rule_has_a_case():
-    games = {case.data["game"]["type"] for case in CASES.values()}
-    rules = {case.data["population"]["g0"].get("rule", "gci") for case in CASES.values()}
-    for registry, used in ((GAMES, games), (RULES, rules)):
-        assert {
-            n for n, each in registry.members.items() if not hasattr(each, "definition")
-        } <= used
 
 
 @pytest.mark.parametrize("name", CASES)

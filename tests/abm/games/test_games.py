@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import reference
+from histories.cases import example
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -12,12 +13,6 @@ from imitari.common.spec import import_all
 from imitari.native import Control
 from imitari.runs import run
 from imitari.runs.contracts import check_game
-
-
-def example(name):
-    """From the examples that the schema gives for a game's keys."""
-    fields = GAMES.members[name].model_fields
-    return {"type": name} | {key: each.examples[0] for key, each in fields.items() if each.examples}
 
 
 @pytest.mark.parametrize("name", list(GAMES.members))

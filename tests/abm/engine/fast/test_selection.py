@@ -21,10 +21,8 @@ LAB = {
     "periods": 5,
     "seed": 1,
 }
-FAST, PLAIN = (
-    "the Poisson sampler, with shared fast rows for a",
-    "the plain period, with plain rows for a",
-)
+FAST = "fast, with the Poisson sampler, shared rows for a"
+PLAIN = "plain, with a row for each agent"
 
 
 def path_of(overrides=None):
