@@ -4,32 +4,22 @@ import inspect
 import operator
 import traceback
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn
+from typing import Any
 
-import mesa
 import networkx as nx
 import numpy as np
 
 from imitari.abm.engine.live import Live, followed
 from imitari.abm.engine.simulation import Simulation
+from imitari.abm.learner_model import LearnerModel
 from imitari.abm.setup import EVERYONE, Seed, Setup
 from imitari.abm.theory.approximation.prediction import Prediction, predict
-from imitari.agents.learner import FIXED_POPULATION, Learner
+from imitari.agents.learner import FIXED_POPULATION
 from imitari.common.mesa_clock import skip_steps, skippable_steps
 from imitari.common.spec import checked
 from imitari.native.random import root_key
 
 CHOICES_PER_CALL = 10**7  # between chances for Ctrl-C
-
-
-class Play(NamedTuple):
-    """The last period, with one entry for each player."""
-
-    agents: np.ndarray
-    rounds: np.ndarray
-    actions: np.ndarray
-    payoffs: np.ndarray
-    won: np.ndarray
 
 
 def _batch_iteration() -> int:
@@ -55,7 +45,7 @@ def _seeded(setup: Setup, rng: Any) -> Setup:
     return setup.model_copy(update={"seed": checked(Seed, rng)})
 
 
-class LearningModel(mesa.Model):
+class LearningModel(LearnerModel):
     """One replicate as a Mesa model. `running` turns false after its periods; it can go on.
 
     Args:
@@ -77,22 +67,12 @@ class LearningModel(mesa.Model):
             raise ValueError(f"replicates count from 0, so {replicate} is none")
         if simulation is None:
             setup = _seeded(setup, rng)
-        assert setup.seed is not None
-        self._stepping, self._agents_made, self._agents_gone = False, 0, 0
-        self.__dict__["step"] = self._marked_step  # Mesa wraps whatever it finds here
-        super().__init__(rng=root_key(setup.seed, f"mesa {replicate}") % 2**63)
-        self.setup, self.replicate = setup, replicate
-        self.running: bool = True
-        self.actions = setup.game.numbers()
-        self._positions = np.argsort(setup.environment.order)
         self._live = Live(simulation or followed(setup, int(replicate)), watched=not simulation)
-        self.slot = replicate - self.simulation.replicates.start
-        self.simulation.begin(self.slot)
-        self.learners = [
-            agent
-            for name, members in self.simulation.members.items()
-            for agent in setup.population[name].make_agents(members, self, name)
-        ]
+        slot = replicate - self.simulation.replicates.start
+        self.simulation.begin(slot)
+        self._stepping = False
+        self.__dict__["step"] = self._marked_step  # Mesa wraps whatever it finds here
+        super().__init__(setup, replicate, slot)
 
     @property
     def simulation(self) -> Simulation:
@@ -158,58 +138,6 @@ class LearningModel(mesa.Model):
         self.simulation.start_next_game()
         self.simulation.control.check()
 
-    def register_agent(self, agent: mesa.Agent) -> None:
-        if isinstance(agent, Learner) and hasattr(self, "learners"):
-            raise NotImplementedError(FIXED_POPULATION)
-        self._agents_made += 1
-        # Mesa 3.3 counts in this table, which would keep every model alive.
-        if getattr(mesa.Agent, "_ids", {}).pop(self, None):
-            agent.unique_id = self._agents_made
-        super().register_agent(agent)
-
-    def deregister_agent(self, agent: mesa.Agent) -> None:
-        if isinstance(agent, Learner):
-            raise NotImplementedError(FIXED_POPULATION)
-        super().deregister_agent(agent)
-        self._agents_gone += 1
-
-    def reset_rng(self, *seed: Any, **named: Any) -> NoReturn:
-        """Refuses: the seed and the replicate decide the whole history."""
-        raise NotImplementedError(
-            "The seed and the replicate decide the whole history. Make a model with another of either."
-        )
-
-    reset_randomizer = reset_rng
-
-    def by_action(self, by_position: np.ndarray) -> np.ndarray:
-        """A read-only copy, with its last axis in the order of `actions`."""
-        values = by_position[..., self._positions]
-        values.flags.writeable = False
-        return values
-
-    def action_at(self, position: int) -> int:
-        return int(self.actions[self.setup.environment.order[position]])
-
-    def position_of(self, action: Any) -> int:
-        index = int(np.searchsorted(self.actions, action))
-        if index == len(self.actions) or self.actions[index] != action:
-            raise ValueError(f"{action} is not one of the game's actions")
-        return int(self._positions[index])
-
-    def strategy(self, group: str = EVERYONE) -> np.ndarray:
-        """A mean strategy, over `actions`.
-
-        Args:
-            group: a group's name, or `all` for everyone.
-        """
-        members = self.simulation.members
-        if group != EVERYONE:
-            return self.by_action(members[group].mean_strategy())
-        shares = [
-            each.mean_strategy() * (each.state.size / self.setup.size) for each in members.values()
-        ]
-        return self.by_action(np.sum(shares, axis=0))
-
     def exploitability(self, group: str = EVERYONE) -> float:
         """What a best reply to the players' mean strategy would gain over that of a group.
 
@@ -249,29 +177,6 @@ class LearningModel(mesa.Model):
             raise ValueError("periods must ascend from zero or more")
         found = predict(self.setup, periods)
         return Prediction(self.by_action(found.strategies), found.notes)
-
-    @property
-    def last_play(self) -> Play:
-        """The last period's `agents`, `rounds`, `actions`, `payoffs` and `won`, by player."""
-        outcome = self.simulation.totals.last
-        count = outcome.starts[-1]
-        won = np.zeros(count, bool)
-        won[outcome.winners[outcome.winners >= 0]] = True
-        actions = self.actions[self.setup.environment.order[outcome.actions[:count]]]
-        rounds, payoffs = outcome.round_of[:count] + 1, outcome.payoffs[:count].copy()
-        return Play(outcome.players[:count].copy(), rounds, actions, payoffs, won)
-
-    @property
-    def winning_actions(self) -> list[int]:
-        """One for each round of the last period that had a winner."""
-        outcome = self.simulation.totals.last
-        return [self.action_at(outcome.actions[seat]) for seat in outcome.winners if seat >= 0]
-
-    @property
-    def saw_winner(self) -> np.ndarray:
-        """By agent: whether it observed a winner in the last period."""
-        seen_in = self.simulation.totals.seen_in
-        return np.broadcast_to((seen_in == self.period) & (seen_in > 0), self.setup.size)
 
     def trait(self, name: str) -> np.ndarray:
         """Every agent's value of a trait, in the order of `learners`; NaN where it has none.

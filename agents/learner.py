@@ -65,7 +65,7 @@ class Learner(mesa.Agent):
         Args:
             seen: what it observed.
         """
-        shift = self._rule.shift(self.model.setup.environment)
+        shift = self._members.reinforcements.shift
         for action, payoff in zip(seen.actions, seen.payoffs, strict=True):
             self.reinforce(action, payoff + shift)
 
@@ -160,11 +160,8 @@ class Learner(mesa.Agent):
     @property
     def payoff(self) -> float | None:
         """What it earned in the last period, or None if it sat out."""
-        return (
-            float(self.model.simulation.totals.last.payoffs[self._seat])
-            if self._seat >= 0
-            else None
-        )
+        payoff = self.model.simulation.totals.last.payoffs[self._seat]
+        return float(payoff) if self._seat >= 0 else None
 
     @property
     def last_seen(self) -> tuple[int, int] | None:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from imitari.agents.environment import Environment
 from imitari.agents.initial import Dirichlet, Initial, ShapeColumns
+from imitari.agents.learning.fittable import WEIGHT, FitHint
 from imitari.agents.learning.rule import Members, Rule
 from imitari.agents.state.dense import DenseAttractions
 from imitari.agents.state.stored_traits import StoredTraits
@@ -73,6 +74,12 @@ class AttractionRule(Rule):
         elif isinstance(self.initial.shape, Dirichlet) and not self.initial.shared:
             twin["initial"]["shape"] = "uniform"
         return twin
+
+    def fit_hint(self, name: str, stakes: float) -> FitHint:
+        if name == WEIGHT:
+            return FitHint("with all", stakes, usual=100, logarithmic=True)
+        hint = super().fit_hint(name, stakes)
+        return hint._replace(scale=stakes) if name == "noise" else hint
 
     def drawn_cells(self, env: Environment) -> int:
         drawn = self.size if self.initial.individual else isinstance(self.initial.shape, Dirichlet)

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from imitari.agents.initial import Initial
 from imitari.agents.learning.attraction import AttractionRule
+from imitari.agents.learning.fittable import WEIGHT, FitHint
 from imitari.agents.traits import Trait, TraitField
 
 
@@ -19,3 +20,7 @@ class Start(Initial):
 
 class BeliefRule(AttractionRule):
     initial: Start = Field(default_factory=Start, description="The first strategy.")
+
+    def fit_hint(self, name: str, stakes: float) -> FitHint:
+        hint = super().fit_hint(name, stakes)
+        return hint._replace(scale=1.0) if name == WEIGHT else hint  # which counts periods

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from imitari.agents.environment import Environment
 from imitari.agents.learning.attraction import AttractionRule, Forgetting
+from imitari.agents.learning.fittable import FitHint
 from imitari.agents.learning.rule import Cost, Members
 from imitari.agents.observation.exposure import Exposure, Rates, Reward
 from imitari.agents.similarity import SIMILARITY, Bartlett, Similarity
@@ -36,6 +37,8 @@ class CumulativeRule(AttractionRule):
         le=1e100,
         description="Added to payoffs; by default the least that leaves none negative.",
     )
+
+    paid_payoffs_only = True
 
     def learning_kernel(self, members: Members, env: Environment, control: Control) -> Call:
         """A kernel of (group, outcome) that calls `reinforce` on `members.reinforcements`."""
@@ -97,6 +100,10 @@ class CumulativeRule(AttractionRule):
             self.similarity.check(np.atleast_1d(windows), self.size, env.actions)
         except Invalid as error:
             raise Invalid(str(error), "similarity") from None
+
+    def fit_hint(self, name: str, stakes: float) -> FitHint:
+        hint = super().fit_hint(name, stakes)
+        return hint._replace(free="with all") if name in ("precision", "forgetting") else hint
 
     def needs_only_winners(self, env: Environment) -> bool:
         differ = self.initial.individual or any(map(varies, self.traits().values()))

@@ -9,12 +9,13 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from imitari.agents.environment import Environment
+from imitari.agents.learning.fittable import Fittable
 from imitari.agents.state.group import GroupState
 from imitari.agents.state.mean_strategy import read_state
 from imitari.agents.state.reinforcements import Reinforcements
 from imitari.agents.traits import Draws, Trait, TraitField, mean_of
 from imitari.common.distributions import Distribution, Domain, FromFile
-from imitari.common.spec import Invalid, Registry, Spec, Whole
+from imitari.common.spec import Invalid, Registry, Whole
 from imitari.native import Call, Control, bind
 
 MOST_AGENTS = 10**8
@@ -61,7 +62,7 @@ class Members:
         return self.state.mean
 
 
-class Rule(Spec):
+class Rule(Fittable):
     rule: str
     size: Whole = Field(ge=1, le=MOST_AGENTS, description="The number of agents.")
     placement: Literal["random", "hubs", "periphery", "cluster", "in_order"] = Field(

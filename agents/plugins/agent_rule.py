@@ -105,7 +105,7 @@ class ScriptedMembers(Members):
 
     def choose(self, group: int, outcome: int) -> int:
         model = self.agents[0].model
-        played = model.simulation.outcome
+        played = model.simulation.outcome  # a fit only inspects, so this is a simulation
         with _turn, clock_at(model, model.period + 1):
             for seat in self.state.seats[: self.state.playing]:
                 agent = self.agents[played.players[seat] - self.state.first]
@@ -141,6 +141,7 @@ class AgentRule(Gci):
     definition: ClassVar[Definition]
     members_class: ClassVar[type[Members]] = ScriptedMembers
     own_parameters: ClassVar[tuple[str, ...]]
+    may_ignore_payoffs = True
 
     def overrides(self, method: str) -> bool:
         return is_code(own_members(self.definition.target).get(method))

@@ -37,6 +37,8 @@ class Updater(Struct):
 class FunctionRule(AttractionRule):
     definition: ClassVar[Definition]
     function: ClassVar[UserFunction]
+    paid_payoffs_only = True
+    may_ignore_payoffs = True
 
     @cached_property
     def _slowness(self) -> str:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from imitari.agents.environment import Environment, Theory
 from imitari.agents.learning.belief import BeliefRule
+from imitari.agents.learning.fittable import WEIGHT, FitHint
 from imitari.agents.learning.rule import RULES, Cost, Members, Need
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.observation.visibility import Observations, observed_by
@@ -40,6 +41,7 @@ class Bayesian(BeliefRule):
     epsilon: Real = Field(1e-20, ge=0, le=1, description="Added to each belief in an update.")
 
     needs: ClassVar[Need] = "winners"
+    reads_traits_in_place = True
 
     def common(self, env: Environment) -> bool:
         return env.complete
@@ -50,6 +52,10 @@ class Bayesian(BeliefRule):
             raise Invalid("has priors for lupi and cupi only", "rule")
         if largest(self.initial.weight):
             raise Invalid("plays no part: the prior over x is uniform", "initial", "weight")
+
+    def fit_hint(self, name: str, stakes: float) -> FitHint:
+        hint = super().fit_hint(name, stakes)
+        return hint._replace(free="by name") if name == WEIGHT else hint
 
     def _grid(self, env: Environment) -> tuple[int, int]:
         top = self.largest_prior or env.actions

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from imitari.agents.environment import Environment
 from imitari.agents.learning.attraction import AttractionRule
+from imitari.agents.learning.fittable import FitHint
 from imitari.agents.learning.frequency import ObservedChoices, add_frequencies, matrices_for
 from imitari.agents.learning.rule import RULES, Cost, Members, Need
 from imitari.agents.observation.outcome import PeriodOutcome
@@ -31,10 +32,15 @@ class Ewa(AttractionRule):
     )
 
     needs: ClassVar[Need] = "choices"
+    race_choices = ("power", "logit")
+    reads_traits_in_place = True
 
     def check(self, env: Environment) -> None:
         super().check(env)
         matrices_for(self, env)
+
+    def fit_hint(self, name: str, stakes: float) -> FitHint:
+        return FitHint() if name == "experience" else super().fit_hint(name, stakes)
 
     def shift(self, env: Environment) -> float:
         return self.payoff_floor(env)

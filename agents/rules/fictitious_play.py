@@ -48,6 +48,9 @@ class FictitiousPlay(FrequencyRule, BeliefRule):
         None, description="By default best_reply, or power if a precision is given."
     )
 
+    race_choices = ("power", "logit")
+    reads_traits_in_place = True
+
     @model_validator(mode="before")
     @classmethod
     def _with_choice_rule(cls, data: Any) -> Any:
@@ -70,6 +73,9 @@ class FictitiousPlay(FrequencyRule, BeliefRule):
 
     def domains(self) -> dict[tuple[str, ...], Domain]:
         return {path: each for path, each in super().domains().items() if path[-1] in self.traits()}
+
+    def fit_defaults(self, stakes: float) -> dict[str, Any]:
+        return {"choice": "power"}  # a best reply gives most choices no chance
 
     def shift(self, env: Environment) -> float:
         return self.payoff_floor(env)

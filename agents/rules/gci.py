@@ -28,6 +28,8 @@ class Gci(CumulativeRule):
         "an action and fi takes their mean.",
     )
 
+    reads_traits_in_place = True
+
     def reward(self, env: Environment) -> Reward | None:
         best_only, averaged = self.variant[0] == "w", self.variant[2] == "i"
         if self.only_winners_reinforce(env):

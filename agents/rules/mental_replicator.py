@@ -38,6 +38,9 @@ class MentalReplicator(FrequencyRule):
         0.05, description="The share of uniform play mixed into the frequencies."
     )
 
+    race_choices = ("power", "logit")
+    reads_traits_in_place = True
+
     def check(self, env: Environment) -> None:
         super().check(env)
         matrices_for(self, env)

@@ -26,6 +26,8 @@ class Pairwise(CumulativeRule):
 
     rule: Literal["pairwise"] = "pairwise"
 
+    reads_traits_in_place = True
+
     def reinforcement_count(self, env: Environment) -> float:
         heard = env.broadcast * env.rounds
         return min(1.0, min(1.0, env.observed) * self.rewarded_share(env) + heard)

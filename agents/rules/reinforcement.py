@@ -21,6 +21,7 @@ class Reinforcement(CumulativeRule):
     rule: Literal["reinforcement"] = "reinforcement"
 
     observes_others: ClassVar[bool] = False
+    reads_traits_in_place = True
 
     def reinforcement_count(self, env: Environment) -> float:
         return env.players / env.population * self.rewarded_share(env)

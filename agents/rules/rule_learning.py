@@ -1,12 +1,13 @@
 """Population rule learning (Stahl 2003), and the models nested in it."""
 
 import itertools
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from imitari.agents.environment import Environment
+from imitari.agents.learning.fittable import FitHint, NestedRule, SharedMass
 from imitari.agents.learning.frequency import FrequencyRule, matrices_for
 from imitari.agents.learning.rule import RULES, Cost, Members
 from imitari.agents.rules.rule_learning_kernels import PARAMETERS, Evidence
@@ -18,6 +19,8 @@ from imitari.native import Control
 Size = Annotated[Trait, TraitField(0, 1e6, "from 0 to 1,000,000")]
 Weights = Annotated[list[Annotated[Real, Field(ge=0, le=1e6)]], Field(min_length=1, max_length=50)]
 
+STAKES = 100  # of Stahl's games, which the defaults are for
+_NUS = ("nu1", "nu2", "nu3")
 _ABOUT = {
     "delta": "The initial mass of following the herd.",
     "epsilon": "The initial mass of trembling.",
@@ -67,7 +70,7 @@ class LogitBestReply(FrequencyRule):
     nu1: Size = _parameter("nu1", 0.4)
     theta: Share = _parameter("theta", 0.749)
 
-    nests: ClassVar[str | None] = None  # the next smaller model
+    reads_traits_in_place = True
 
     @property
     def fixed(self) -> dict[str, float]:
@@ -92,6 +95,12 @@ class LogitBestReply(FrequencyRule):
         if varies(self._value("sigma")):
             raise Invalid("must be one number: it is already a spread", "sigma")
 
+    def fit_hint(self, name: str, stakes: float) -> FitHint:
+        if name == "tremble":
+            return FitHint("by name")  # epsilon does its work
+        scale = STAKES / stakes if name in (*_NUS, "beta1") else 1.0
+        return FitHint("in a sequence" if name == "tau" else "usually", scale, step=0.01, usual=4)
+
     def cost(self, env: Environment, kinds: int) -> Cost:
         cells = len(self.reported()["kind"]) * env.actions
         cost = self.dense_cost(env, kinds, 100 + 3 * cells + env.observed)
@@ -99,7 +108,7 @@ class LogitBestReply(FrequencyRule):
 
     def reported(self) -> dict[str, list[Any]]:
         """Its rules. A parameter that differs between agents is shown by its mean."""
-        means = [mean_of(self._value(name)) for name in ("nu1", "nu2", "nu3")]
+        means = [mean_of(self._value(name)) for name in _NUS]
         nus, thetas = np.array([means]), [mean_of(self.theta)]
         if largest(self._value("sigma")):
             nus, thetas = np.nan_to_num(self._grid.nus().T, nan=means[2]), self._grid.theta
@@ -134,7 +143,9 @@ class Lbriae(LogitBestReply):
     rule: Literal["lbriae"] = "lbriae"  # type: ignore[assignment]
     delta: Share = _parameter("delta", 0.573)
 
-    nests: ClassVar[str | None] = "logit_best_reply"
+    nested_rule = NestedRule("logit_best_reply", at={"delta": 0})
+    shared_mass = SharedMass("delta", "epsilon", rest="the evidence rules")
+    reads_traits_in_place = True
 
 
 @RULES.add
@@ -149,7 +160,8 @@ class WorldlyLbriae(Lbriae):
     nu3: Size = _parameter("nu3", 0.0)
     theta: Share = _parameter("theta", 0.816)
 
-    nests: ClassVar[str | None] = "lbriae"
+    nested_rule = NestedRule("lbriae", at={"nu2": 0, "nu3": 0})
+    reads_traits_in_place = True
 
 
 @RULES.add
@@ -165,7 +177,13 @@ class DiverseWorldlyLbriae(WorldlyLbriae):
     sigma: Size = _parameter("sigma", 0.757)
     grid: Grid = Field(default_factory=Grid, description="The evidence rules.")
 
-    nests: ClassVar[str | None] = "worldly_lbriae"
+    nested_rule = NestedRule("worldly_lbriae", at={"sigma": 0})
+    reads_traits_in_place = True
+
+    def fit_defaults(self, stakes: float) -> dict[str, Any]:
+        scale, lines = STAKES / stakes, Grid().model_dump(include=set(_NUS), exclude_none=True)
+        scaled = {f"grid.{name}": [scale * nu for nu in line] for name, line in lines.items()}
+        return scaled | {"grid.nu_scale": scale}
 
 
 @RULES.add
@@ -183,4 +201,5 @@ class RuleLearning(DiverseWorldlyLbriae):
     beta1: Size = _parameter("beta1", 0.008)
     tau: Share = _parameter("tau", 1.0)
 
-    nests: ClassVar[str | None] = "diverse_worldly_lbriae"
+    nested_rule = NestedRule("diverse_worldly_lbriae", at={"beta0": 1, "beta1": 0, "tau": 1})
+    reads_traits_in_place = True

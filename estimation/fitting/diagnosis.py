@@ -26,8 +26,9 @@ def notes_on(fit: Fit) -> Iterator[str]:
                 f"The estimate of {name} is on the bound of the range searched, {value:g}. "
                 f"To search further, give a range: --free {name}=LOW:HIGH."
             )
-    if model.shares_mass and fit.parameters["delta"] + fit.parameters["epsilon"] > 1 - 1e-12:
-        yield "delta + epsilon is on its bound, 1: no weight is left for the evidence rules."
+    mass = model.base.shared_mass
+    if mass and fit.parameters[mass.first] + fit.parameters[mass.second] > 1 - 1e-12:
+        yield f"{mass.first} + {mass.second} is on its bound, 1: no weight is left for {mass.rest}."
     if "window" in model.names and "window" not in flat:
         yield from _rival_windows(fit)
     if any(replayer.copies > 1 for replayer in fit.scorer.replayers):

@@ -77,8 +77,9 @@ def estimate(
         )
     seeds = [model.point({})]
     if model.nested:
+        assert model.base.nested_rule
         smaller = smaller or estimate(model.nested, histories, method, starts, seed)
-        restricted = smaller.parameters | smaller.model.restriction
+        restricted = smaller.parameters | model.base.nested_rule.at
         seeds += [model.point(restricted), model.point(smaller.parameters)]
     search = Search(Scorer(model, histories, method))
     point = search.run(seeds, starts, np.random.default_rng(seed))

@@ -8,15 +8,12 @@ import numpy as np
 
 from imitari.agents.initial import Dirichlet, ShapeColumns
 from imitari.agents.learning.attraction import AttractionRule
-from imitari.agents.learning.cumulative import CumulativeRule
-from imitari.agents.plugins.agent_rule import AgentRule
-from imitari.agents.plugins.function_rule import FunctionRule
-from imitari.agents.rules.rule_learning import LogitBestReply
+from imitari.agents.learning.fittable import WEIGHT
+from imitari.agents.learning.rule import Rule
 from imitari.common.distributions import Distribution
 from imitari.common.plugins.sharing import load_installed_plugins
 from imitari.common.spec import suggestion
 from imitari.estimation.fitting.specification import Method, Model, Parameter
-from imitari.estimation.fitting.units import WEIGHT, scale_of, stakes_in
 from imitari.estimation.likelihood.history import FitError, History
 from imitari.estimation.likelihood.replayer import Replayer
 
@@ -24,9 +21,8 @@ Start = Literal["first", "uniform"]
 Free = Iterable[str] | Mapping[str, tuple[float, float] | None]
 
 WIDEST = 1e6  # no search goes further from zero unless it is asked to
-LEAST_WEIGHT = 1e-3
-WIDEST_WHOLE = 100  # likewise, for whole numbers other than the window
-_RARELY_FREE = {"tremble", "noise", WEIGHT}
+WIDEST_WHOLE = 100  # likewise, for whole numbers
+LEAST_POSITIVE = 1e-3  # where a logarithmic range starts
 
 
 def model_for(
@@ -42,12 +38,9 @@ def model_for(
     if method not in ("ssd", "mle"):
         raise FitError(f"Unknown method {method!r}. Choose ssd or mle.")
     settings = {WEIGHT if key == "weight" else key: each for key, each in (fixed or {}).items()}
-    for key in ("initial", "grid"):  # what these leave out keeps the fit's default
-        if isinstance(settings.get(key), Mapping):
-            settings |= {f"{key}.{name}": each for name, each in settings.pop(key).items()}
     for key in settings.keys() & {"rule", "size", "placement"}:
         raise FitError(f"{key} is not a parameter that a fit can fix.")
-    model = Model(rule, settings)
+    model = _by_path(Model(rule, settings))
     shape = model.base.initial.shape if isinstance(model.base, AttractionRule) else None
     drawn = [name for name, value in model.defaults.items() if isinstance(value, Distribution)]
     for name in drawn + ["initial.shape"] * isinstance(shape, Dirichlet | ShapeColumns):
@@ -61,23 +54,44 @@ def model_for(
     for name in asked:
         if name not in model.domains:
             raise FitError(f"{rule} has no parameter {name!r}. {suggestion(name, model.domains)}")
-        if name in settings:
+        if name in model.settings:
             raise FitError(f"{name} cannot be both free and fixed.")
-    names = [n for n in model.domains if n in asked or (n in usual and n not in settings)]
+    names = [n for n in model.domains if n in asked or (n in usual and n not in model.settings)]
     model = replace(
         model,
         free=tuple(_parameter(model, name, asked.get(name), histories) for name in names),
         first_choices=_starts_from_choices(model, histories, method, initial),
     )
-    model = _within_mass(model) if model.shares_mass else model
+    model = _within_mass(model)
     for history in histories:
         model.check(history)
     return model
 
 
+def _by_path(model: Model) -> Model:
+    """Spreads a setting such as `initial` over its keys, so the rest keep the fit's defaults."""
+    paths, settings = [*model.domains, *model.base.fit_defaults(1)], dict(model.settings)
+    for key in {path.split(".")[0] for path in paths if "." in path}:
+        if isinstance(settings.get(key), Mapping):
+            settings |= {f"{key}.{name}": each for name, each in settings.pop(key).items()}
+    return replace(model, settings=settings)
+
+
+def _stakes_in(histories: Sequence[History], group: Rule) -> float:
+    """The highest payoff or, where nothing can be gained, the largest loss."""
+    ends = [
+        (each.data.played["payoff"].max(), each.data.played["payoff"].min())
+        if each.data.own_units and group.paid_payoffs_only
+        else (each.game.highest_payoff(), each.game.lowest_payoff(each.data.sizes))
+        for each in histories
+    ]
+    highest, lowest = max(high for high, _ in ends), min(low for _, low in ends)
+    return float(highest if highest > 0 else -lowest or 1)
+
+
 def at_stakes(model: Model, histories: Sequence[History]) -> Model:
-    stakes = stakes_in(histories, model.base)
-    if stakes != 1 and isinstance(model.base, AgentRule | FunctionRule):
+    stakes = _stakes_in(histories, model.base)
+    if stakes != 1 and model.base.may_ignore_payoffs:
         for history in histories:
             model.check(history)
         stakes = stakes if any(_feels_payoffs(model, each) for each in histories) else 1.0
@@ -85,7 +99,7 @@ def at_stakes(model: Model, histories: Sequence[History]) -> Model:
 
 
 def _feels_payoffs(model: Model, history: History) -> bool:
-    """Whether a user's rule learns from the size of payoffs, and not only from who won."""
+    """Whether a rule learns from the size of payoffs, and not only from who won."""
     rows, point = history.data.played, model.point({})[np.newaxis]
     halved = History(replace(history.data, played=rows.assign(payoff=rows["payoff"] / 2)))
     sessions = np.arange(len(history.sessions))
@@ -94,15 +108,9 @@ def _feels_payoffs(model: Model, history: History) -> bool:
 
 
 def _usually_free(model: Model, histories: Sequence[History], everything: bool) -> set[str]:
-    names, group = set(model.domains), model.base
-    if isinstance(group, LogitBestReply):
-        one_game = all(len(history.game.stages) == 1 for history in histories)
-        return names - {"tremble", "tau" if one_game else ""}  # epsilon is its tremble
-    if everything:
-        return names - {"noise", WEIGHT if model.rule == "bayesian" else ""}
-    if isinstance(group, CumulativeRule):
-        return names - CumulativeRule.model_fields.keys() - _RARELY_FREE | {"window"}
-    return names - _RARELY_FREE
+    sequence = any(len(history.game.stages) > 1 for history in histories)
+    applies = {"usually": True, "in a sequence": sequence, "with all": everything, "by name": False}
+    return {name for name in model.domains if applies[model.base.fit_hint(name, model.stakes).free]}
 
 
 def _starts_from_choices(
@@ -126,12 +134,12 @@ def _starts_from_choices(
 def _parameter(
     model: Model, name: str, within: tuple[float, float] | None, histories: Sequence[History]
 ) -> Parameter:
-    domain, scale = model.domains[name], scale_of(model.base, name, model.stakes)
-    widest = WIDEST_WHOLE if domain.whole else WIDEST * scale
-    if name == "window":
+    domain, hint = model.domains[name], model.base.fit_hint(name, model.stakes)
+    widest = WIDEST_WHOLE if domain.whole else WIDEST * hint.scale
+    if hint.spans_actions:
         widest = max(history.environment.actions for history in histories)
     low, high = max(domain.low, -widest), min(domain.high, widest + max(0, domain.low - 1))
-    low = LEAST_WEIGHT * scale if name == WEIGHT and low else low
+    low = LEAST_POSITIVE * hint.scale if hint.logarithmic and low else low
     if within is not None:
         low, high = map(float, within)
         for end in (low, high):
@@ -139,21 +147,16 @@ def _parameter(
                 raise FitError(f"{name}: {end:g} is not {domain.wording}.")
         if low >= high:
             raise FitError(f"{name}: a range runs from a lower value to a higher one.")
-    if name == WEIGHT:
-        return Parameter(name, low, high, False, low or 0.1 * scale, 100 * scale)
-    if domain.high <= 1 and name != "noise":
+    if domain.high <= 1:
         return Parameter(name, low, high, domain.whole, 0.25, 1)
-    if isinstance(model.base, LogitBestReply):
-        return Parameter(name, low, high, False, 0.01 * scale, 4 * scale)
-    if isinstance(model.base, AgentRule | FunctionRule) and name not in CumulativeRule.model_fields:
-        # A user's parameter may multiply payoffs, and then its size goes against theirs.
-        stakes = model.stakes
-        return Parameter(name, low, high, domain.whole, min(0.1, 1 / stakes), max(4, 30 / stakes))
-    return Parameter(name, low, high, domain.whole, 0.1 * scale, 30 * scale)
+    unit = low if hint.logarithmic and low else hint.step * hint.scale
+    return Parameter(name, low, high, domain.whole, unit, hint.usual * hint.scale)
 
 
 def _within_mass(model: Model) -> Model:
+    if not (mass := model.base.shared_mass):
+        return model
     least = model.defaults | {each.name: each.low for each in model.free}
-    room = {"delta": 1 - least["epsilon"], "epsilon": 1 - least["delta"]}
+    room = {mass.first: 1 - least[mass.second], mass.second: 1 - least[mass.first]}
     free = (replace(each, high=min(each.high, room.get(each.name, np.inf))) for each in model.free)
     return replace(model, free=tuple(free))

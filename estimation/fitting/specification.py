@@ -1,7 +1,7 @@
 """What is fitted: a rule, which of its parameters are free, and where to look for them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,10 +9,9 @@ import numpy as np
 from pydantic import ValidationError
 
 from imitari.agents.learning.rule import RULES, Rule
-from imitari.agents.rules.rule_learning import Lbriae, LogitBestReply
+from imitari.agents.traits import mean_of
 from imitari.common.distributions import Domain
 from imitari.common.spec import Invalid
-from imitari.estimation.fitting.units import scale_of, scaled_grid
 from imitari.estimation.likelihood.history import FitError, History
 from imitari.scenarios.error_messages import dotted, first_problem
 from imitari.scenarios.paths import with_value
@@ -68,15 +67,14 @@ class Model:
 
     @cached_property
     def _usual(self) -> dict[str, Any]:
-        """The rule's defaults at these stakes. Stating a precision also asks for noisy choice."""
-        noisy = {"choice": "power"} if self.rule == "fictitious_play" else {}
-        group, usual = self._read(self._nested(noisy | self.settings)), {}
+        """By path, the rule's defaults at these stakes, where they are not a scenario's."""
+        usual = self._read(self._nested(self.settings)).fit_defaults(self.stakes)
+        group = self._read(self._nested(usual | self.settings))
         for path, domain in group.domains().items():
-            name, scale = dotted(path), scale_of(group, dotted(path), self.stakes)
-            if name not in self.settings and (scale != 1 or name == "precision"):
-                default = 1.0 if name == "precision" else group.traits()[path[-1]]
-                usual[name] = min(scale * default, domain.high)  # type: ignore[operator]
-        return usual | scaled_grid(group, self.stakes)
+            scale = group.fit_hint(dotted(path), self.stakes).scale
+            if dotted(path) not in self.settings and scale != 1:
+                usual[dotted(path)] = min(scale * mean_of(group.traits()[path[-1]]), domain.high)
+        return usual
 
     def group(self, values: Mapping[str, Any]) -> Rule:
         return self._read(self.keys(values))
@@ -119,40 +117,35 @@ class Model:
         known = self.defaults | dict(values)
         return self.feasible(np.array([[known[name] for name in self.names]], float))[0]
 
-    @property
-    def shares_mass(self) -> bool:
-        """Whether delta and epsilon may add up to 1 at most."""
-        return isinstance(self.base, Lbriae)
-
     @cached_property
     def bounds(self) -> np.ndarray:
         return np.array([[each.low, each.high] for each in self.free], float).reshape(-1, 2).T
 
     def feasible(self, points: np.ndarray) -> np.ndarray:
         points = np.clip(points, *self.bounds)
-        if self.shares_mass and {"delta", "epsilon"} <= set(self.names):
-            delta, epsilon = self.names.index("delta"), self.names.index("epsilon")
-            points[:, epsilon] = np.minimum(points[:, epsilon], 1 - points[:, delta])
+        if (mass := self.base.shared_mass) and {mass.first, mass.second} <= set(self.names):
+            first, second = self.names.index(mass.first), self.names.index(mass.second)
+            points[:, second] = np.minimum(points[:, second], 1 - points[:, first])
         return points
 
     @cached_property
     def nested(self) -> "Model | None":
         """The next smaller model, if what is free and fixed here allows its restriction."""
-        if not isinstance(self.base, LogitBestReply) or not self.base.nests:
+        if not (nested := self.base.nested_rule):
             return None
-        fields = RULES.members[self.base.nests].model_fields
-        kept = {key: value for key, value in self.settings.items() if key.split(".")[0] in fields}
-        free = tuple(each for each in self.free if each.name in fields)
-        smaller = Model(self.base.nests, kept, free, stakes=self.stakes)
-        reachable = self.values(self.point(smaller.restriction))
-        dropped = self.domains.keys() - fields.keys()
-        allowed = all(reachable[name] == smaller.restriction[name] for name in dropped)
-        return smaller if allowed and len(free) < len(self.free) else None
+        smaller = self.under(nested.name, RULES.members[nested.name].model_fields)
+        reachable, dropped = (
+            self.values(self.point(nested.at)),
+            self.domains.keys() - smaller.domains,
+        )
+        allowed = all(reachable[name] == nested.at.get(name) for name in dropped)
+        return smaller if allowed and len(smaller.free) < len(self.free) else None
 
-    @property
-    def restriction(self) -> dict[str, float]:
-        """The values of the larger models' parameters that give this one."""
-        return self.base.fixed if isinstance(self.base, LogitBestReply) else {}
+    def under(self, rule: str, keys: Container[str]) -> "Model":
+        """Another rule, with what is fixed and free here among these keys of a group."""
+        kept = {path: each for path, each in self.settings.items() if path.split(".")[0] in keys}
+        free = tuple(each for each in self.free if each.name.split(".")[0] in keys)
+        return replace(self, rule=rule, settings=kept, free=free)
 
     def check(self, history: History) -> None:
         """Raises `FitError` unless the rule can be replayed on these data."""

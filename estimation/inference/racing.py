@@ -8,9 +8,6 @@ import numpy as np
 import pandas as pd
 
 from imitari.agents.learning.rule import RULES
-from imitari.agents.rules.ewa import Ewa
-from imitari.agents.rules.fictitious_play import FictitiousPlay
-from imitari.agents.rules.mental_replicator import MentalReplicator
 from imitari.common.plugins.sharing import load_installed_plugins
 from imitari.common.spec import suggestion
 from imitari.estimation.fitting.estimate import USUAL_STARTS, assessed, estimate
@@ -22,8 +19,6 @@ from imitari.estimation.likelihood.benchmarks import benchmarks
 from imitari.estimation.likelihood.history import FitError
 from imitari.estimation.likelihood.replay import LOG_LIKELIHOOD, SSD
 from imitari.estimation.reading import Layout
-
-_TWO_FORMS = (Ewa, FictitiousPlay, MentalReplicator)
 
 
 @dataclass
@@ -49,8 +44,8 @@ def _entrants(rules: Sequence[str]) -> Iterator[tuple[str, str, dict[str, Any]]]
     for rule in rules:
         if rule not in RULES.members:
             raise FitError(f"Unknown rule {rule!r}. {suggestion(rule, RULES.members)}")
-        if RULES.members[rule] in _TWO_FORMS:
-            yield from ((f"{rule} ({form})", rule, {"choice": form}) for form in ("power", "logit"))
+        if forms := RULES.members[rule].race_choices:
+            yield from ((f"{rule} ({form})", rule, {"choice": form}) for form in forms)
         else:
             yield rule, rule, {}
 
@@ -88,7 +83,7 @@ def race(
     for done, (name, rule, fixed) in enumerate(entrants, 1):
         try:
             model = model_for(histories, rule, method, ["all"], fixed, "uniform")
-            smaller = fits.get(model.nested.rule) if model.nested else None
+            smaller = next((each for each in fits.values() if each.model == model.nested), None)
             fits[name] = assessed(estimate(model, histories, method, starts, seed, smaller), 0)
         except FitError as reason:
             left_out[name] = str(reason)

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from imitari.agents.learning.cumulative import CumulativeRule
+from imitari.agents.learning.fittable import WEIGHT
 from imitari.estimation.fitting.estimate import assessed, estimate
 from imitari.estimation.fitting.model_building import at_stakes
 from imitari.estimation.fitting.result import Fit
 from imitari.estimation.fitting.specification import Model
-from imitari.estimation.fitting.units import WEIGHT
 from imitari.estimation.likelihood.history import FitError
 
 WEIGHTS = (0.5, 1, 2, 4)  # times that of the fit
@@ -62,16 +62,10 @@ def by_start(fit: Fit) -> pd.DataFrame:
 def by_rule(fit: Fit) -> pd.DataFrame:
     """Imitation and reinforcement, with and without similarity, and the benchmarks (Table 5)."""
     model, models = fit.model, []
-    shared = {
-        k: v for k, v in model.settings.items() if k.split(".")[0] in CumulativeRule.model_fields
-    }
-    kept = tuple(
-        each for each in model.free if each.name.split(".")[0] in CumulativeRule.model_fields
-    )
     for rule in dict.fromkeys([model.rule, "gci", "reinforcement"]):
         other = model
         if rule != model.rule:
-            other = at_stakes(Model(rule, shared, kept, model.first_choices), fit.sources)
+            other = at_stakes(model.under(rule, CumulativeRule.model_fields), fit.sources)
         free = tuple(each for each in other.free if each.name != "window")
         narrow = replace(other, settings=other.settings | {"window": 1}, free=free)
         models += [({"model": rule}, other), ({"model": f"{rule}, window 1"}, narrow)]

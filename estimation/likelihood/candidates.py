@@ -11,8 +11,6 @@ from imitari.agents.environment import Environment
 from imitari.agents.initial import Dirichlet
 from imitari.agents.learning.attraction import AttractionRule
 from imitari.agents.learning.rule import Members, Rule
-from imitari.agents.plugins.agent_rule import AgentRule
-from imitari.agents.plugins.function_rule import FunctionRule
 from imitari.agents.traits import Draws, Trait
 from imitari.common.distributions import Uniform
 from imitari.estimation.fitting.design import GROUP
@@ -67,7 +65,7 @@ class Candidates:
         place, those that were made for other such values serve again.
         """
         key = len(points), copies, env.actions, points[:, self.model.whole].tobytes()
-        if key not in self._kept or isinstance(self.group, AgentRule | FunctionRule):
+        if key not in self._kept or not self.group.reads_traits_in_place:
             names = [name.rpartition(".")[2] for name in self.model.names]
             traits = dict(zip(names, points.T.copy()[..., np.newaxis], strict=True))
             slots, shape = range(len(points)), np.zeros(env.actions)

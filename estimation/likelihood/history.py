@@ -14,15 +14,12 @@ from scipy import sparse
 from imitari.abm.setup import Setup
 from imitari.abm.theory.game_theory import GameTheory
 from imitari.agents.environment import Environment
-from imitari.agents.learning.cumulative import CumulativeRule
 from imitari.agents.learning.rule import Rule
-from imitari.agents.plugins.function_rule import FunctionRule
 from imitari.common.spec import UserError
 from imitari.estimation.data import PERIOD, ROUND, ChoiceData, positions_of, scored_in, starts_of
 from imitari.estimation.fitting.design import typical_design
 from imitari.estimation.likelihood.replay_inputs import ScoredRows, Seats
 
-PAID = (CumulativeRule, FunctionRule)  # the rules that learn from no payoffs but those in the data
 MOST_SEATS = 2 * 10**8
 MOST_EMPTY_PERIODS = 10**6
 
@@ -153,8 +150,13 @@ class History:
         )
 
     @cached_property
+    def design(self) -> Setup:
+        """Of a typical session."""
+        return Setup.model_validate(typical_design(self.data) | {"game": self.game})
+
+    @cached_property
     def environment(self) -> Environment:
-        typical = Setup.model_validate(typical_design(self.data) | {"game": self.game}).environment
+        typical = self.design.environment
         payoffs = self.data.played["payoff"].to_numpy()
         rounds = int(np.diff(self.first_rounds).max())
         return replace(
@@ -171,6 +173,6 @@ class History:
 
     def environment_for(self, group: Rule) -> Environment:
         """The game's lowest payoff is no floor for a rule that is paid in other units."""
-        if not (self.data.own_units and isinstance(group, PAID)):
+        if not (self.data.own_units and group.paid_payoffs_only):
             return self.environment
         return replace(self.environment, lowest_payoff=min(0.0, self.whole.played["payoff"].min()))

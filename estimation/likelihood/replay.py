@@ -1,5 +1,6 @@
 """The kernel that shows a rule what subjects saw, and scores what it predicts that they do next."""
 
+from imitari.abm.recording.totals import AgentTotals, enter_period
 from imitari.agents.observation.outcome import PeriodOutcome, player_count
 from imitari.agents.state.group import GroupState, begin_group, end_period, strategy_of
 from imitari.estimation.likelihood.replay_inputs import ScoredRows, Seats, Targets
@@ -47,8 +48,9 @@ class Replay(Struct):
     key: int
     shape: Floats  # the one that the groups start from
     alike: bool  # the groups have one agent, who stands for all
-    scripted: bool
-    started: Call  # (slot), for rules with Mesa agents
+    scripted: bool  # the rule has Mesa agents, who need the next two
+    started: Call  # (slot)
+    totals: AgentTotals
     period: int  # completed
     strategy: Floats
     mean: Floats
@@ -187,10 +189,23 @@ def _score(replay: Replay, slot: int, session: int, step: int) -> None:
         _score_shares(replay, sums, session, step, mean)
 
 
+@routine
+def _add_to_totals(totals: AgentTotals, outcome: PeriodOutcome) -> None:
+    """They expect as many rounds in every period, so empty ones are added for a while."""
+    rounds = outcome.rounds
+    for round in range(rounds, len(outcome.winners)):
+        outcome.starts[round + 1], outcome.winners[round] = outcome.starts[rounds], -1
+    outcome.rounds = len(outcome.winners)
+    enter_period(totals, outcome, 0)
+    outcome.rounds = rounds
+
+
 @inline
 def _learn(replay: Replay, session: int) -> None:
     outcome = replay.outcome
     outcome.period = replay.period
+    if replay.scripted:
+        _add_to_totals(replay.totals, outcome)
     replay.period += 1
     key = hash64(hash64(replay.key, session), outcome.period)
     for copy in range(len(replay.groups)):

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from types import SimpleNamespace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from imitari.abm.engine.fast.selection import choose_store
 from imitari.abm.engine.settling import blank_outcome
 from imitari.abm.networks.wiring import unlinked
-from imitari.agents.environment import Environment
+from imitari.abm.setup import Setup
 from imitari.agents.learning.attraction import AttractionRule
-from imitari.agents.learning.rule import Members
 from imitari.estimation.fitting.design import GROUP
 from imitari.estimation.fitting.specification import Method, Model
 from imitari.estimation.likelihood.candidates import Candidates
@@ -36,9 +35,10 @@ class Replayer:
         self.shapes = self._initial_shapes()
         self.candidates = Candidates(model, env, self._control)
         self.group, self.alike = self.candidates.group, self.candidates.alike
-        self.winners_only = bool(history.game.unique_rank) and (
-            self.alike and self.group.needs_only_winners(env)
-        )
+        # A rule that has no fast store may have inherited a promise that it does not keep.
+        known = self.alike and choose_store(self.group, env).store != "dense"
+        only_winners = bool(history.game.unique_rank) and self.group.needs_only_winners(env)
+        self.winners_only = known and only_winners
         self._lumps = self.winners_only and can_lump(self.group, env)
         self._targets: dict[int, Targets] = {}
         self._strategy, self._mean = np.zeros((2, env.actions))
@@ -151,27 +151,17 @@ class Replayer:
             predictions=np.zeros((steps, env.actions)),
         )
         if self.group.scripted:
-            replay.started = self._control.python_call(lambda _: self._staff(members, env))
+            # Late, as Mesa is slow to import.
+            from imitari.estimation.likelihood.replay_model import make_agents
+
+            start = partial(make_agents, replay, self._setup, env, members)
+            replay.started = self._control.python_call(lambda _: start())
         bind(replay_slots, replay)()
         self._control.check()
         return replay
 
-    def _staff(self, copies: list[Members], env: Environment) -> int:
-        """Makes new Mesa agents, in a model that is a view of the replay."""
-        from imitari.abm.model import LearningModel  # Mesa is slow to import
-
-        setup: Any = SimpleNamespace(
-            seed=0, game=self.history.game, environment=env, population={GROUP: self.group}
-        )
-        for copy, members in enumerate(copies):
-            simulation: Any = SimpleNamespace(
-                setup=setup,
-                replicates=range(copy, copy + 1),
-                begin=lambda slot: None,
-                members={GROUP: members},
-                world=self._replay,
-                outcome=self._replay.outcome,
-                control=self._control,
-            )
-            LearningModel(setup, copy, simulation)
-        return 0
+    @cached_property
+    def _setup(self) -> Setup:
+        """Unchecked, as the group's free traits only stand for the candidates."""
+        keys: Any = dict(self.history.design) | {"population": {GROUP: self.group}, "seed": 0}
+        return Setup.model_construct(**keys)

@@ -73,7 +73,7 @@ def outcomes_of(
     if (base, unit) != (0, 1):
         table.notes.append(
             f"Column {heading!r} holds {base:g} + {unit:g} × the game's payoff. Payoffs are put in "
-            "the game's units, which set what a lesson is worth; --payoffs file keeps the file's."
+            "the game's units, which set how much they reinforce; --payoffs file keeps the file's."
         )
     if reading.odd.any():
         table.notes.append(

@@ -20,7 +20,7 @@ from imitari.estimation.inference.simulating import experiments
 from imitari.estimation.likelihood.replay import FIRST, IMPOSSIBLE, LOG_LIKELIHOOD
 from imitari.estimation.likelihood.scoring import Scorer
 from imitari.estimation.reading import Layout
-from imitari.scenarios import load_scenario
+from imitari.scenarios import load_scenario, plugins
 
 MATRIX = {"type": "matrix", "payoffs": [[3, 0, 5], [4, 2, 0], [1, 6, 2]]}
 OTHER = {"type": "matrix", "payoffs": [[1, 4, 0], [0, 2, 3], [5, 0, 1]]}
@@ -82,6 +82,46 @@ def test_a_replay_gives_the_agents_own_probabilities(rule, game, values, network
     scorer.sums(other)  # what it leaves behind must not matter
     found = measures_of(scorer, scorer.sums(points)[1])
     assert (found["log_likelihood"], found["ssd"]) == pytest.approx((likelihood, ssd), rel=1e-9)
+
+
+@pytest.mark.usefixtures("forget_plugins")
+@pytest.mark.parametrize("network", ["complete", "none"])
+def test_a_subclass_has_the_same_past_in_a_replay_as_in_the_run(network):
+    @plugins.rule
+    class Mindful(plugins.Learner):
+        def choose(self):
+            weights = np.ones(len(self.model.actions))
+            for action in (self.action, self.last_seen and self.last_seen[0]):
+                weights += self.model.actions == action
+            weights[:4] += self.wins, self.rounds_played, self.earnings, self.payoff or 0
+            weights[4] += sum(self.model.winning_actions) + self.model.setup.game.actions
+            return weights
+
+    table, likelihood, _ = played("Mindful", LUPI, {}, network)
+    table = pd.concat([table.assign(session=1), table.assign(session=2)])
+    layout = Layout(sees="everyone" if network == "complete" else "own_round")
+    found = fit(table, LUPI, "Mindful", "mle", layout=layout, fixed={"window": 1})
+    assert found.log_likelihood == pytest.approx(2 * likelihood)
+
+
+@pytest.mark.usefixtures("forget_plugins")
+def test_a_subclass_counts_its_wins_where_periods_differ_in_their_rounds():
+    told = {}
+
+    @plugins.rule
+    class Telling(plugins.Learner):
+        def learn(self, seen):
+            told[seen.period, self.index] = self.wins, self.action, self.model.winning_actions
+
+    columns = {"period": [1, 1, 1, 1, 2, 2, 4, 4], "round": [1, 1, 2, 2, 1, 1, 1, 1]}
+    columns |= {"subject": [0, 1, 2, 3, 2, 3, 0, 1], "action": [1, 2, 3, 4, 6, 5, 7, 7]}
+    fit(pd.DataFrame(columns), LUPI, "Telling", fixed={"window": 1})
+    assert [told[period, 2] for period in (1, 2, 3, 4)] == [
+        (1, 3, [1, 3]),
+        (1, 6, [5]),
+        (1, None, []),
+        (1, None, []),
+    ]
 
 
 def lupi_table():

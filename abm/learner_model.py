@@ -1,0 +1,132 @@
+"""What the Mesa agents need of their model, whether a simulation plays them or a fit replays data."""
+
+from typing import Any, NamedTuple, NoReturn, Protocol
+
+import mesa
+import numpy as np
+
+from imitari.abm.recording.totals import AgentTotals
+from imitari.abm.setup import EVERYONE, Setup
+from imitari.agents.learner import FIXED_POPULATION, Learner
+from imitari.agents.learning.rule import Members
+from imitari.native import Control
+from imitari.native.random import root_key
+
+
+class Engine(Protocol):
+    """Whatever plays the agents, and holds the state that they are views of."""
+
+    members: dict[str, Members]
+    totals: AgentTotals
+    control: Control
+
+
+class Play(NamedTuple):
+    """The last period, with one entry for each player."""
+
+    agents: np.ndarray
+    rounds: np.ndarray
+    actions: np.ndarray
+    payoffs: np.ndarray
+    won: np.ndarray
+
+
+class LearnerModel(mesa.Model):
+    """A subclass gives `simulation` and `period`. `slot` is its row of the engine's totals."""
+
+    def __init__(self, setup: Setup, replicate: int, slot: int) -> None:
+        assert setup.seed is not None
+        self._agents_made, self._agents_gone = 0, 0
+        super().__init__(rng=root_key(setup.seed, f"mesa {replicate}") % 2**63)
+        self.setup, self.replicate, self.slot = setup, replicate, slot
+        self.running: bool = True
+        self.actions = setup.game.numbers()
+        self._positions = np.argsort(setup.environment.order)
+        self.learners = [
+            agent
+            for name, members in self.simulation.members.items()
+            for agent in setup.population[name].make_agents(members, self, name)
+        ]
+
+    @property
+    def simulation(self) -> Engine:
+        raise NotImplementedError
+
+    @property
+    def period(self) -> int:
+        raise NotImplementedError
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        if isinstance(agent, Learner) and hasattr(self, "learners"):
+            raise NotImplementedError(FIXED_POPULATION)
+        self._agents_made += 1
+        # Mesa 3.3 counts in this table, which would keep every model alive.
+        if getattr(mesa.Agent, "_ids", {}).pop(self, None):
+            agent.unique_id = self._agents_made
+        super().register_agent(agent)
+
+    def deregister_agent(self, agent: mesa.Agent) -> None:
+        if isinstance(agent, Learner):
+            raise NotImplementedError(FIXED_POPULATION)
+        super().deregister_agent(agent)
+        self._agents_gone += 1
+
+    def reset_rng(self, *seed: Any, **named: Any) -> NoReturn:
+        """Refuses: the seed and the replicate decide the whole history."""
+        raise NotImplementedError(
+            "The seed and the replicate decide the whole history. Make a model with another of either."
+        )
+
+    reset_randomizer = reset_rng
+
+    def by_action(self, by_position: np.ndarray) -> np.ndarray:
+        """A read-only copy, with its last axis in the order of `actions`."""
+        values = by_position[..., self._positions]
+        values.flags.writeable = False
+        return values
+
+    def action_at(self, position: int) -> int:
+        return int(self.actions[self.setup.environment.order[position]])
+
+    def position_of(self, action: Any) -> int:
+        index = int(np.searchsorted(self.actions, action))
+        if index == len(self.actions) or self.actions[index] != action:
+            raise ValueError(f"{action} is not one of the game's actions")
+        return int(self._positions[index])
+
+    def strategy(self, group: str = EVERYONE) -> np.ndarray:
+        """A mean strategy, over `actions`.
+
+        Args:
+            group: a group's name, or `all` for everyone.
+        """
+        members = self.simulation.members
+        if group != EVERYONE:
+            return self.by_action(members[group].mean_strategy())
+        shares = [
+            each.mean_strategy() * (each.state.size / self.setup.size) for each in members.values()
+        ]
+        return self.by_action(np.sum(shares, axis=0))
+
+    @property
+    def last_play(self) -> Play:
+        """The last period's `agents`, `rounds`, `actions`, `payoffs` and `won`, by player."""
+        outcome = self.simulation.totals.last
+        count = outcome.starts[-1]
+        won = np.zeros(count, bool)
+        won[outcome.winners[outcome.winners >= 0]] = True
+        actions = self.actions[self.setup.environment.order[outcome.actions[:count]]]
+        rounds, payoffs = outcome.round_of[:count] + 1, outcome.payoffs[:count].copy()
+        return Play(outcome.players[:count].copy(), rounds, actions, payoffs, won)
+
+    @property
+    def winning_actions(self) -> list[int]:
+        """One for each round of the last period that had a winner."""
+        outcome = self.simulation.totals.last
+        return [self.action_at(outcome.actions[seat]) for seat in outcome.winners if seat >= 0]
+
+    @property
+    def saw_winner(self) -> np.ndarray:
+        """By agent: whether it observed a winner in the last period."""
+        seen_in = self.simulation.totals.seen_in
+        return np.broadcast_to((seen_in == self.period) & (seen_in > 0), self.setup.size)
