@@ -66,13 +66,24 @@ class Distribution(Spec):
         return float(values @ shares)
 
 
-class Integers(Distribution):
-    integers: tuple[Whole, Whole] = Field(description="Lowest and highest, both included.")
+class _Even(Distribution):
+    """Between the two values that it states."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        _check_order(*self.integers)
+        low, high = self._stated()
+        if low > high:
+            raise Invalid(
+                f"the lowest value comes first: write [{as_typed(high)}, {as_typed(low)}]"
+            )
         return self
+
+    def mean(self) -> float:
+        return sum(self._stated()) / 2
+
+
+class Integers(_Even):
+    integers: tuple[Whole, Whole] = Field(description="Lowest and highest, both included.")
 
     def _stated(self) -> Any:
         return self.integers
@@ -92,9 +103,6 @@ class Integers(Distribution):
     def finite(self) -> bool:
         return self.integers[1] - self.integers[0] <= 10**6
 
-    def mean(self) -> float:
-        return sum(self.integers) / 2
-
 
 class Choice(Distribution):
     choice: list[Real] = Field(min_length=1, description="The possible values.")
@@ -110,13 +118,8 @@ class Choice(Distribution):
         return tally(np.array(self.choice), self.weights)
 
 
-class Uniform(Distribution):
+class Uniform(_Even):
     uniform: tuple[Real, Real] = Field(description="Lowest and highest.")
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        _check_order(*self.uniform)
-        return self
 
     def _stated(self) -> Any:
         return self.uniform
@@ -129,14 +132,6 @@ class Uniform(Distribution):
     @property
     def finite(self) -> bool:
         return False
-
-    def mean(self) -> float:
-        return sum(self.uniform) / 2
-
-
-def _check_order(low: float, high: float) -> None:
-    if low > high:
-        raise Invalid(f"the lowest value comes first: write [{as_typed(high)}, {as_typed(low)}]")
 
 
 def tally(values: np.ndarray, weights: Any = None) -> tuple[np.ndarray, np.ndarray]:

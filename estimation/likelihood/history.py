@@ -18,7 +18,7 @@ from imitari.agents.learning.rule import Rule
 from imitari.common.spec import UserError
 from imitari.estimation.data import PERIOD, ROUND, ChoiceData, positions_of, scored_in, starts_of
 from imitari.estimation.fitting.design import typical_design
-from imitari.estimation.likelihood.replay_inputs import ScoredRows, Seats
+from imitari.estimation.likelihood.replay_state import ScoredRows, Seats
 
 MOST_SEATS = 2 * 10**8
 MOST_EMPTY_PERIODS = 10**6

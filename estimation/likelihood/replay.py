@@ -2,24 +2,9 @@
 
 from imitari.abm.recording.totals import AgentTotals, enter_period
 from imitari.agents.observation.outcome import PeriodOutcome, player_count
-from imitari.agents.state.group import GroupState, begin_group, end_period, strategy_of
-from imitari.estimation.likelihood.replay_inputs import ScoredRows, Seats, Targets
-from imitari.native import (
-    Call,
-    Control,
-    FloatCube,
-    FloatRows,
-    Floats,
-    Ints,
-    Longs,
-    Method,
-    Struct,
-    elementary,
-    inline,
-    invoke,
-    routine,
-    view,
-)
+from imitari.agents.state.group import begin_group, end_period, strategy_of
+from imitari.estimation.likelihood.replay_state import Replay
+from imitari.native import Floats, Ints, Method, elementary, inline, invoke, routine, view
 from imitari.native.arrays import add_scaled, dot, fill, pick, scale_into, span, unsigned
 from imitari.native.jit import reduction
 from imitari.native.random import hash64
@@ -30,39 +15,6 @@ LEAST_CHANCE = 1e-300  # a choice that is less likely counts as impossible
 LOG_LIKELIHOOD, IMPOSSIBLE, SSD, CHI_SQUARE, MEASURES = range(0, 10, 2)
 FIRST = 1
 SUBJECT_MEASURES = SSD
-
-
-class Replay(Struct):
-    first_steps: Longs  # by session
-    first_subjects: Longs
-    periods: Longs  # by step, counted from 0 in each session
-    first_rounds: Longs
-    stage_starts: Longs
-    seats: Seats
-    rows: ScoredRows
-    targets: Targets
-    outcome: PeriodOutcome
-    control: Control
-
-    groups: list[GroupState]  # several copies, if learning is random
-    key: int
-    shape: Floats  # the one that the groups start from
-    alike: bool  # the groups have one agent, who stands for all
-    scripted: bool  # the rule has Mesa agents, who need the next two
-    started: Call  # (slot)
-    totals: AgentTotals
-    period: int  # completed
-    strategy: Floats
-    mean: Floats
-    scores: Floats  # by position
-
-    sessions: Longs  # those to replay
-    of_subjects: bool
-    quadratic: bool  # subjects get the quadratic score in place of the log-likelihood
-    of_shares: bool
-    by_subject: FloatCube  # (slot, subject, measure)
-    by_session: FloatCube  # (slot, session, measure)
-    predictions: FloatRows  # (step, position), for as many steps as it has room for
 
 
 @inline

@@ -8,7 +8,7 @@ from imitari.abm.setup import Setup
 from imitari.agents.environment import Environment
 from imitari.agents.learning.rule import Members
 from imitari.estimation.fitting.design import GROUP
-from imitari.estimation.likelihood.replay import Replay
+from imitari.estimation.likelihood.replay_state import Replay
 from imitari.native import Control
 
 

@@ -16,8 +16,8 @@ from imitari.estimation.fitting.design import GROUP
 from imitari.estimation.fitting.specification import Method, Model
 from imitari.estimation.likelihood.candidates import Candidates
 from imitari.estimation.likelihood.history import FitError, History
-from imitari.estimation.likelihood.replay import MEASURES, SUBJECT_MEASURES, Replay, replay_slots
-from imitari.estimation.likelihood.replay_inputs import Targets
+from imitari.estimation.likelihood.replay import MEASURES, SUBJECT_MEASURES, replay_slots
+from imitari.estimation.likelihood.replay_state import Replay, Targets
 from imitari.estimation.likelihood.targets import can_lump, reaches_of, targets_of
 from imitari.native import Control, bind
 from imitari.native.random import root_key

@@ -14,7 +14,7 @@ from imitari.agents.learning.rule import Rule
 from imitari.agents.similarity import Bartlett
 from imitari.agents.traits import largest
 from imitari.estimation.likelihood.history import History
-from imitari.estimation.likelihood.replay_inputs import Targets
+from imitari.estimation.likelihood.replay_state import Targets
 
 LUMP_STEP = 512  # positions
 
