@@ -40,6 +40,13 @@ def shown() -> set[str]:
     return set(re.findall(r"(?:(?<=`)|(?<=[\w)\]]\.))[a-z_]+", text))
 
 
+def members_of(value: Any) -> dict[str, Any]:
+    """Of a class, with those that it inherits from imitari's own."""
+    bases = reversed(value.__mro__) if inspect.isclass(value) else ()
+    ours = [base for base in bases if base.__module__.startswith("imitari.")]
+    return {name: each for base in ours for name, each in vars(base).items()}
+
+
 def public() -> Iterator[tuple[str, str, Any]]:
     """Module, name and value. A class is followed by those of its members that the manual uses."""
     seen = set()
@@ -51,7 +58,7 @@ def public() -> Iterator[tuple[str, str, Any]]:
             if value not in seen:
                 seen.add(value)
                 yield module.__name__, name, value
-                for member, each in vars(value).items() if inspect.isclass(value) else ():
+                for member, each in members_of(value).items():
                     kinds = inspect.isfunction(each) or isinstance(each, property | cached_property)
                     if (
                         kinds
