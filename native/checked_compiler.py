@@ -5,10 +5,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import callconv, compiler, compiler_machinery, lowering, typed_passes
+from numba.core import callconv
 from numba.core import ir as numba_ir
 
-from imitari.native.checks import FAILED, WORD, fail_if, note_line
+from imitari.native.checks import WORD, fail_if, note_line
+from imitari.native.compiler import KernelLower, compiler_with
 
 # What these give when they overflow is undefined, and has differed between versions of Numba.
 _OVERFLOWING = {
@@ -30,7 +31,7 @@ class _Builder(ir.IRBuilder):
         return super().ret(status)
 
 
-class _Lower(lowering.Lower):
+class _CheckedLower(KernelLower):
     def setup_function(self, description: Any) -> None:
         super().setup_function(description)
         self.builder = _Builder(self.entry_block)
@@ -117,34 +118,5 @@ class _Lower(lowering.Lower):
             high = builder.fcmp_unordered(">=", value, value.type(float(result.maxval + 1)))
             self._fail_if(builder.or_(low, high), f"a float does not fit an {result}")
 
-    def create_cfunc_wrapper(self) -> None:
-        """Numba's would print an error and carry on. This one returns `FAILED`."""
-        context, kernel = self.context, self.fndesc
-        module = context.create_module("cfunc_wrapper")
-        inner = context.call_conv.get_function_type(kernel.restype, kernel.argtypes)
-        outer = ir.FunctionType(WORD, [context.get_value_type(each) for each in kernel.argtypes])
-        callee = ir.Function(module, inner, kernel.llvm_func_name)
-        wrapper = ir.Function(module, outer, kernel.llvm_cfunc_wrapper_name)
-        builder = ir.IRBuilder(wrapper.append_basic_block())
-        status, result = context.call_conv.call_function(
-            builder, callee, kernel.restype, kernel.argtypes, wrapper.args, attrs=("noinline",)
-        )
-        builder.ret(builder.select(status.is_error, WORD(FAILED), result))
-        self.library.add_ir_module(module)
 
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _Lowering(typed_passes.NativeLowering):
-    _name = "imitari_checked_lowering"
-    lowering_class = _Lower
-
-
-class CheckedCompiler(compiler.Compiler):
-    def define_pipelines(self) -> list[Any]:
-        (pipeline,) = super().define_pipelines()
-        pipeline.passes = [
-            (_Lowering if each is typed_passes.NativeLowering else each, description)
-            for each, description in pipeline.passes
-        ]
-        pipeline.finalize()
-        return [pipeline]
+CheckedCompiler = compiler_with(_CheckedLower)

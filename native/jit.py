@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-from numba.core.compiler import Compiler
 
 from imitari.native.cache import KernelCache
 from imitari.native.checked_compiler import CheckedCompiler
 from imitari.native.checks import CHECKED
+from imitari.native.compiler import KernelLower, compiler_with
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-COMPILER = CheckedCompiler if CHECKED else Compiler
+COMPILER = CheckedCompiler if CHECKED else compiler_with(KernelLower)
 ARITHMETIC: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
 # Without Numba's runtime a kernel cannot allocate, and pays for no reference counts.
 NO_RUNTIME: dict[str, Any] = {**ARITHMETIC, "_nrt": False}
