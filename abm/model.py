@@ -9,7 +9,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from imitari.abm.engine.live import Live, followed
+from imitari.abm.engine.live import Live, simulation_for_model
 from imitari.abm.engine.simulation import Simulation
 from imitari.abm.learner_model import LearnerModel
 from imitari.abm.setup import EVERYONE, Seed, Setup
@@ -67,7 +67,9 @@ class LearningModel(LearnerModel):
             raise ValueError(f"replicates count from 0, so {replicate} is none")
         if simulation is None:
             setup = _seeded(setup, rng)
-        self._live = Live(simulation or followed(setup, int(replicate)), watched=not simulation)
+        self._live = Live(
+            simulation or simulation_for_model(setup, int(replicate)), watched=not simulation
+        )
         slot = replicate - self.simulation.replicates.start
         self.simulation.begin(slot)
         self._stepping = False

@@ -20,13 +20,13 @@ def _runs_in_python(plugin: Any) -> bool:
     return hasattr(plugin, "slowness") and bool(plugin.slowness())
 
 
-def followed(setup: Setup, replicate: int) -> Simulation:
+def simulation_for_model(setup: Setup, replicate: int) -> Simulation:
     prepare()
-    return Simulation(setup, range(replicate, replicate + 1), accounts=True, follows=True)
+    return Simulation(setup, range(replicate, replicate + 1), totals=True, last_period=True)
 
 
 def _replayed(setup: Setup, replicate: int, period: int) -> "Live":
-    simulation = followed(setup, replicate)
+    simulation = simulation_for_model(setup, replicate)
     simulation.begin(0)
     simulation.advance(period)
     return Live(simulation)

@@ -16,7 +16,7 @@ from imitari.abm.engine.world import (
     key_for,
     start_games_if_due,
 )
-from imitari.abm.recording.totals import enter_period
+from imitari.abm.recording.totals import add_period
 from imitari.agents.state.group import choose_actions, learn_from
 from imitari.native import Method, inline, spliced
 
@@ -71,8 +71,8 @@ def observe(world: World) -> None:
     Rules then ask `observed_by` in `agents/observation/visibility.py` what each agent saw.
     """
     world.outcome.broadcast_key = key_for(world, BROADCAST)
-    if world.totals.counts or world.totals.logs:
-        enter_period(world.totals, world.outcome, world.slot)
+    if world.totals.kept:
+        add_period(world.totals, world.outcome, world.slot)
 
 
 @inline

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
 
-from imitari.abm.engine.simulation import Wirings
+from imitari.abm.networks.wiring import Wirings
 from imitari.abm.recording.metrics import METRICS
 from imitari.abm.setup import Setup
 from imitari.native import Method

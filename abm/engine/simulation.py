@@ -12,8 +12,7 @@ from imitari.abm.engine.fast.stores import bind_fast_store
 from imitari.abm.engine.matching import Matching
 from imitari.abm.engine.settling import blank_outcome
 from imitari.abm.engine.world import World, begin, start_next_game
-from imitari.abm.networks import Graph
-from imitari.abm.networks.wiring import Wiring, unlinked, wire
+from imitari.abm.networks.wiring import Wiring, Wirings
 from imitari.abm.recording.deviations import Exploitability, measure
 from imitari.abm.recording.totals import AgentTotals
 from imitari.abm.setup import Setup
@@ -22,31 +21,7 @@ from imitari.agents.state.group import GroupState
 from imitari.agents.traits import Draws, largest
 from imitari.native import Call, Control, bind
 from imitari.native.arrays import apart
-from imitari.native.random import root_key, subkey
-
-
-class Wirings:
-    """Each replicate's network, with the agents placed on it."""
-
-    def __init__(self, setup: Setup) -> None:
-        assert setup.seed is not None
-        self.setup = setup
-        self._keys = [root_key(setup.seed, purpose) for purpose in ("network", "placement")]
-
-    def _graph(self, replicate: int) -> Graph:
-        assert self.setup.network
-        return self.setup.network.graph(self.setup.size, subkey(self._keys[0], replicate))
-
-    @cached_property
-    def _fixed_graph(self) -> Graph:
-        return self._graph(0)
-
-    def __getitem__(self, replicate: int) -> Wiring:
-        network = self.setup.network
-        if network is None:
-            return unlinked(self.setup.size)
-        graph = self._graph(replicate) if network.redraws else self._fixed_graph
-        return wire(graph, list(self.setup.population.values()), subkey(self._keys[1], replicate))
+from imitari.native.random import root_key
 
 
 def build_members(path: GroupPath, first: int, draws: Draws, control: Control) -> Members:
@@ -70,8 +45,8 @@ def build_members(path: GroupPath, first: int, draws: Draws, control: Control) -
 class Simulation:
     """Plays `replicates` one after another; the one being played is at `slot` among them.
 
-    `accounts` keeps each agent's rounds, wins and earnings, `choices` every choice, and `follows`
-    the last winner that each agent saw. None changes what happens.
+    `totals` keeps each agent's rounds, wins and earnings, `choices` every choice, and `last_period`
+    what Mesa agents show of the last period. None changes what happens.
     """
 
     def __init__(
@@ -79,14 +54,14 @@ class Simulation:
         setup: Setup,
         replicates: range,
         control: Control | None = None,
-        accounts: bool = False,
+        totals: bool = False,
         choices: bool = False,
-        follows: bool = False,
+        last_period: bool = False,
     ) -> None:
         assert setup.seed is not None
         self.setup, self.replicates, self.control = setup, replicates, control or Control()
         env, information = setup.environment, setup.information
-        path = choose_path(setup, identified=accounts or choices)
+        path = choose_path(setup, identified=totals or choices)
         partners = setup.rounds.matching == "partners"
         matching = Matching(setup.sizes, env.rounds, setup.size, partners, path.few_play)
         matching.update(shuffles=path.shuffles, tracks=path.tracks)
@@ -107,11 +82,11 @@ class Simulation:
             first += group.size
 
         self.totals = AgentTotals()
-        if accounts:
-            self.totals.keep_counts(len(replicates), setup.size)
-        if follows:
+        if totals:
+            self.totals.keep_totals(len(replicates), setup.size)
+        if last_period:
             groups = [(each.state.first, each.state.size) for each in self.members.values()]
-            self.totals.follow_winners(groups, env.rounds, env.complete)
+            self.totals.keep_last_period(groups, env.rounds, env.complete)
         if choices:
             self.totals.keep_choices(matching.room + 2**16, self.control)
         self.world = World(

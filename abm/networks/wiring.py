@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from imitari.abm.networks.network import Graph
+from imitari.abm.setup import Setup
 from imitari.agents.learning.rule import Rule
 from imitari.agents.observation.outcome import Links
 from imitari.native import entry
-from imitari.native.random import hash64, randint, subkey
+from imitari.native.random import hash64, randint, root_key, subkey
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,30 @@ class Wiring:
     def degrees(self) -> np.ndarray:
         """How many agents each one sees."""
         return np.diff(self.sources.starts)
+
+
+class Wirings:
+    """Each replicate's network, with the agents placed on it."""
+
+    def __init__(self, setup: Setup) -> None:
+        assert setup.seed is not None
+        self.setup = setup
+        self._keys = [root_key(setup.seed, purpose) for purpose in ("network", "placement")]
+
+    def _graph(self, replicate: int) -> Graph:
+        assert self.setup.network
+        return self.setup.network.graph(self.setup.size, subkey(self._keys[0], replicate))
+
+    @cached_property
+    def _fixed_graph(self) -> Graph:
+        return self._graph(0)
+
+    def __getitem__(self, replicate: int) -> Wiring:
+        network = self.setup.network
+        if network is None:
+            return unlinked(self.setup.size)
+        graph = self._graph(replicate) if network.redraws else self._fixed_graph
+        return wire(graph, list(self.setup.population.values()), subkey(self._keys[1], replicate))
 
 
 def unlinked(population: int) -> Wiring:

@@ -1,4 +1,4 @@
-"""Each agent's rounds, wins and earnings, and the list of choices made."""
+"""What is kept of single agents, on request: their totals, their last period and their choices."""
 
 import numpy as np
 
@@ -25,41 +25,39 @@ CHOICE_COLUMNS = ("slot", "period", "round", "agent", "position")
 
 
 class AgentTotals(Struct):
-    counts: bool
+    kept: bool  # any of the three parts below is
+
+    keeps_totals: bool
     played: LongRows  # (slot, agent)
     wins: LongRows
     earnings: FloatRows
 
     # The last winning position that each agent saw, and in which period; one entry if all see all.
-    follows: bool
+    keeps_last: bool
     # The last period as it ended; the engine's own is rewritten while players choose.
     last: PeriodOutcome
     observers_by_group: list[Observers]
     seen: Ints
     seen_in: Longs
 
-    logs: bool
+    keeps_choices: bool
     logged: int
     choices: LongRows  # one row for each of `CHOICE_COLUMNS`
     payoffs: Floats
     drain: Call
 
-    def keep_counts(self, slots: int, population: int) -> None:
+    def keep_totals(self, slots: int, population: int) -> None:
         played, wins = np.zeros((2, slots, population), np.int64)
-        self.update(counts=True, played=played, wins=wins, earnings=np.zeros((slots, population)))
+        self.update(kept=True, keeps_totals=True, played=played, wins=wins)
+        self.earnings = np.zeros((slots, population))
 
-    def follow_winners(self, groups: list[tuple[int, int]], rounds: int, complete: bool) -> None:
+    def keep_last_period(self, groups: list[tuple[int, int]], rounds: int, complete: bool) -> None:
         """`groups` holds each group's first agent and size."""
         population = sum(size for _, size in groups)
         self.last, count = blank_outcome(population, rounds, 0), 1 if complete else population
         self.last.seat_of = np.full(population, -1)
-        observers_by_group = [] if complete else [Observers(*group) for group in groups]
-        self.update(
-            follows=True,
-            observers_by_group=observers_by_group,
-            seen=np.zeros(count),
-            seen_in=np.zeros(count),
-        )
+        self.observers_by_group = [] if complete else [Observers(*group) for group in groups]
+        self.update(kept=True, keeps_last=True, seen=np.zeros(count), seen_in=np.zeros(count))
 
     def keep_choices(self, room: int, control: Control) -> None:
         choices, payoffs = np.empty((len(CHOICE_COLUMNS), room), np.int64), np.empty(room)
@@ -70,7 +68,8 @@ class AgentTotals(Struct):
             drained.append((choices[:, :count].copy(), payoffs[:count].copy()))
             return 0
 
-        self.update(logs=True, choices=choices, payoffs=payoffs, drain=control.python_call(drain))
+        self.update(kept=True, keeps_choices=True, choices=choices, payoffs=payoffs)
+        self.drain = control.python_call(drain)
 
     def all_choices(self) -> dict[str, np.ndarray]:
         self.drain(self.logged)
@@ -82,7 +81,7 @@ class AgentTotals(Struct):
 
 @inline
 def clear_totals(totals: AgentTotals) -> None:
-    if totals.follows:
+    if totals.keeps_last:
         unseat(totals.last)
         fill(totals.last.starts, 0)
         fill(totals.last.winners, -1)
@@ -102,9 +101,9 @@ def _keep(last: PeriodOutcome, outcome: PeriodOutcome) -> None:
 
 
 @routine
-def enter_period(totals: AgentTotals, outcome: PeriodOutcome, slot: int) -> None:
+def add_period(totals: AgentTotals, outcome: PeriodOutcome, slot: int) -> None:
     players = span(outcome.players, 0, player_count(outcome))
-    if totals.counts:
+    if totals.keeps_totals:
         played, earnings = totals.played[slot], totals.earnings[slot]
         for seat in range(len(players)):
             played[unsigned(players[seat])] += 1
@@ -112,9 +111,9 @@ def enter_period(totals: AgentTotals, outcome: PeriodOutcome, slot: int) -> None
         for winner in outcome.winners:
             if winner >= 0:
                 totals.wins[slot, players[winner]] += 1
-    if totals.follows:
+    if totals.keeps_last:
         _keep(totals.last, outcome)
-    for winner in span(outcome.winners, 0, outcome.rounds * totals.follows):
+    for winner in span(outcome.winners, 0, outcome.rounds * totals.keeps_last):
         if winner >= 0:
             action, period = outcome.actions[winner], outcome.period + 1
             if outcome.complete:
@@ -123,7 +122,7 @@ def enter_period(totals: AgentTotals, outcome: PeriodOutcome, slot: int) -> None
                 for agent in observers_of(outcome, winner, observers):
                     totals.seen[observers.first + agent] = action
                     totals.seen_in[observers.first + agent] = period
-    if totals.logs:
+    if totals.keeps_choices:
         if totals.logged + len(players) > len(totals.payoffs):
             invoke(totals.drain, totals.logged)
             totals.logged = 0

@@ -1,10 +1,10 @@
-"""A group's mean strategy, and how far its agents lie from it."""
+"""A group's mean strategy."""
 
 from imitari.agents.state.group import GroupState, kinds_present, steadiness_of, strategy_of
-from imitari.native import Floats, Ints, Method, bind, inline, invoke, view
+from imitari.native import Floats, Method, bind, inline, invoke, view
 from imitari.native.arrays import BLOCK, fill, unsigned
 from imitari.native.struct import Nothing
-from imitari.native.vectors import block_sum, if_less, load, magnitude, rising, store
+from imitari.native.vectors import if_less, load, rising, store
 
 
 def weigh_by_inspection(group: GroupState) -> None:
@@ -72,32 +72,6 @@ def mean_strategy(group: GroupState) -> Floats:
     last = len(sums) - BLOCK
     store(mean, last, if_less(rising(last, 1), group.actions, load(mean, last), 0.0))
     return mean
-
-
-@inline
-def distances(group: GroupState, kinds: Ints, shares: Floats, other: Floats) -> tuple[float, float]:
-    """Some kinds' weighted distances from `group.mean`, and from a padded strategy if one is given."""
-    own = overall = rising(0, 0)
-    mean, last = group.mean, len(group.sums) - BLOCK
-    exists = if_less(rising(last, 1), group.actions, 1.0, 0.0)
-    for i in range(len(kinds)):
-        weights = group.weights[unsigned(invoke(group.weigh, group, kinds[i]))]
-        factor, offset = group.factor, group.offset
-        if group.trembles:
-            steadiness = steadiness_of(group, group.examples[kinds[i]])
-            factor, offset = factor * steadiness, offset * steadiness
-            offset += (1 - steadiness) / group.actions
-        strategy, apart, further = load(weights, last) * factor + offset, rising(0, 0), rising(0, 0)
-        for start in range(0, last, BLOCK):
-            block = load(weights, start) * factor + offset
-            apart = apart + magnitude(block - load(mean, start))
-            if len(other):
-                further = further + magnitude(block - load(other, start))
-        own = own + (apart + magnitude(strategy - load(mean, last)) * exists) * shares[i]
-        if len(other):
-            further = further + magnitude(strategy - load(other, last)) * exists
-            overall = overall + further * shares[i]
-    return block_sum(own) / 2, block_sum(overall) / 2
 
 
 @Method

@@ -1,6 +1,6 @@
 """The kernel that shows a rule what subjects saw, and scores what it predicts that they do next."""
 
-from imitari.abm.recording.totals import AgentTotals, enter_period
+from imitari.abm.recording.totals import AgentTotals, add_period
 from imitari.agents.observation.outcome import PeriodOutcome, player_count
 from imitari.agents.state.group import begin_group, end_period, strategy_of
 from imitari.estimation.likelihood.replay_state import Replay
@@ -148,7 +148,7 @@ def _add_to_totals(totals: AgentTotals, outcome: PeriodOutcome) -> None:
     for round in range(rounds, len(outcome.winners)):
         outcome.starts[round + 1], outcome.winners[round] = outcome.starts[rounds], -1
     outcome.rounds = len(outcome.winners)
-    enter_period(totals, outcome, 0)
+    add_period(totals, outcome, 0)
     outcome.rounds = rounds
 
 

@@ -13,7 +13,7 @@ from imitari.native import Control
 
 
 @dataclass
-class _Session:
+class _ReplayedSession:
     members: dict[str, Members]
     totals: AgentTotals
     control: Control
@@ -24,7 +24,7 @@ class ReplayModel(LearnerModel):
 
     def __init__(self, setup: Setup, copy: int, members: Members, replay: Replay) -> None:
         self._replay = replay
-        self._session = _Session({GROUP: members}, replay.totals, replay.control)
+        self._session = _ReplayedSession({GROUP: members}, replay.totals, replay.control)
         super().__init__(setup, copy, slot=0)
 
     @property
@@ -39,8 +39,8 @@ class ReplayModel(LearnerModel):
 def make_agents(replay: Replay, setup: Setup, env: Environment, copies: list[Members]) -> int:
     """New ones, who have played nothing yet."""
     replay.totals = AgentTotals()
-    replay.totals.keep_counts(1, env.population)
-    replay.totals.follow_winners([(0, env.population)], env.rounds, env.complete)
+    replay.totals.keep_totals(1, env.population)
+    replay.totals.keep_last_period([(0, env.population)], env.rounds, env.complete)
     for copy, members in enumerate(copies):
         ReplayModel(setup, copy, members, replay)
     return 0

@@ -56,7 +56,7 @@ def advance(sampler: PoissonLupiSampler, until: int) -> int:
         vacate(world.matching, outcome)
         invoke(everyone.weigh, everyone, 0)
         find_winners(sampler, everyone, outcome)
-        if world.period + 1 == until or world.totals.counts or world.totals.logs:
+        if world.period + 1 == until or world.totals.kept:
             draw_choices(sampler, everyone, outcome)
             seat_players(world.matching, outcome, key_for(world, SEATS))
             find_seats(world)

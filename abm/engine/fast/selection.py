@@ -64,9 +64,8 @@ class GroupPath:
     def cost(self) -> Cost:
         if self.needs is None:
             return self.rule.cost(self.env, self.kinds)
-        cost = (self.needs.rows_cost if self.store == "rows" else self.needs.urns_cost)(
-            self.env.periods
-        )
+        estimate = self.needs.rows_cost if self.store == "rows" else self.needs.urns_cost
+        cost = estimate(self.env.periods)
         if self.rule.scripted:
             return self.rule.cost(self.env, self.kinds)._replace(bytes=cost.bytes)
         return cost
@@ -109,13 +108,14 @@ def choose_path(setup: Setup, identified: bool) -> EnginePath:
     only = next(iter(groups.values()))
     small = one_strategy and not identified and _suits_small_game_loop(setup, only)
     anonymous = not (identified or others) and first.size > only.kinds == 1
+    one_round_of_all = setup.sizes.law == "fixed" and setup.sizes.mean == setup.size
+    seats_unused = all(each.needs and each.needs.common for each in groups.values())
     return EnginePath(
         groups,
         "Poisson sampler" if sampled else "small-game loop" if small else "plain",
         few_play=setup.size > max(LARGE_POPULATION, 4 * env.players),
-        shuffles=not (anonymous or (setup.sizes.law == "fixed" and setup.sizes.mean == setup.size)),
-        tracks=identified
-        or any(p.store == "dense" or not p.rule.common(env) for p in groups.values()),
+        shuffles=not (anonymous or one_round_of_all),
+        tracks=identified or not seats_unused,
     )
 
 

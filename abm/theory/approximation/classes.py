@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from imitari.abm.engine.simulation import Wirings
+from imitari.abm.networks.wiring import Wirings
 from imitari.abm.setup import Setup
 from imitari.abm.theory.approximation.quadrature import cells_of, rows_by_agent
 from imitari.agents.learning.rule import Rule

@@ -4,8 +4,8 @@ import pytest
 from jobs import SMALL
 from scipy import stats
 
-from imitari.abm.engine.simulation import Wirings
 from imitari.abm.networks import NETWORKS
+from imitari.abm.networks.wiring import Wirings
 from imitari.scenarios import load_scenario
 
 NODES, DRAWS = 24, 300

@@ -22,7 +22,7 @@ def alone(name, **group):
     return scenario(rule=name, **group) | {"rounds": {"players": 1}}
 
 
-def first_lesson(data):
+def first_reinforcement(data):
     model = load_scenario(data).model()
     before = model.learners[0].attractions
     model.step()
@@ -41,9 +41,9 @@ def test_class_attributes_are_the_defaults_of_the_groups_keys():
         patience: int = 1
 
     for group, window in (({}, 4), ({"window": 2}, 2)):
-        lesson, distances = first_lesson(alone("Wide", **group))
+        added, distances = first_reinforcement(alone("Wide", **group))
         triangle = np.maximum(0, window - distances)
-        assert lesson == pytest.approx(triangle / triangle.sum())
+        assert added == pytest.approx(triangle / triangle.sum())
         agent = load_scenario(alone("Wide", **group)).model().learners[0]
         assert (agent.window, agent.attractions[0]) == (window, 2)
     with pytest.raises(AttributeError, match="fixed for a whole run"):
@@ -67,10 +67,10 @@ def test_an_own_similarity_or_reinforce_is_what_the_agent_learns_by():
         def reinforce(self, action, amount=1.0):
             super().reinforce(action, 3 * amount)
 
-    lesson, distances = first_lesson(alone("Heir", window=3))
-    assert lesson == pytest.approx(1 / (3 + distances) / (1 / (3 + distances)).sum())
-    lesson, distances = first_lesson(alone("Keen"))
-    assert lesson == pytest.approx(3 * (distances == 0))
+    added, distances = first_reinforcement(alone("Heir", window=3))
+    assert added == pytest.approx(1 / (3 + distances) / (1 / (3 + distances)).sum())
+    added, distances = first_reinforcement(alone("Keen"))
+    assert added == pytest.approx(3 * (distances == 0))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 
 from imitari.abm.theory.approximation.prediction import Prediction, predict
 from imitari.cli.main import app
-from imitari.runs import IncompleteResults, load, plan
+from imitari.runs import IncompleteResults, load
+from imitari.runs.execution import work
 from imitari.visualization import write_report
 from imitari.visualization.reports import contents, run_report
 
@@ -61,7 +62,7 @@ def test_empty_columns_are_explained(small, tmp_path, monkeypatch, recorded):
     def cut_short(*arguments):
         return Prediction(predict(*arguments).strategies[:recorded], ["It stops short."])
 
-    monkeypatch.setattr(plan, "predict", cut_short)
+    monkeypatch.setattr(work, "predict", cut_short)
     results = small(game={"type": "slupi", "actions": 8}, replicates=1)
     page = Page(write_report(results, tmp_path / "report.html"))
     for said in ("not all known", "With one replicate", "It stops short."):
@@ -77,7 +78,7 @@ def test_a_sweep_with_failures_says_what_is_missing_and_left_out(small, tmp_path
             raise ValueError("<b>broken</b>")
         return predict(setup, *rest)
 
-    monkeypatch.setattr(plan, "predict", failing)
+    monkeypatch.setattr(work, "predict", failing)
     monkeypatch.setattr(run_report, "MOST_ROWS", 2)
     monkeypatch.setattr(contents, "MOST_DETAILED", 1)
     with pytest.warns(IncompleteResults):
