@@ -31,7 +31,7 @@ def decisive_versions() -> dict[str, Any]:
 def version_difference(other: dict[str, Any]) -> str:
     """In words; empty if there is none."""
     decisive = decisive_versions()
-    unshared = sorted(set(decisive.pop("metrics")) ^ set(other.get("metrics", ())))
+    unshared = sorted(set(decisive.pop("metrics")) ^ set(other.get("metrics") or ()))
     found = [
         f"{name.replace('_', ' ')} {other.get(name)} and {ours}"
         for name, ours in decisive.items()

@@ -1,4 +1,4 @@
-"""A period of the model: its five stages, in the order of the manual's model page.
+"""A period of the model: its five steps, in the order of the manual's model page.
 
 This is the definition. Every interface steps it, or something in `fast` that is tested against it.
 """
@@ -66,9 +66,10 @@ def settle(world: World) -> None:
 
 @inline
 def observe(world: World) -> None:
-    """4. Chance decides who hears of each winner, which fixes who sees whom.
+    """4. Each agent sees its round and its links, and may hear of each winner.
 
-    Rules then ask `observed_by` in `agents/observation/visibility.py` what each agent saw.
+    Only the hearing is left to chance. Nothing is listed here: in the next step a rule asks
+    `observed_by`, in `agents/observation/visibility.py`, what an agent saw.
     """
     world.outcome.broadcast_key = key_for(world, BROADCAST)
     if world.totals.kept:

@@ -30,20 +30,6 @@ class Gci(CumulativeRule):
 
     reads_traits_in_place = True
 
-    def reward(self, env: Environment) -> Reward | None:
-        best_only, averaged = self.variant[0] == "w", self.variant[2] == "i"
-        if self.only_winners_reinforce(env):
-            # The winner is then the only player that counts, unless others can share its action.
-            best_only, averaged = False, self.variant == "pfi" and not env.theory.unique_rank
-        if not (best_only or averaged):
-            return None
-        mates = env.sees_round * env.players**2 / env.population / env.rounds
-        whole = 1.0 if env.complete else mates / env.observed
-        return Reward(self.shift(env), best_only, averaged * min(1.0, whole))
-
-    def common(self, env: Environment) -> bool:
-        return env.complete or (env.broadcast == 1 and self.unit_reinforcements(env))
-
     def learning_kernel(self, members: Members, env: Environment, control: Control) -> Call:
         rule = Imitation(
             pending=members.reinforcements,
@@ -54,6 +40,22 @@ class Gci(CumulativeRule):
         )
         rule.choice_of, rule.counts = np.zeros((2, env.population), np.int32)
         return bind(learn, rule)
+
+    def common(self, env: Environment) -> bool:
+        return env.complete or (env.broadcast == 1 and self.unit_reinforcements(env))
+
+    # For the prediction.
+
+    def reward(self, env: Environment) -> Reward | None:
+        best_only, averaged = self.variant[0] == "w", self.variant[2] == "i"
+        if self.only_winners_reinforce(env):
+            # The winner is then the only player that counts, unless others can share its action.
+            best_only, averaged = False, self.variant == "pfi" and not env.theory.unique_rank
+        if not (best_only or averaged):
+            return None
+        mates = env.sees_round * env.players**2 / env.population / env.rounds
+        whole = 1.0 if env.complete else mates / env.observed
+        return Reward(self.shift(env), best_only, averaged * min(1.0, whole))
 
     def rates(self, exposure: Exposure) -> Rates:
         unlinked = 1 - (1 - exposure.in_round) * (1 - exposure.broadcast)
@@ -76,6 +78,7 @@ class Imitation(Struct):
 
 @Method
 def learn(rule: Imitation, group: GroupState, outcome: PeriodOutcome) -> int:
+    """Each agent reinforces the action of each player that it saw, by that player's payoff."""
     pending, counts, choice_of = rule.pending, rule.counts, rule.choice_of
     _find_equal_choices(rule, outcome)
     for agent in range(group.size):

@@ -1,4 +1,7 @@
-"""Reinforcements on their way from a rule to the store of attractions."""
+"""Reinforcements on their way from a rule to the store of attractions.
+
+A rule lists them with `reinforce`, and `flush` hands the list to the store's `apply`, which adds them.
+"""
 
 import numpy as np
 

@@ -22,13 +22,9 @@ _KINDS = {
     int: "format_version history_version seed points points_done tasks tasks_done batches",
     str: "name fingerprint",
     bool: "complete point_in_hand",
-    list: "in_words inputs plugins tables failures metrics",
+    list: "in_words inputs plugins tables failures",
     dict: "scenario versions parts",
 }
-# Of a folder whose manifest does not list them.
-_FIRST_METRICS = """mean_action winning_action mean_payoff hit_rate distance_equilibrium distance_prediction
-dispersion exploitability distance_equilibrium_ci distance_prediction_ci dispersion_ci mean_action_ci
-exploitability_ci"""
 _ENTRY_KEYS = {"failures": {"point", "cause"}, "plugins": {"what", "name", "file", "digest"}}
 
 
@@ -85,7 +81,6 @@ def read_manifest(folder: Path) -> Manifest | None:
         return None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         return None
-    manifest.setdefault("metrics", _FIRST_METRICS.split())
     version = manifest.get("format_version")
     if version == 1:
         manifest = {"history_version": 1, "in_words": []} | manifest

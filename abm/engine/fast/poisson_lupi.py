@@ -47,7 +47,7 @@ class PoissonLupiSampler(Struct):
 
 @Method
 def advance(sampler: PoissonLupiSampler, until: int) -> int:
-    """As the plain `advance`, with the first three stages in one. The last period has its players."""
+    """As the plain `advance`, with the first three steps in one. The last period has its players."""
     world = sampler.world
     outcome, everyone = world.outcome, world.groups[0]
     while world.period < until and not world.control.stop:

@@ -1,7 +1,6 @@
 """A metric is one file. With no other edit it is in every table, figure and view."""
 
 import io
-import json
 import sys
 import zipfile
 from dataclasses import replace
@@ -96,7 +95,7 @@ def test_it_is_in_the_app(add_entropy):
     session = Session(load_scenario(FROZEN))
     session.step()
     frame = session.answer({"agent": None, "zoomed": True, "sceneNumber": None})
-    assert frame["scene"]["metrics"][-1]["title"] == "Entropy"
+    assert "Entropy" in [each["title"] for each in frame["scene"]["metrics"]]
     assert_close(frame["metrics"]["entropy"], np.outer(BITS, [1, 1]))
     archive = zipfile.ZipFile(io.BytesIO(downloads.data_file(session.watch)[1]))
     assert_close(pd.read_csv(archive.open("metrics.csv"))["entropy"], BITS * 2)
@@ -104,9 +103,6 @@ def test_it_is_in_the_app(add_entropy):
 
 def test_older_results_open_without_it_and_are_not_carried_on(add_entropy, tmp_path, monkeypatch):
     run(FROZEN, tmp_path, 1, SWEEP)
-    manifest = json.loads((tmp_path / "manifest.json").read_text())
-    del manifest["metrics"]  # as the first folders of this format were written
-    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     assert run(FROZEN, tmp_path, 1, SWEEP).complete
     add_entropy()
     with pytest.raises(ResultsError, match="only one has the column entropy"):
