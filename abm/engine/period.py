@@ -12,9 +12,9 @@ from imitari.abm.engine.world import (
     LEARNING,
     SEATS,
     World,
+    begin_period,
     find_seats,
     key_for,
-    start_games_if_due,
 )
 from imitari.abm.recording.totals import add_period
 from imitari.agents.state.group import choose_actions, learn_from
@@ -25,7 +25,7 @@ from imitari.native import Method, inline, spliced
 def advance(world: World, until: int) -> int:
     """Plays periods until so many are complete."""
     while world.period < until and not world.control.stop:
-        start_games_if_due(world)
+        begin_period(world)
         draw(world)
         choose(world)
         if world.control.stop:  # a user's agent may have failed to choose
@@ -40,7 +40,6 @@ def advance(world: World, until: int) -> int:
 def draw(world: World) -> None:
     """1. Rounds are filled from the population at random. Partners keep their first rounds."""
     matching, outcome, key = world.matching, world.outcome, key_for(world, SEATS)
-    outcome.period = world.period
     if world.period == 0 or not matching.partners:
         vacate(matching, outcome)
         size_rounds(matching, outcome, key)

@@ -27,12 +27,19 @@ class World(Struct):
     slot: int
     key: int
     period: int  # completed
+    period_key: int
 
 
 @inline
 def key_for(world: World, purpose: int) -> int:
-    """In the period being played."""
-    return hash64(hash64(world.key, world.period), purpose)
+    return hash64(world.period_key, purpose)
+
+
+@inline
+def begin_period(world: World) -> None:
+    world.outcome.period, world.period_key = world.period, hash64(world.key, world.period)
+    if len(world.stage_starts) > 1:
+        _start_games_if_due(world)
 
 
 @Method
@@ -49,14 +56,14 @@ def begin(world: World, slot: int) -> int:
 
 
 @inline
-def start_games_if_due(world: World) -> None:
+def _start_games_if_due(world: World) -> None:
     for group in world.groups:
         start_game_if_due(group, world.period, world.stage_starts)
 
 
 @Method
 def start_next_game(world: World) -> int:
-    start_games_if_due(world)
+    _start_games_if_due(world)
     return 0
 
 

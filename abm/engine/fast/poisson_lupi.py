@@ -11,7 +11,7 @@ import numpy as np
 from imitari.abm.engine.matching import seat_players, vacate
 from imitari.abm.engine.period import learn, observe
 from imitari.abm.engine.settling import clear_payoffs
-from imitari.abm.engine.world import CHOICES, SEATS, World, find_seats, key_for
+from imitari.abm.engine.world import CHOICES, SEATS, World, begin_period, find_seats, key_for
 from imitari.agents.observation.outcome import PeriodOutcome
 from imitari.agents.state.group import GroupState
 from imitari.native import (
@@ -51,7 +51,8 @@ def advance(sampler: PoissonLupiSampler, until: int) -> int:
     world = sampler.world
     outcome, everyone = world.outcome, world.groups[0]
     while world.period < until and not world.control.stop:
-        outcome.period, outcome.choice_key = world.period, key_for(world, CHOICES)
+        begin_period(world)
+        outcome.choice_key = key_for(world, CHOICES)
         clear_payoffs(outcome)
         vacate(world.matching, outcome)
         invoke(everyone.weigh, everyone, 0)
