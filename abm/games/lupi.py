@@ -107,11 +107,29 @@ class UniqueCounts(Struct):
 _SEAT_BITS = 32
 _SEAT_MASK = 2**_SEAT_BITS - 1
 _NOBODY = 2**62
+_MASK_BITS = 63
+_LOW_NUMBERS = 2**_MASK_BITS - 1  # in a kernel the power would overflow
 
 
 @Method
 def settle(game: UniqueCounts, outcome: PeriodOutcome, round: int) -> int:
     (start, actions), counts = round_actions(outcome, round), game.counts
+    if len(actions) <= 4 * _MASK_BITS:
+        # A small round is nearly always won by a low number, and those fit in one word.
+        once = twice = 0
+        for action in actions:
+            bit = 1 << min(action, _MASK_BITS)  # the sign stands for all the higher numbers
+            once, twice = once | bit, twice | (once & bit)
+        unique = once & ~twice & _LOW_NUMBERS
+        unique &= unique - (game.rank - 1)  # for rank 2, this clears the lowest
+        if unique:
+            winning = np.int32((np.float64(unique & -unique).view(np.int64) >> 52) - 1023)
+            seat = 0
+            for i in range(len(actions)):
+                seat += i if actions[i] == winning else 0
+            return start + seat
+        if once >= 0:
+            return -1
     for action in actions:
         counts[unsigned(action)] += 1
     lowest = second = _NOBODY
