@@ -9,6 +9,7 @@ from scipy import stats
 
 from imitari.abm.engine.fast import stores
 from imitari.abm.engine.fast.selection import choose_path
+from imitari.abm.recording import deviations
 from imitari.runs import run
 from imitari.scenarios import load_scenario
 
@@ -181,7 +182,8 @@ def test_each_store_gives_the_reference_distribution(store):
 
 
 @pytest.mark.parametrize("name", SETTINGS)
-def test_games_rounds_and_information_give_the_reference_distribution(name):
+def test_games_rounds_and_information_give_the_reference_distribution(name, monkeypatch):
+    monkeypatch.setattr(deviations, "MOST_CELLS", 0)  # exploitability would take most of the time
     assert largest_gap(SETTINGS[name]) < LIMIT
 
 
