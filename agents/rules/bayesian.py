@@ -70,11 +70,9 @@ class Bayesian(BeliefRule):
     def bind_kernels(
         self, members: Members, env: Environment, draws: Draws, control: Control
     ) -> None:
-        group, dense, (top, count) = (
-            members.state,
-            self.dense_store(members, env, draws),
-            self._grid(env),
-        )
+        group = members.state
+        dense = self.dense_store(members, env, draws)
+        top, count = self._grid(env)
         posterior = Posterior(
             dense=dense,
             observations=Observations(group.first, env),

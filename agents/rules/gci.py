@@ -14,7 +14,6 @@ from imitari.agents.observation.visibility import Observations, observed_by
 from imitari.agents.state.group import GroupState
 from imitari.agents.state.reinforcements import Reinforcements, reinforce
 from imitari.native import Call, Control, Ints, Method, Struct, bind, inline
-from imitari.native.arrays import span
 
 
 @RULES.add
@@ -83,8 +82,9 @@ def learn(rule: Imitation, group: GroupState, outcome: PeriodOutcome) -> int:
     _find_equal_choices(rule, outcome)
     for agent in range(group.size):
         seats = observed_by(rule.observations, outcome, agent)
-        for seat in seats if rule.averaged else span(seats, 0, 0):
-            counts[choice_of[seat]] += _is_imitated(rule, outcome, seat)
+        if rule.averaged:
+            for seat in seats:
+                counts[choice_of[seat]] += _is_imitated(rule, outcome, seat)
         for seat in seats:
             if _is_imitated(rule, outcome, seat):
                 payoff = (outcome.payoffs[seat] + pending.shift) / max(1, counts[choice_of[seat]])

@@ -98,12 +98,13 @@ def check(
     from imitari.abm.engine.fast.selection import choose_path
     from imitari.runs.execution.resources import PROCESS_BYTES, usable_workers
     from imitari.runs.runner import planned
+    from imitari.scenarios.scenario import DESCRIBED
 
     plan = planned(scenario_from(scenario, settings, twin), Path("results"))
     cores = usable_workers(plan, workers)
     say(f"Valid: {_size_of(plan)}.")
     show_sentences(plan.in_words)
-    setups = map(plan.scenario.setup, plan.scenario.telling_points(8) or [0])
+    setups = map(plan.scenario.setup, plan.scenario.telling_points(DESCRIBED))
     for path in dict.fromkeys(choose_path(each, each.identifies).in_words() for each in setups):
         say(f"Engine: {path}")
     say(f"Time:   about {duration(plan.seconds / cores)} on {cores} core{'s' * (cores > 1)}")

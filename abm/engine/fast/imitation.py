@@ -67,12 +67,8 @@ def _imitate_action(
     rule: Imitators, group: GroupState, outcome: PeriodOutcome, action: int
 ) -> None:
     """Each agent learns once from all the players in the action's chain that it observes."""
-    pending, sums, counts, touched = (
-        rule.pending,
-        rule.sums,
-        rule.counts,
-        rule.touched,
-    )
+    pending, sums = rule.pending, rule.sums
+    counts, touched = rule.counts, rule.touched
     seat, count = rule.last_seat[action], 0
     rule.last_seat[action] = -1
     while seat >= 0:

@@ -31,10 +31,8 @@ _FEW = 6  # skipping to those who learn pays once under one in so many players e
 def role_model_method(rule: Pairwise, env: Environment) -> Method:
     if env.complete:
         return learn_from_anyone
-    most_play, gains_seen = (
-        2 * env.players > env.population,
-        env.observed * rule.rewarded_share(env),
-    )
+    most_play = 2 * env.players > env.population
+    gains_seen = env.observed * rule.rewarded_share(env)
     asks = most_play and gains_seen > 0.5 and not env.broadcast
     return learn_by_asking if asks else learn_from_observed
 
@@ -121,12 +119,8 @@ def learn_by_asking(picks: Picks, group: GroupState, outcome: PeriodOutcome) -> 
 
 @Method
 def learn_from_observed(picks: Picks, group: GroupState, outcome: PeriodOutcome) -> int:
-    pending, seen, model, touched = (
-        picks.pending,
-        picks.seen,
-        picks.model,
-        picks.touched,
-    )
+    pending, seen = picks.pending, picks.seen
+    model, touched = picks.model, picks.touched
     key, first, count = hash64(outcome.learning_key, group.first), group.first, 0
     seats = rewarded(outcome, pending.shift)
     for at, seat in enumerate(seats):

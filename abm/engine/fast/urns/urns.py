@@ -43,9 +43,7 @@ class Urns(Struct):
     traits: StoredTraits
     pool: Pool
     shape_cumulative: Floats  # one after another, for direct draws; empty if the shape is uniform
-    tickets: (
-        Ints  # the actions of a shared urn's first reinforcements, in order, if each is worth 1
-    )
+    tickets: Ints  # the actions of a shared urn's first reinforcements, in order, if each is 1
     bends: Floats  # zero between uses
     by_window: FloatRows  # zero between uses; no rows where it would not pay
 
@@ -80,12 +78,8 @@ def begin(urns: Urns, group: GroupState) -> int:
 
 @Method
 def apply(urns: Urns, group: GroupState, pending: Reinforcements) -> int:
-    pool, agents, actions, amounts = (
-        urns.pool,
-        pending.agents,
-        pending.actions,
-        pending.amounts,
-    )
+    pool, agents = urns.pool, pending.agents
+    actions, amounts = pending.actions, pending.amounts
     issued = signed(pool.places[0]["mass"])
     for i in range(min(pending.count, len(urns.tickets) - issued)):
         urns.tickets[unsigned(issued + i)] = actions[i]
